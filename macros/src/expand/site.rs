@@ -1,0 +1,223 @@
+//! One site: its static, and the code that opens an event there.
+
+use crate::form::FLAGS;
+use crate::parse::{
+    constants::Const,
+    fields::Style,
+    label::{Formatted, Label},
+    options::Options,
+};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Ident, spanned::Spanned};
+
+pub struct Site<'a> {
+    options: &'a Options,
+    /// The path of the runtime's private module.
+    pub rt: TokenStream,
+    /// Where the site is reported to be.
+    location: Span,
+    /// Calls that add to the site's `Spec`, beyond those the options give.
+    spec: TokenStream,
+    names: Vec<String>,
+    values: Vec<TokenStream>,
+}
+
+/// A variable that the user's code cannot see.
+pub fn local(name: &str) -> Ident {
+    Ident::new(&format!("__gpu_range_{name}"), Span::mixed_site())
+}
+
+pub fn crate_path(options: &Options) -> TokenStream {
+    options.tokens("crate").cloned().unwrap_or_else(|| quote!(::gpu_range))
+}
+
+impl<'a> Site<'a> {
+    pub fn new(options: &'a Options, location: Span) -> Self {
+        let krate = crate_path(options);
+        let rt = quote!(#krate::__private);
+        let mut site = Self {
+            options,
+            rt: rt.clone(),
+            location,
+            spec: quote!(),
+            names: vec![],
+            values: vec![],
+        };
+        if let Some(payload) = options.expr("payload") {
+            site.add_number("payload", payload);
+            site.add_spec(quote!(.payload()));
+        }
+        for field in options.fields() {
+            let (value, held) = (&field.value, site.held(&field.value));
+            let template = match field.style {
+                Style::Typed => {
+                    site.add_value(field.name.value(), quote!(#rt::field(&(#value))));
+                    continue;
+                }
+                Style::Display => quote_spanned!(value.span()=> "{}"),
+                Style::Debug => quote_spanned!(value.span()=> "{:?}"),
+            };
+            let text = quote!(#rt::Text::format(#rt::format_args!(#template, #held)));
+            site.add_value(field.name.value(), quote!(#rt::field(#text.as_str())));
+        }
+        site
+    }
+
+    pub fn add_spec(&mut self, call: TokenStream) {
+        self.spec.extend(call);
+    }
+
+    pub fn add_value(&mut self, name: String, value: TokenStream) {
+        self.names.push(name);
+        self.values.push(value);
+    }
+
+    pub fn add_number(&mut self, name: &str, number: &impl ToTokens) {
+        let rt = &self.rt;
+        self.add_value(name.to_owned(), quote!(#rt::number(#number)));
+    }
+
+    /// A format argument. Scalars are copied, so the idle path need not keep them in memory.
+    fn held(&self, value: &impl ToTokens) -> TokenStream {
+        let (rt, span) = (&self.rt, Span::call_site().located_at(value.span()));
+        quote_spanned!(span=> *#rt::Probe(&(#value)).hold())
+    }
+
+    fn text(&self, text: &Const<String>) -> TokenStream {
+        let rt = &self.rt;
+        match text {
+            Const::Known(text) => quote!(#text),
+            Const::Expr(expr) => {
+                let check = quote_spanned!(expr.span()=> .checked());
+                quote!(#rt::ConstText(#expr) #check)
+            }
+        }
+    }
+
+    /// An expression that declares the static and gives a reference to it.
+    fn callsite(&self) -> TokenStream {
+        let Self { options, rt, names, spec, .. } = self;
+        let (marker, mut calls) = match options.label() {
+            None => (
+                quote! { enum __GpuRangeHere {} },
+                quote!(function(#rt::type_name::<__GpuRangeHere>)),
+            ),
+            Some(Label::Static(text)) => {
+                let text = self.text(text);
+                (quote!(), quote!(named(#text)))
+            }
+            Some(Label::Formatted(Formatted { template, .. })) => {
+                (quote!(), quote!(named(#template).formatted()))
+            }
+        };
+        calls.extend(quote_spanned!(self.location=> .here));
+        calls.extend(quote_spanned!(self.location=> (#rt::option_env!("GPU_RANGE_DOMAIN"))));
+        for given in &options.given {
+            let method = Ident::new(given.key, Span::call_site());
+            if let Some(text) = options.text(given.key) {
+                let text = self.text(text);
+                calls.extend(quote!(.#method(#text)));
+            } else if FLAGS.contains(&given.key) && given.key != "skip" {
+                calls.extend(quote!(.#method()));
+            }
+        }
+        calls.extend(options.color().map(|color| match color {
+            Const::Known(color) => {
+                let argb = color.to_argb();
+                quote!(.color(#rt::Color::argb(#argb)))
+            }
+            Const::Expr(color) => quote!(.color(#color)),
+        }));
+        if !names.is_empty() {
+            calls.extend(quote!(.values(&[#(#names),*])));
+        }
+        quote!({
+            #marker
+            static __GPU_RANGE_SITE: #rt::Callsite = #rt::Callsite::new(#rt::Spec::#calls #spec);
+            &__GPU_RANGE_SITE
+        })
+    }
+
+    fn format_arguments(&self, label: &Formatted) -> TokenStream {
+        let Formatted { template, uses, positional, named } = label;
+        let mut arguments: Vec<_> = positional.iter().map(|value| self.held(value)).collect();
+        let captured =
+            uses.names.iter().filter(|name| named.iter().all(|(given, _)| given != name));
+        let captured =
+            captured.filter_map(|name| syn::parse_str::<Ident>(name).ok()).map(|mut name| {
+                name.set_span(template.span());
+                (name.clone(), self.held(&name))
+            });
+        let named = named.iter().map(|(name, value)| (name.clone(), self.held(value)));
+        arguments.extend(named.chain(captured).map(|(name, value)| quote!(#name = #value)));
+        let rt = &self.rt;
+        quote!(#rt::format_args!(#template #(, #arguments)*))
+    }
+
+    /// An expression that opens an event and gives the runtime's type `form`.
+    pub fn open(&self, form: TokenStream) -> TokenStream {
+        let Self { options, rt, values, .. } = self;
+        let callsite = self.callsite();
+        let is_on_device = options.has("sync") || options.has("stream");
+        let label = match options.label() {
+            Some(Label::Formatted(label)) => {
+                let arguments = self.format_arguments(label);
+                quote!(#rt::Some(#arguments))
+            }
+            _ if values.is_empty() && !is_on_device => {
+                return quote!(<#rt::#form as #rt::Form>::bare(#callsite));
+            }
+            _ => quote!(#rt::None),
+        };
+        let (callsite_name, site) = (local("callsite"), local("site"));
+        let arguments = quote!(#site, #label, &[#(#values),*]);
+        let (open, idle) = if is_on_device {
+            let stream = options
+                .expr("stream")
+                .map_or_else(|| quote!(#rt::None), |stream| quote!(#rt::stream(&(#stream))));
+            (quote!(#rt::OnDevice::open(#arguments, #stream)), quote!(#rt::OnDevice::IDLE))
+        } else {
+            let form = quote!(<#rt::#form as #rt::Form>);
+            (quote!(#form::open(#arguments)), quote!(#form::idle(#callsite_name)))
+        };
+        quote!({
+            let #callsite_name = #callsite;
+            match #callsite_name.wanted() {
+                #rt::Some(#site) => #open,
+                #rt::None => #idle,
+            }
+        })
+    }
+
+    /// Statements that open a range to the end of their block.
+    pub fn guard(&self) -> TokenStream {
+        let (rt, window, guard) = (&self.rt, local("window"), local("guard"));
+        let window =
+            self.options.has("capture").then(|| quote!(let #window = #rt::Window::open();));
+        let open =
+            self.open(if self.options.has("start_end") { quote!(Range) } else { quote!(Guard) });
+        quote!(#window let #guard = #open;)
+    }
+
+    /// A statement that evaluates the options for `wrap`.
+    pub fn future_hook(&self) -> TokenStream {
+        let hook = local("hook");
+        let open = self.open(if self.options.has("start_end") {
+            quote!(WholeLife)
+        } else {
+            quote!(EachPoll)
+        });
+        quote!(let #hook = #open;)
+    }
+
+    pub fn wrap(&self, future: TokenStream) -> TokenStream {
+        let (rt, hook) = (&self.rt, local("hook"));
+        let wrapped = quote!(#rt::Hooked::new(#hook, #future));
+        if self.options.has("capture") {
+            quote!(#rt::Hooked::new(#rt::Windowed::CLOSED, #wrapped))
+        } else {
+            wrapped
+        }
+    }
+}

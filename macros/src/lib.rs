@@ -1,0 +1,53 @@
+//! The procedural macros of `gpu-range`. Use them through that crate, which documents them.
+//!
+//! They know syntax only: no vendor, no feature, no environment. Tokens go through `parse`, then
+//! `validate`, then `expand`. After an error the user's code is emitted beside it, unannotated.
+
+mod expand;
+mod form;
+mod parse;
+mod validate;
+
+use form::Form;
+use proc_macro::TokenStream;
+
+#[proc_macro_attribute]
+pub fn gpu_range(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand::attribute(options.into(), item.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn scoped_range(input: TokenStream) -> TokenStream {
+    expand::call(Form::Scoped, input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn mark(input: TokenStream) -> TokenStream {
+    expand::call(Form::Mark, input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn start_range(input: TokenStream) -> TokenStream {
+    expand::call(Form::Start, input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn future_range(input: TokenStream) -> TokenStream {
+    expand::call(Form::Future, input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn push_range(input: TokenStream) -> TokenStream {
+    expand::call(Form::Push, input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn counter(input: TokenStream) -> TokenStream {
+    expand::call(Form::Counter, input.into()).into()
+}

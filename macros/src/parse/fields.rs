@@ -1,0 +1,62 @@
+//! `fields(a, b = expr, c = %display, d = ?debug)`.
+
+use super::{constants, label};
+use syn::{
+    Error, Expr, ExprField, Ident, LitStr, Member, Result, Token,
+    ext::IdentExt,
+    parse::{Parse, ParseStream},
+    spanned::Spanned,
+};
+
+#[derive(Clone, Copy)]
+pub enum Style {
+    Typed,
+    Display,
+    Debug,
+}
+
+#[derive(Clone)]
+pub struct Field {
+    pub name: LitStr,
+    pub style: Style,
+    pub value: Expr,
+}
+
+impl Parse for Field {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let name = if label::is_named(input) {
+            Some(name_of(&input.call(Ident::parse_any)?))
+        } else if input.peek(LitStr) && input.peek2(Token![=]) {
+            Some(input.parse()?)
+        } else {
+            None
+        };
+        if let Some(name) = &name {
+            constants::check_text("field's name", &name.value(), name)?;
+            input.parse::<Token![=]>()?;
+        }
+        let style = if input.parse::<Option<Token![%]>>()?.is_some() {
+            Style::Display
+        } else if input.parse::<Option<Token![?]>>()?.is_some() {
+            Style::Debug
+        } else {
+            Style::Typed
+        };
+        let value = input.parse()?;
+        Ok(Self { name: name.map_or_else(|| implied_name(&value), Ok)?, style, value })
+    }
+}
+
+fn name_of(ident: &Ident) -> LitStr {
+    LitStr::new(&ident.unraw().to_string(), ident.span())
+}
+
+fn implied_name(value: &Expr) -> Result<LitStr> {
+    match constants::ungroup(value) {
+        Expr::Path(path) => path.path.segments.last().map(|segment| &segment.ident),
+        Expr::Field(ExprField { member: Member::Named(name), .. }) => Some(name),
+        _ => None,
+    }
+    .map(name_of)
+    .ok_or_else(|| Error::new(value.span(), "this field needs a name: write `name = value`"))
+}
