@@ -1,0 +1,269 @@
+//! Events from values known only at run time.
+
+use super::{Form, instant::Mark};
+use crate::{
+    Color, Guard, Number, Range, Value,
+    control::{gate, startup},
+    event::{hit::Hit, text::Text},
+    site::{self, Trait, callsite::Callsite, spec::Spec},
+    sys::{list::List, lock::ColdLock, terminal::notice_once},
+};
+use std::{borrow::Cow, collections::HashMap, fmt, panic::Location};
+
+/// An event described at run time: for graph executors, interpreters and plug-ins.
+///
+/// Every part is optional. Any number of distinct names may be used; each distinct domain and
+/// category is kept for the rest of the run.
+///
+/// ```
+/// use gpu_range::Attributes;
+/// # let (node_name, index) = (String::from("conv_3"), 3);
+/// let _guard = Attributes::new(&node_name).domain("graph").color("teal").payload(index).scoped();
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "call `scoped`, `start`, `mark` or `register` to use it"]
+pub struct Attributes<'a> {
+    name: Cow<'a, str>,
+    domain: Option<Cow<'a, str>>,
+    category: Option<Cow<'a, str>>,
+    color: Option<Paint<'a>>,
+    payload: Option<Value<'static>>,
+    location: &'static Location<'static>,
+}
+
+/// A colour for [`Attributes::color`]: a [`Color`], a number as [`Color::hex`] reads it, or text.
+///
+/// Text is read only while recording. If it is no colour, one line on stderr says so.
+///
+/// ```
+/// # use gpu_range::{Attributes, Color};
+/// Attributes::new("a").color("orange").mark();
+/// Attributes::new("b").color(0x76b900).mark();
+/// Attributes::new("c").color(Color::rgb(0, 113, 197)).mark();
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Paint<'a>(Result<Color, &'a str>);
+
+impl From<Color> for Paint<'_> {
+    fn from(color: Color) -> Self {
+        Self(Ok(color))
+    }
+}
+
+impl From<u32> for Paint<'_> {
+    fn from(hex: u32) -> Self {
+        Self(Ok(Color::hex(hex)))
+    }
+}
+
+impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Paint<'a> {
+    fn from(text: &'a T) -> Self {
+        Self(Err(text.as_ref()))
+    }
+}
+
+impl Paint<'_> {
+    pub(crate) fn color(self) -> Option<Color> {
+        let parse = |text: &str| {
+            text.parse().map_err(|advice| notice_once!("unknown colour {text:?}: {advice}"))
+        };
+        self.0.or_else(parse).ok()
+    }
+}
+
+impl Default for Attributes<'_> {
+    /// An event with no name.
+    #[track_caller]
+    fn default() -> Self {
+        Self::new("")
+    }
+}
+
+impl<'a> Attributes<'a> {
+    /// An event with this label.
+    #[inline]
+    #[track_caller]
+    pub fn new(name: impl Into<Cow<'a, str>>) -> Self {
+        let (name, location) = (name.into(), Location::caller());
+        Self { name, domain: None, category: None, color: None, payload: None, location }
+    }
+
+    /// Sets the colour. Without it, one is picked from the label.
+    #[inline]
+    pub fn color(mut self, color: impl Into<Paint<'a>>) -> Self {
+        self.color = Some(color.into());
+        self
+    }
+
+    /// Sets the category.
+    #[inline]
+    pub fn category(mut self, category: impl Into<Cow<'a, str>>) -> Self {
+        self.category = Some(category.into());
+        self
+    }
+
+    /// Sets the domain. Without it the event is in the default one, whatever the crate's is.
+    #[inline]
+    pub fn domain(mut self, domain: impl Into<Cow<'a, str>>) -> Self {
+        self.domain = Some(domain.into());
+        self
+    }
+
+    /// Sets the payload.
+    #[inline]
+    pub fn payload(mut self, payload: impl Number) -> Self {
+        self.payload = Some(payload.into_value());
+        self
+    }
+
+    /// Opens a push/pop range.
+    #[inline]
+    pub fn scoped(&self) -> Guard {
+        self.record().unwrap_or(Guard::IDLE)
+    }
+
+    /// Opens a start/end range.
+    #[inline]
+    pub fn start(&self) -> Range {
+        self.record().unwrap_or(Range::IDLE)
+    }
+
+    /// Records an instant.
+    #[inline]
+    pub fn mark(&self) {
+        self.record::<Mark>();
+    }
+
+    /// Makes a site of these attributes, as fast as a macro's. It is kept for the rest of the
+    /// run; registering the same attributes again gives the same site.
+    pub fn register(&self) -> Registered {
+        type Key = (String, [Option<String>; 2], Option<Color>, &'static Location<'static>);
+        static REGISTERED: ColdLock<HashMap<Key, &'static Callsite>> = ColdLock::new();
+        static UNREGISTERED: Callsite = Callsite::new(Spec::named(""));
+        let color = self.color.and_then(Paint::color);
+        let key = (
+            self.name.to_string(),
+            self.names().map(|name| name.map(Into::into)),
+            color,
+            self.location,
+        );
+        let callsite = REGISTERED.with(|registered| {
+            *registered.entry(key).or_insert_with(|| {
+                let mut spec = self.spec(Text::new(&self.name).leak().as_str());
+                spec.color = color;
+                Box::leak(Box::new(Callsite::new(spec)))
+            })
+        });
+        Registered { callsite: callsite.unwrap_or(&UNREGISTERED), payload: self.payload }
+    }
+
+    /// The domain and the category.
+    fn names(&self) -> [Option<&str>; 2] {
+        [&self.domain, &self.category].map(|name| name.as_deref().filter(|name| !name.is_empty()))
+    }
+
+    fn spec(&self, name: &'static str) -> Spec {
+        let mut spec = Spec::named(name).payload().values(&["payload"]);
+        [spec.domain, spec.category] = self.names().map(|name| Some(&*name?.to_owned().leak()));
+        spec.at(self.location.file(), self.location.line())
+    }
+
+    #[inline(always)]
+    fn record<F: Form>(&self) -> Option<F> {
+        if gate::is_open() { self.record_past_gate() } else { None }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn record_past_gate<F: Form>(&self) -> Option<F> {
+        let site = self.shared_site()?;
+        let name = Text::new(&self.name);
+        let color =
+            self.color.and_then(Paint::color).unwrap_or_else(|| site::color_of(name.as_str()));
+        let values = if self.payload.is_some() { std::slice::from_ref(&self.payload) } else { &[] };
+        Some(F::record(&Hit { site, own_label: Some(&name), color, values }))
+    }
+
+    /// One site serves all the names used at a place, so that memory stays flat.
+    fn shared_site(&self) -> Option<&'static crate::Site> {
+        static SITES: List<(&Location, Callsite)> = List::new();
+        static ADDING: ColdLock<()> = ColdLock::new();
+        let names = self.names();
+        if !startup::settings()?.filter.admits(names[0], &self.name, false) || gate::outputs() == 0
+        {
+            return None;
+        }
+        let matches = |(location, callsite): &(&Location, Callsite)| {
+            std::ptr::eq(*location, self.location)
+                && [callsite.spec.domain, callsite.spec.category] == names
+        };
+        let make = |(): &mut ()| {
+            Some((
+                self.location,
+                Callsite::new(self.spec("(named at run time)").with(Trait::NamedPerHit)),
+            ))
+        };
+        SITES.find_or_add(matches, &ADDING, make)?.1.wanted_past_gate()
+    }
+}
+
+/// [`Attributes`] that have been registered: cheap to copy, and as fast as a static site.
+///
+/// ```
+/// let nodes = ["embed", "attend"].map(|name| gpu_range::Attributes::new(name).register());
+/// for step in 0..3 {
+///     for node in &nodes {
+///         let _guard = node.payload(step).scoped();
+///     }
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct Registered {
+    callsite: &'static Callsite,
+    payload: Option<Value<'static>>,
+}
+
+impl Registered {
+    /// The same site with another payload.
+    #[inline]
+    #[must_use]
+    pub fn payload(self, payload: impl Number) -> Self {
+        Self { payload: Some(payload.into_value()), ..self }
+    }
+
+    /// Opens a push/pop range.
+    #[inline]
+    pub fn scoped(&self) -> Guard {
+        self.record()
+    }
+
+    /// Opens a start/end range.
+    #[inline]
+    pub fn start(&self) -> Range {
+        self.record()
+    }
+
+    /// Records an instant.
+    #[inline]
+    pub fn mark(&self) {
+        self.record::<Mark>();
+    }
+
+    #[inline(always)]
+    fn record<F: Form>(&self) -> F {
+        if !gate::is_open() {
+            F::idle(self.callsite)
+        } else if self.payload.is_none() {
+            F::bare_past_gate(self.callsite)
+        } else {
+            let open = |site| F::open(site, None, &[self.payload]);
+            self.callsite.wanted().map_or_else(|| F::idle(self.callsite), open)
+        }
+    }
+}
+
+impl fmt::Debug for Registered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Registered").field("payload", &self.payload).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,87 @@
+//! The macros' public faces. Each passes `$crate` on, so it works under any name of this crate.
+
+/// A push/pop range: to the end of the enclosing block, or round a block given last.
+///
+/// ```
+/// use gpu_range::scoped_range;
+///
+/// fn parse(lines: &[&str]) -> Result<u32, std::num::ParseIntError> {
+///     scoped_range!("parse", color = "teal");
+///     let mut sum = 0;
+///     for (index, line) in lines.iter().enumerate() {
+///         sum += scoped_range!("line {index}", { line.parse::<u32>()? });
+///     }
+///     Ok(sum)
+/// }
+/// assert_eq!(parse(&["1", "2"]), Ok(3));
+/// ```
+///
+/// The block keeps its value, and `?`, `return` and `break` work in it as usual. See the
+/// [crate's page](crate#options) for the options.
+#[macro_export]
+macro_rules! scoped_range {
+    ($($options:tt)*) => { $crate::__private::scoped_range!($crate $($options)*) };
+}
+
+/// An instant. A formatted label is built only while recording.
+///
+/// ```
+/// # let step = 7;
+/// gpu_range::mark!("step {step} done", color = "green");
+/// ```
+#[macro_export]
+macro_rules! mark {
+    ($($options:tt)*) => { $crate::__private::mark!($crate $($options)*) };
+}
+
+/// Starts a [`Range`](crate::Range), which may overlap others and end on any thread.
+///
+/// ```
+/// let upload = gpu_range::start_range!("upload", payload = 4096);
+/// upload.end();
+/// ```
+#[macro_export]
+macro_rules! start_range {
+    ($($options:tt)*) => { $crate::__private::start_range!($crate $($options)*) };
+}
+
+/// Wraps the future given last in a range for each poll, or with `start_end` in one for its life.
+///
+/// ```
+/// # #[tokio::main] async fn main() {
+/// let answer = gpu_range::future_range!("think", start_end, async { 42 }).await;
+/// assert_eq!(answer, 42);
+/// # }
+/// ```
+#[macro_export]
+macro_rules! future_range {
+    ($($options:tt)*) => { $crate::__private::future_range!($crate $($options)*) };
+}
+
+/// Opens a push/pop range that [`pop_range`](crate::pop_range) ends: for pairs of callbacks.
+///
+/// ```
+/// fn on_begin(layer: usize) {
+///     gpu_range::push_range!("layer", payload = layer);
+/// }
+/// fn on_end() {
+///     gpu_range::pop_range().expect("`on_begin` came first");
+/// }
+/// on_begin(0);
+/// on_end();
+/// ```
+#[macro_export]
+macro_rules! push_range {
+    ($($options:tt)*) => { $crate::__private::push_range!($crate $($options)*) };
+}
+
+/// A sample on a plotted track. The value is evaluated only while recording.
+///
+/// ```
+/// # let queue = [1, 2, 3];
+/// gpu_range::counter!("queue depth", queue.len());
+/// ```
+#[macro_export]
+macro_rules! counter {
+    ($($options:tt)*) => { $crate::__private::counter!($crate $($options)*) };
+}

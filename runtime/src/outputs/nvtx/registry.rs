@@ -1,0 +1,111 @@
+//! What the tool is told once: domains, categories, labels and counters.
+
+use super::{
+    abi::{self, Handle},
+    schema::{Layout, SiteLayouts},
+    table,
+};
+use crate::{
+    event::{text::Text, value::Kind},
+    site::{Trait, stable_hash},
+    sys::{list::List, lock::ColdLock},
+};
+use std::collections::{HashMap, HashSet};
+
+pub(super) static REGISTRY: ColdLock<Registry> = ColdLock::new();
+
+#[derive(Default)]
+pub(super) struct Registry {
+    domains: HashMap<&'static str, Handle>,
+    categories: HashSet<(Handle, u32)>,
+    labels: HashMap<(Handle, &'static str), Handle>,
+    counters: HashMap<(Handle, &'static str, Kind), u64>,
+    pub(super) layouts: HashMap<Layout, Option<&'static super::schema::Schema>>,
+}
+
+/// NVTX's part of a site.
+#[derive(Default)]
+pub(crate) struct Site {
+    pub(super) domain: Handle,
+    /// Zero if the label varies, or the tool registers no strings.
+    pub(super) label: Handle,
+    pub(super) category: u32,
+    /// Whether its ranges may wait in a batch.
+    pub(super) can_wait: bool,
+    pub(super) layouts: SiteLayouts,
+    counters: List<(Kind, u64)>,
+}
+
+impl Site {
+    pub(crate) fn register(site: &crate::Site) -> Self {
+        let register = |registry: &mut Registry| {
+            let domain = site.spec.domain.map_or(0, |name| registry.domain(name));
+            let category = site.spec.category.map_or(0, |name| registry.category(domain, name));
+            // Registered strings live for ever, so text that varies is never one.
+            let varies = site.is(Trait::Formatted) || site.is(Trait::NamedPerHit);
+            let label = if varies { 0 } else { registry.label(domain, site) };
+            let is_live =
+                [Trait::Batch, Trait::Capture, Trait::Returns].into_iter().any(|t| site.is(t));
+            Self { domain, label, category, can_wait: label != 0 && !is_live, ..Self::default() }
+        };
+        REGISTRY.with(register).unwrap_or_default()
+    }
+}
+
+/// The id of the site's track. Sites with the same name share one.
+pub(super) fn counter(site: &'static crate::Site, kind: Kind) -> Option<u64> {
+    let register = || {
+        let counter = abi::CounterAttr {
+            struct_size: size_of::<abi::CounterAttr>(),
+            schema_id: super::schema::entry_type(kind),
+            name: site.c_label.as_ptr(),
+            description: 0,
+            scope_id: 0,
+            semantics: 0,
+            counter_id: 0,
+        };
+        // SAFETY: the description and its name outlive the call.
+        table::register_counter()
+            .map_or(0, |register| unsafe { register(site.nvtx.domain, &counter) })
+    };
+    let add = |registry: &mut Registry| {
+        Some((
+            kind,
+            *registry
+                .counters
+                .entry((site.nvtx.domain, site.label(), kind))
+                .or_insert_with(register),
+        ))
+    };
+    let (_, id) = site.nvtx.counters.find_or_add(|(known, _)| *known == kind, &REGISTRY, add)?;
+    (*id != 0).then_some(*id)
+}
+
+impl Registry {
+    pub(super) fn domain(&mut self, name: &'static str) -> Handle {
+        *self.domains.entry(name).or_insert_with(|| {
+            // SAFETY: the name is a C string.
+            table::create_domain().map_or(0, |create| unsafe { create(Text::new(name).as_ptr()) })
+        })
+    }
+
+    /// The id comes from the name, so that two copies of this crate agree on it.
+    fn category(&mut self, domain: Handle, name: &str) -> u32 {
+        let id = (stable_hash(name) >> 1).max(1);
+        if self.categories.insert((domain, id))
+            && let Some(name_category) = table::name_category()
+        {
+            // SAFETY: the domain is the tool's, and the name is a C string.
+            unsafe { name_category(domain, id, Text::new(name).as_ptr()) };
+        }
+        id
+    }
+
+    fn label(&mut self, domain: Handle, site: &crate::Site) -> Handle {
+        *self.labels.entry((domain, site.c_label.as_str())).or_insert_with(|| {
+            // SAFETY: the domain is the tool's, and the label is a C string.
+            table::register_string()
+                .map_or(0, |register| unsafe { register(domain, site.c_label.as_ptr()) })
+        })
+    }
+}

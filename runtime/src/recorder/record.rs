@@ -1,0 +1,111 @@
+//! How events are written in a ring. This never leaves the process.
+//!
+//! A record starts with a word of ticks and a [`Tag`]. All but `Pop` and `Name` go on with the
+//! words that their tag lists, then a word of site id and detail count, then the details.
+
+use crate::{
+    Value,
+    event::{hit::Hit, text, value::Kind},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Tag {
+    Push,
+    Pop,
+    /// A pop whose one detail is the function's result.
+    Return,
+    /// The range's id.
+    Start,
+    /// The range's id.
+    End,
+    Mark,
+    Counter,
+    /// The track, then begin and end in nanoseconds.
+    Gpu,
+    /// The GPU track or `THIS_THREAD`, then one detail.
+    Name,
+}
+
+pub(super) const THIS_THREAD: u64 = u64::MAX;
+/// The index of a detail that is the label, not a value.
+pub(super) const LABEL: usize = 0xff;
+
+#[inline(always)]
+pub(super) fn head(tag: Tag, ticks: u64) -> u64 {
+    ticks << 4 | tag as u64
+}
+
+#[inline(always)]
+pub(super) fn split_head(head: u64) -> (Tag, u64) {
+    use Tag::*;
+    const TAGS: [Tag; 9] = [Push, Pop, Return, Start, End, Mark, Counter, Gpu, Name];
+    (TAGS[(head & 0xf) as usize], head >> 4)
+}
+
+/// Writes the site word and the details.
+#[inline(always)]
+pub(super) fn write_hit(hit: &Hit, put: &mut impl FnMut(u64)) {
+    let details = usize::from(hit.own_label.is_some()) + hit.values.iter().flatten().count();
+    put(u64::from(hit.site.id()) | (details as u64) << 32);
+    if let Some(label) = hit.own_label {
+        write_text(LABEL, label.as_str(), put);
+    }
+    for (index, value) in hit.values.iter().enumerate() {
+        match value.as_ref().map(|value| (value, value.word())) {
+            Some((value, (Kind::Text, _))) => write_text(index, value.text().as_str(), put),
+            Some((_, (kind, bits))) => {
+                [index as u64 | (kind as u64) << 8, bits].into_iter().for_each(&mut *put)
+            }
+            None => {}
+        }
+    }
+}
+
+pub(super) fn write_text(index: usize, text: &str, put: &mut impl FnMut(u64)) {
+    put(index as u64 | (Kind::Text as u64) << 8 | (text.len() as u64) << 16);
+    text::words(text.as_bytes()).for_each(put);
+}
+
+/// The most words that `write_hit` can write.
+#[inline(always)]
+pub(super) fn size_bound(hit: &Hit) -> usize {
+    let text = |length: usize| 1 + length.div_ceil(8);
+    let value = |value: &Value| match value {
+        // Each NUL becomes three bytes.
+        Value::Str(string) => text(string.len().saturating_mul(3).min(text::LIMIT)),
+        _ => text(40),
+    };
+    1 + hit.own_label.map_or(0, |label| text(label.as_str().len()))
+        + hit.values.iter().flatten().map(value).sum::<usize>()
+}
+
+/// Reads one detail: its index and value. Text is kept in `buffer`.
+#[inline]
+pub(super) fn read_detail<'a>(
+    words: &mut impl Iterator<Item = u64>,
+    buffer: &'a mut Vec<u8>,
+) -> Option<(usize, Value<'a>)> {
+    use Kind::*;
+    let head = words.next()?;
+    let kind =
+        [I32, U32, I64, U64, F32, F64, Bool, Pointer, Text].get((head >> 8 & 0xff) as usize - 1)?;
+    let value = match kind {
+        I32 => Value::I32(words.next()? as i32),
+        U32 => Value::U32(words.next()? as u32),
+        I64 => Value::I64(words.next()? as i64),
+        U64 => Value::U64(words.next()?),
+        F32 => Value::F32(f32::from_bits(words.next()? as u32)),
+        F64 => Value::F64(f64::from_bits(words.next()?)),
+        Bool => Value::Bool(words.next()? != 0),
+        Pointer => Value::Pointer(words.next()? as usize),
+        Text => {
+            let length = (head >> 16) as usize;
+            buffer.clear();
+            words
+                .take(length.div_ceil(8))
+                .for_each(|word| buffer.extend_from_slice(&word.to_ne_bytes()));
+            Value::Str(str::from_utf8(buffer.get(..length)?).ok()?)
+        }
+    };
+    Some(((head & 0xff) as usize, value))
+}

@@ -1,0 +1,102 @@
+//! A queue of words from one thread to the writer. The writer can read it at any time, so
+//! nothing is lost when that thread is parked, or still running at exit.
+
+use std::{
+    alloc::{Layout, alloc_zeroed},
+    sync::atomic::{
+        AtomicBool, AtomicU64, AtomicUsize,
+        Ordering::{Acquire, Relaxed, Release},
+    },
+};
+
+/// 512 KiB, which is several times the largest record.
+pub(super) const WORDS: usize = 1 << 16;
+
+/// Keeps the two ends' positions off each other's cache lines.
+#[derive(Default)]
+#[repr(align(128))]
+struct Position(AtomicUsize);
+
+pub(super) struct Ring {
+    words: Box<[AtomicU64; WORDS]>,
+    written: Position,
+    read: Position,
+    pub(super) thread: u32,
+    /// Either end has left.
+    is_closed: AtomicBool,
+}
+
+impl Ring {
+    pub(super) fn new(thread: u32) -> Option<Self> {
+        // Zeroed by the allocator, so that a thread touches only the pages that it fills.
+        // SAFETY: the layout is not empty.
+        let words = unsafe { alloc_zeroed(Layout::new::<[AtomicU64; WORDS]>()) };
+        // SAFETY: the block has this type's layout, and zero is a valid `AtomicU64`.
+        let words = (!words.is_null()).then(|| unsafe { Box::from_raw(words.cast()) })?;
+        Some(Self {
+            words,
+            written: Position::default(),
+            read: Position::default(),
+            thread,
+            is_closed: false.into(),
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn put(&self, position: usize, word: u64) {
+        self.words[position % WORDS].store(word, Relaxed);
+    }
+
+    #[inline(always)]
+    pub(super) fn publish(&self, position: usize) {
+        self.written.0.store(position, Release);
+    }
+
+    /// The words that the producer, at `position`, may write now.
+    pub(super) fn room(&self, position: usize) -> usize {
+        WORDS - position.wrapping_sub(self.read.0.load(Acquire))
+    }
+
+    /// What has been published so far.
+    pub(super) fn unread(&self) -> Unread<'_> {
+        Unread {
+            ring: self,
+            position: self.read.0.load(Relaxed),
+            end: self.written.0.load(Acquire),
+        }
+    }
+
+    pub(super) fn close(&self) {
+        self.is_closed.store(true, Release);
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.is_closed.load(Acquire)
+    }
+}
+
+/// Gives the words that it yielded back to the producer when it is dropped.
+pub(super) struct Unread<'a> {
+    ring: &'a Ring,
+    position: usize,
+    end: usize,
+}
+
+impl Iterator for Unread<'_> {
+    type Item = u64;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<u64> {
+        (self.position != self.end).then(|| {
+            let word = self.ring.words[self.position % WORDS].load(Relaxed);
+            self.position = self.position.wrapping_add(1);
+            word
+        })
+    }
+}
+
+impl Drop for Unread<'_> {
+    fn drop(&mut self) {
+        self.ring.read.0.store(self.position, Release);
+    }
+}
