@@ -6,7 +6,7 @@ use crate::{
     event::hit::Hit,
     outputs::{Output, each_output, nvtx},
     site::Site,
-    sys::{keeping_errno, terminal::notice_once},
+    sys::{SavedErrno, keeping_errno, terminal::notice_once},
     thread::{self, Thread},
 };
 
@@ -15,75 +15,75 @@ pub(crate) struct Frame {
     pub(crate) site: &'static Site,
     pub(crate) nvtx: nvtx::Pushed,
     /// The outputs that are owed a pop.
-    outputs: u8,
+    pub(crate) outputs: u8,
     /// It has ended, but a range opened after it has not.
     is_overdue: bool,
 }
 
-/// Gives the range's depth, counted from 1, or 0 if nothing recorded it.
-#[inline(always)]
-pub(crate) fn push(hit: &Hit) -> usize {
-    thread::with(
-        #[inline(always)]
-        |thread| {
-            let outputs = gate::outputs();
-            let frame = |nvtx| Frame { site: hit.site, nvtx, outputs, is_overdue: false };
-            // The two outputs that only read the clock get a path with no call.
-            if outputs == gate::NVTX
-                && let Some(pushed) = thread.outputs.nvtx.stamp(hit)
-            {
-                thread.frames.push(frame(pushed));
-            } else if outputs == gate::RECORDER {
-                let mut frame = frame(nvtx::Pushed::NOTHING);
-                if !thread.outputs.recorder.push(hit, &mut frame) {
-                    return 0;
-                }
-                thread.frames.push(frame);
-            } else {
-                push_to_each(thread, *hit, outputs);
-            }
-            thread.frames.len()
-        },
-    )
-    .unwrap_or(0)
-}
+/// In place of one output's bit: any set of outputs.
+pub(crate) const ANY: u8 = 0xff;
 
-#[inline(never)]
-fn push_to_each(thread: &mut Thread, hit: Hit, outputs: u8) {
-    keeping_errno(|| {
-        let mut frame =
-            Frame { site: hit.site, nvtx: nvtx::Pushed::NOTHING, outputs: 0, is_overdue: false };
-        each_output!(thread.outputs, outputs, |output| if output.push(&hit, &mut frame) {
-            frame.outputs |= output.bit();
-        });
-        thread.frames.push(frame);
+/// An open range: its depth, counted from 1, above the bits of the outputs that took it. Zero is
+/// a range that nothing recorded.
+pub(crate) type Token = usize;
+
+/// Pushes to the `wanted` outputs. Where that is only the output `ONLY`, the rest compiles away.
+#[inline(always)]
+pub(crate) fn push<const ONLY: u8>(hit: &Hit, wanted: u8) -> Token {
+    let Some(mut thread) = thread::enter() else { return 0 };
+    let Thread { frames, outputs, .. } = &mut *thread;
+    let wanted = if ONLY == ANY { wanted } else { ONLY };
+    // The outputs fill the frame where it lies: copying it afterwards stalls the processor.
+    let depth = frames.len() + 1;
+    frames.push(Frame {
+        site: hit.site,
+        nvtx: nvtx::Pushed::LIVE,
+        outputs: wanted,
+        is_overdue: false,
     });
+    let (frame, mut owed) = (&mut frames[depth - 1], wanted);
+    if wanted != gate::NVTX || !outputs.nvtx.stamp(hit, frame) {
+        // What only reads the clock makes no call, and so leaves `errno` alone.
+        let _errno = (wanted != gate::RECORDER).then(SavedErrno::new);
+        each_output!(outputs, wanted, |output| {
+            let is_owed = if ONLY == ANY {
+                output.push_out_of_line(hit, frame)
+            } else {
+                output.push(hit, frame)
+            };
+            if !is_owed {
+                owed &= !output.bit();
+            }
+        });
+        frame.outputs = owed;
+    }
+    depth << 8 | usize::from(owed)
 }
 
 #[inline(always)]
-pub(crate) fn pop(depth: usize, returned: Option<&Value>) {
-    thread::with(
-        #[inline(always)]
-        |thread| {
-            let Some(frame) = thread.frames.last().filter(|_| thread.frames.len() == depth) else {
-                return pop_out_of_order(thread, depth);
-            };
-            if frame.outputs == gate::RECORDER {
-                thread.outputs.recorder.pop(frame, returned);
-            } else if frame.outputs != gate::NVTX || !thread.outputs.nvtx.unstamp(frame) {
-                pop_from_each(&mut thread.outputs, frame, returned);
+pub(crate) fn pop<const ONLY: u8>(token: Token, returned: Option<&Value>) {
+    let Some(mut thread) = thread::enter() else { return };
+    let (Thread { frames, outputs, has_overdue, .. }, depth) = (&mut *thread, token >> 8);
+    let Some(frame) =
+        frames.last().filter(|frame| frames.len() == depth && frame.outputs == token as u8)
+    else {
+        return pop_out_of_order(&mut thread, depth);
+    };
+    let owed = if ONLY == ANY { frame.outputs } else { ONLY };
+    if owed != gate::NVTX || !outputs.nvtx.unstamp(frame) {
+        let _errno = (owed != gate::RECORDER).then(SavedErrno::new);
+        each_output!(outputs, owed, |output| {
+            if ONLY == ANY {
+                output.pop_out_of_line(frame, returned)
+            } else {
+                output.pop(frame, returned)
             }
-            thread.frames.pop();
-            if thread.has_overdue {
-                settle(thread);
-            }
-        },
-    );
-}
-
-#[inline(never)]
-fn pop_from_each(outputs: &mut crate::outputs::Outputs, frame: &Frame, returned: Option<&Value>) {
-    keeping_errno(|| each_output!(outputs, frame.outputs, |output| output.pop(frame, returned)));
+        });
+    }
+    frames.truncate(depth - 1);
+    if *has_overdue {
+        settle(&mut thread);
+    }
 }
 
 /// Profilers can only pop their innermost range. Popping now would end the wrong one, so this
@@ -97,7 +97,7 @@ fn pop_out_of_order(thread: &mut Thread, depth: usize) {
         let Some(inner) = thread.frames.last().map(|frame| frame.site) else { return };
         thread.outputs.observers.misnested(site, inner);
         settle(thread);
-        if thread.frames[depth - 1].outputs != 0 {
+        if thread.frames.get(depth - 1).is_some_and(|frame| frame.outputs != 0) {
             notice_once!(
                 "range {site:?} ended while {inner:?} was open inside it, and is shown until that \
                  one ends; use a start/end range for work that overlaps"
@@ -109,28 +109,26 @@ fn pop_out_of_order(thread: &mut Thread, depth: usize) {
 /// Pops the overdue ranges wherever nothing is open above them any more.
 #[cold]
 fn settle(thread: &mut Thread) {
+    let _errno = SavedErrno::new();
     for index in (0..thread.frames.len()).rev() {
         let (below, above) = thread.frames.split_at_mut(index + 1);
         let frame = &mut below[index];
-        if frame.is_overdue {
-            keeping_errno(|| {
-                each_output!(thread.outputs, frame.outputs, |output| {
-                    let bit = output.bit();
-                    if !above.iter().any(|a| a.outputs & bit != 0 && output.share_a_stack(frame, a))
-                    {
-                        output.pop(frame, None);
-                        frame.outputs &= !bit;
-                    }
-                });
-            });
+        let owed = if frame.is_overdue { frame.outputs } else { 0 };
+        each_output!(thread.outputs, owed, |output| {
+            let bit = output.bit();
+            if !above.iter().any(|a| a.outputs & bit != 0 && output.share_a_stack(frame, a)) {
+                output.pop_out_of_line(frame, None);
+                frame.outputs &= !bit;
+            }
+        });
+        if frame.is_overdue && above.is_empty() {
+            thread.frames.pop();
         }
     }
-    while thread.frames.pop_if(|frame| frame.is_overdue).is_some() {}
     thread.has_overdue = thread.frames.iter().any(|frame| frame.is_overdue);
 }
 
 pub(crate) fn close_all(thread: &mut Thread) {
-    while let Some(frame) = thread.frames.pop() {
-        pop_from_each(&mut thread.outputs, &frame, None);
-    }
+    thread.frames.iter_mut().for_each(|frame| frame.is_overdue = true);
+    settle(thread);
 }

@@ -1,9 +1,13 @@
 //! Each thread's state. It can be reached at any point of the thread's life, and never twice.
 
-use crate::{outputs::Outputs, stack::Frame};
+use crate::{
+    outputs::Outputs,
+    stack::{Frame, Token},
+};
 use std::{
     cell::{Cell, UnsafeCell},
     mem::ManuallyDrop,
+    ops::{Deref, DerefMut},
     ptr,
 };
 
@@ -12,8 +16,8 @@ pub(crate) struct Thread {
     pub(crate) frames: Vec<Frame>,
     /// Whether any of them ended out of order.
     pub(crate) has_overdue: bool,
-    /// For each recorded `push_range!`: its depth, and how many unrecorded ones lie under it.
-    pub(crate) manual: Vec<(usize, usize)>,
+    /// For each recorded `push_range!`: its token, and how many unrecorded ones lie under it.
+    pub(crate) manual: Vec<(Token, usize)>,
     pub(crate) outputs: Outputs,
 }
 
@@ -59,26 +63,55 @@ impl Drop for Farewell {
     }
 }
 
+/// The calling thread's state, held until this is dropped.
+pub(crate) struct Entered {
+    /// Really, it lasts as long as the thread, which `Cell` keeps this from leaving.
+    slot: &'static Slot,
+    phase: Phase,
+}
+
 /// Gives `None` if the thread is inside the runtime already.
 #[inline(always)]
-pub(crate) fn with<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
-    // SAFETY: the slot outlives this call, which runs on its thread. Taking it out of the closure
-    // lets `work` be inlined.
+pub(crate) fn enter() -> Option<Entered> {
+    // SAFETY: the slot has no destructor, so it is valid whenever its thread runs.
     let slot = unsafe { &*SLOT.try_with(ptr::from_ref).ok()? };
     let phase = slot.phase.replace(Phase::Busy);
-    if phase != Phase::Ready && !admit(phase) {
-        return None;
+    (phase == Phase::Ready || admit(phase)).then(|| Entered { slot, phase })
+}
+
+impl Deref for Entered {
+    type Target = Thread;
+
+    #[inline(always)]
+    fn deref(&self) -> &Thread {
+        // SAFETY: while the phase is `Busy`, no other `Entered` can be made.
+        unsafe { &*self.slot.thread.get() }
     }
-    // SAFETY: the phase was not `Busy` and now is, so this is the only reference.
-    let thread = unsafe { &mut *slot.thread.get() };
-    let result = work(thread);
-    if phase == Phase::Exiting {
-        free_if_unused(thread);
-        slot.phase.set(Phase::Exiting);
-    } else {
-        slot.phase.set(Phase::Ready);
+}
+
+impl DerefMut for Entered {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Thread {
+        // SAFETY: as for `deref`.
+        unsafe { &mut *self.slot.thread.get() }
     }
-    Some(result)
+}
+
+impl Drop for Entered {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.phase == Phase::Exiting {
+            free_if_unused(self);
+            self.slot.phase.set(Phase::Exiting);
+        } else {
+            self.slot.phase.set(Phase::Ready);
+        }
+    }
+}
+
+#[inline]
+pub(crate) fn with<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
+    enter().map(|mut thread| work(&mut thread))
 }
 
 #[cold]

@@ -11,6 +11,9 @@ use crate::{
 use smallvec::SmallVec;
 use std::fmt::Write;
 
+/// The most values in one event.
+pub(crate) const VALUE_LIMIT: usize = 32;
+
 #[derive(Clone, Copy)]
 pub struct Hit<'a> {
     pub(crate) site: &'static Site,

@@ -1,6 +1,5 @@
 //! Text as profilers take it: bounded, and with one NUL, at the end.
 
-use smallvec::SmallVec;
 use std::{
     ffi::c_char,
     fmt::{self, Write},
@@ -18,7 +17,7 @@ pub(crate) struct CText<'a>(&'a str);
 impl<'a> CText<'a> {
     #[inline]
     pub(crate) fn as_str(self) -> &'a str {
-        self.0.strip_suffix('\0').unwrap_or(self.0)
+        &self.0[..self.0.len() - 1]
     }
 
     #[inline]
@@ -31,65 +30,67 @@ impl<'a> CText<'a> {
     }
 }
 
-/// An owned [`CText`], on the stack up to 256 bytes.
+/// An owned [`CText`], on the stack up to 256 bytes. Writes fail once it is cut, which stops a
+/// long `Display` early. It is large, so hot paths fill it in place.
 #[derive(Clone)]
 pub struct Text {
-    /// UTF-8. Outside this module it always ends in its only NUL.
-    bytes: SmallVec<[u8; INLINE + 1]>,
-}
-
-/// Fills a [`Text`]. Writes fail once it is cut, which stops a long `Display` early.
-pub(crate) struct Writer<'a> {
-    bytes: &'a mut SmallVec<[u8; INLINE + 1]>,
+    /// The text and zeros after it, until it outgrows them.
+    inline: [u8; INLINE + 1],
+    length: usize,
+    /// After that, the text and a NUL.
+    heap: String,
     is_cut: bool,
 }
 
-impl Write for Writer<'_> {
+impl Write for Text {
     #[inline]
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        if self.is_cut
-            || self.bytes.len() + text.len() > LIMIT
-            || text.bytes().fold(false, |any, b| any | (b == 0))
-        {
-            return self.write_unusual(text);
+        let end = self.length + text.len();
+        if end > INLINE || !self.heap.is_empty() {
+            return self.write_to_heap(text);
         }
-        self.bytes.extend_from_slice(text.as_bytes());
-        Ok(())
-    }
-}
-
-impl Writer<'_> {
-    #[cold]
-    fn write_unusual(&mut self, text: &str) -> fmt::Result {
-        for c in text.chars() {
-            let c = if c == '\0' { char::REPLACEMENT_CHARACTER } else { c };
-            if !self.is_cut && self.bytes.len() + c.len_utf8() > LIMIT {
-                self.cut();
+        // Pieces are short: one pass beats a search and a copy.
+        for (place, byte) in self.inline[self.length..end].iter_mut().zip(text.bytes()) {
+            if byte == 0 {
+                return self.write_to_heap(text);
             }
-            if self.is_cut {
-                return Err(fmt::Error);
-            }
-            self.bytes.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
+            *place = byte;
         }
+        self.length = end;
         Ok(())
-    }
-
-    fn cut(&mut self) {
-        let is_boundary = |at: &usize| self.bytes.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
-        let end = (0..=LIMIT - CUT_MARK.len()).rfind(is_boundary).unwrap_or(0);
-        self.bytes.truncate(end);
-        self.bytes.extend_from_slice(CUT_MARK.as_bytes());
-        self.is_cut = true;
     }
 }
 
 impl Text {
+    pub(crate) const EMPTY: Self =
+        Self { inline: [0; INLINE + 1], length: 0, heap: String::new(), is_cut: false };
+
+    #[cold]
+    fn write_to_heap(&mut self, text: &str) -> fmt::Result {
+        if self.is_cut {
+            return Err(fmt::Error);
+        }
+        if self.heap.pop().is_none() {
+            self.heap = String::from_utf8_lossy(&self.inline[..self.length]).into_owned();
+        }
+        // No more is copied than can decide where the cut falls.
+        let mut pieces = text[..boundary_before(text, LIMIT + 4)].split('\0');
+        self.heap.extend(pieces.next());
+        pieces.for_each(|piece| self.heap.extend(["\u{fffd}", piece]));
+        self.is_cut = self.heap.len() > LIMIT;
+        if self.is_cut {
+            self.heap.truncate(boundary_before(&self.heap, LIMIT - CUT_MARK.len()));
+            self.heap.push_str(CUT_MARK);
+        }
+        self.heap.push('\0');
+        if self.is_cut { Err(fmt::Error) } else { Ok(()) }
+    }
+
     /// Keeps what was written before an error, be it the cut or a `Display`'s own.
     #[inline]
-    pub(crate) fn build(write: impl FnOnce(&mut Writer) -> fmt::Result) -> Self {
-        let mut text = Self { bytes: SmallVec::new() };
-        _ = write(&mut Writer { bytes: &mut text.bytes, is_cut: false });
-        text.bytes.push(0);
+    pub(crate) fn build(write: impl FnOnce(&mut Self) -> fmt::Result) -> Self {
+        let mut text = Self::EMPTY;
+        _ = write(&mut text);
         text
     }
 
@@ -102,19 +103,23 @@ impl Text {
     }
 
     #[inline]
-    pub(crate) fn label(name: fmt::Arguments, group: Option<&str>) -> Self {
-        Self::build(|text| {
-            text.write_fmt(name)?;
-            group.map_or(Ok(()), |group| write!(text, "::{group}"))
-        })
+    pub(crate) fn write_label(&mut self, name: fmt::Arguments, group: Option<&str>) {
+        _ = self.write_fmt(name);
+        if let Some(group) = group {
+            _ = write!(self, "::{group}");
+        }
     }
 
     #[inline]
     pub(crate) fn as_c(&self) -> CText<'_> {
-        // SAFETY: only whole characters are written, and a cut falls between two.
-        CText(unsafe { str::from_utf8_unchecked(&self.bytes) })
+        if !self.heap.is_empty() {
+            return CText(&self.heap);
+        }
+        // SAFETY: these are whole strings, and one of the zeros after them.
+        CText(unsafe { str::from_utf8_unchecked(&self.inline[..=self.length]) })
     }
 
+    #[inline]
     pub fn as_str(&self) -> &str {
         self.as_c().as_str()
     }
@@ -129,12 +134,16 @@ impl Text {
     }
 }
 
+fn boundary_before(text: &str, limit: usize) -> usize {
+    (0..=limit.min(text.len())).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0)
+}
+
 /// The bytes in memory order, with zeros to fill the last word.
 pub(crate) fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
     let (whole, rest) = bytes.as_chunks::<8>();
-    let mut last = [0; 8];
-    last[..rest.len()].copy_from_slice(rest);
-    whole.iter().copied().chain((!rest.is_empty()).then_some(last)).map(u64::from_ne_bytes)
+    let last = (!rest.is_empty())
+        .then(|| rest.iter().rfold(0, |word, byte| word << 8 | u64::from(*byte)).to_le());
+    whole.iter().map(|word| u64::from_ne_bytes(*word)).chain(last)
 }
 
 #[cfg(test)]
@@ -144,7 +153,7 @@ mod tests {
 
     #[test]
     fn the_limits_are_exact() {
-        assert!(!Text::new(&"x".repeat(256)).bytes.spilled());
+        assert_eq!(Text::new(&"x".repeat(256)).heap.capacity(), 0);
         assert_eq!(Text::new(&"x".repeat(LIMIT)).as_str(), "x".repeat(LIMIT));
         assert_eq!(Text::new(&"x".repeat(LIMIT + 1)).as_str(), "x".repeat(LIMIT - 3) + "…");
     }
@@ -159,7 +168,7 @@ mod tests {
                 pieces.iter().for_each(|piece| _ = text.write_str(piece));
                 Ok(())
             });
-            let got = std::ffi::CStr::from_bytes_with_nul(&text.bytes)?.to_str()?;
+            let got = std::ffi::CStr::from_bytes_with_nul(text.as_c().bytes_with_nul())?.to_str()?;
             let whole = pieces.concat().replace('\0', "\u{fffd}");
             match got.strip_suffix('…') {
                 Some(kept) => prop_assert!(whole.len() > LIMIT && whole.starts_with(kept) && (LIMIT - 3..=LIMIT).contains(&got.len())),

@@ -1,14 +1,11 @@
 //! Events from values known only at run time.
 
-use super::{Form, instant::Mark};
+use super::{Form, described::Description, instant::Mark};
 use crate::{
-    Color, Guard, Number, Range, Value,
-    control::{gate, startup},
-    event::{hit::Hit, text::Text},
-    site::{self, Trait, callsite::Callsite, spec::Spec},
-    sys::{list::List, lock::ColdLock, terminal::notice_once},
+    Color, Guard, Number, Range, Value, control::gate, site::callsite::Callsite,
+    sys::terminal::notice_once,
 };
-use std::{borrow::Cow, collections::HashMap, fmt, panic::Location};
+use std::{borrow::Cow, fmt, panic::Location};
 
 /// An event described at run time: for graph executors, interpreters and plug-ins.
 ///
@@ -137,73 +134,24 @@ impl<'a> Attributes<'a> {
     /// Makes a site of these attributes, as fast as a macro's. It is kept for the rest of the
     /// run; registering the same attributes again gives the same site.
     pub fn register(&self) -> Registered {
-        type Key = (String, [Option<String>; 2], Option<Color>, &'static Location<'static>);
-        static REGISTERED: ColdLock<HashMap<Key, &'static Callsite>> = ColdLock::new();
-        static UNREGISTERED: Callsite = Callsite::new(Spec::named(""));
-        let color = self.color.and_then(Paint::color);
-        let key = (
-            self.name.to_string(),
-            self.names().map(|name| name.map(Into::into)),
-            color,
-            self.location,
-        );
-        let callsite = REGISTERED.with(|registered| {
-            *registered.entry(key).or_insert_with(|| {
-                let mut spec = self.spec(Text::new(&self.name).leak().as_str());
-                spec.color = color;
-                Box::leak(Box::new(Callsite::new(spec)))
-            })
-        });
-        Registered { callsite: callsite.unwrap_or(&UNREGISTERED), payload: self.payload }
+        Registered { callsite: self.description().register(), payload: self.payload }
     }
 
-    /// The domain and the category.
-    fn names(&self) -> [Option<&str>; 2] {
-        [&self.domain, &self.category].map(|name| name.as_deref().filter(|name| !name.is_empty()))
-    }
-
-    fn spec(&self, name: &'static str) -> Spec {
-        let mut spec = Spec::named(name).payload().values(&["payload"]);
-        [spec.domain, spec.category] = self.names().map(|name| Some(&*name?.to_owned().leak()));
-        spec.at(self.location.file(), self.location.line())
+    #[inline(always)]
+    fn description(&self) -> Description<'_> {
+        Description {
+            name: &self.name,
+            domain: self.domain.as_deref().filter(|name| !name.is_empty()),
+            category: self.category.as_deref().filter(|name| !name.is_empty()),
+            color: self.color,
+            location: self.location,
+        }
     }
 
     #[inline(always)]
     fn record<F: Form>(&self) -> Option<F> {
-        if gate::is_open() { self.record_past_gate() } else { None }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn record_past_gate<F: Form>(&self) -> Option<F> {
-        let site = self.shared_site()?;
-        let name = Text::new(&self.name);
-        let color =
-            self.color.and_then(Paint::color).unwrap_or_else(|| site::color_of(name.as_str()));
-        let values = if self.payload.is_some() { std::slice::from_ref(&self.payload) } else { &[] };
-        Some(F::record(&Hit { site, own_label: Some(&name), color, values }))
-    }
-
-    /// One site serves all the names used at a place, so that memory stays flat.
-    fn shared_site(&self) -> Option<&'static crate::Site> {
-        static SITES: List<(&Location, Callsite)> = List::new();
-        static ADDING: ColdLock<()> = ColdLock::new();
-        let names = self.names();
-        if !startup::settings()?.filter.admits(names[0], &self.name, false) || gate::outputs() == 0
-        {
-            return None;
-        }
-        let matches = |(location, callsite): &(&Location, Callsite)| {
-            std::ptr::eq(*location, self.location)
-                && [callsite.spec.domain, callsite.spec.category] == names
-        };
-        let make = |(): &mut ()| {
-            Some((
-                self.location,
-                Callsite::new(self.spec("(named at run time)").with(Trait::NamedPerHit)),
-            ))
-        };
-        SITES.find_or_add(matches, &ADDING, make)?.1.wanted_past_gate()
+        // Lending `self` to a call would make the idle path build it in memory.
+        if gate::is_open() { self.description().record(&{ self.payload }) } else { None }
     }
 }
 
@@ -251,14 +199,16 @@ impl Registered {
 
     #[inline(always)]
     fn record<F: Form>(&self) -> F {
-        if !gate::is_open() {
-            F::idle(self.callsite)
-        } else if self.payload.is_none() {
-            F::bare_past_gate(self.callsite)
-        } else {
-            let open = |site| F::open(site, None, &[self.payload]);
-            self.callsite.wanted().map_or_else(|| F::idle(self.callsite), open)
+        #[cold]
+        #[inline(never)]
+        fn past_gate<F: Form>(site: &Registered) -> F {
+            let Registered { callsite, payload } = *site;
+            match payload.and_then(|_| callsite.wanted()) {
+                Some(site) => F::open(site, None, &[payload]),
+                None => F::bare_past_gate(callsite),
+            }
         }
+        if gate::is_open() { past_gate(&{ *self }) } else { F::idle(self.callsite) }
     }
 }
 

@@ -7,7 +7,7 @@ use std::ops::Deref;
 #[inline(always)]
 pub fn returned(guard: Guard, result: Option<Value>) {
     if guard.is_recorded() {
-        guard.end_with(result);
+        super::guard::pop_with(guard, result.as_ref());
     }
 }
 

@@ -1,39 +1,58 @@
 //! `push_range!` and `pop_range`.
 
 use super::{Form, entry_points, guard};
-use crate::{control::gate, event::hit::Hit, site::callsite::Callsite, stack, thread};
+use crate::{Guard, control::gate, event::hit::Hit, site::callsite::Callsite, thread};
 use std::{cell::Cell, error::Error, fmt};
 
+/// Counts the open manual ranges that nothing recorded, above the last that something did. That
+/// makes `pop_range` answer the same with and without a profiler. With a count for each end, a
+/// push does not wait for the pop before it.
+struct Unrecorded {
+    pushes: Cell<usize>,
+    pops: Cell<usize>,
+}
+
 thread_local! {
-    /// The open manual ranges that nothing recorded, above the last that something did. Counting
-    /// them makes `pop_range` answer the same with and without a profiler.
-    static UNRECORDED: Cell<usize> = const { Cell::new(0) };
+    static UNRECORDED: Unrecorded = const { Unrecorded { pushes: Cell::new(0), pops: Cell::new(0) } };
+}
+
+impl Unrecorded {
+    #[inline(always)]
+    fn push(count: usize) {
+        _ = UNRECORDED.try_with(|open| open.pushes.set(open.pushes.get().wrapping_add(count)));
+    }
+
+    #[inline(always)]
+    fn pop(&self) -> bool {
+        let is_any = self.pops.get() != self.pushes.get();
+        if is_any {
+            self.pops.set(self.pops.get().wrapping_add(1));
+        }
+        is_any
+    }
+
+    fn take_all(&self) -> usize {
+        self.pushes.get().wrapping_sub(self.pops.replace(self.pushes.get()))
+    }
 }
 
 /// The form of `push_range!`, which leaves no guard.
 pub struct Manual;
 
-impl Manual {
-    #[inline(always)]
-    fn unrecorded() -> Self {
-        _ = UNRECORDED.try_with(|count| count.set(count.get().wrapping_add(1)));
-        Self
-    }
-}
-
 impl Form for Manual {
     #[inline(always)]
     fn idle(_: &'static Callsite) -> Self {
-        Self::unrecorded()
+        Unrecorded::push(1);
+        Self
     }
 
     fn record(hit: &Hit) -> Self {
-        let depth = stack::push(hit);
-        if depth == 0 {
-            return Self::unrecorded();
+        let token = Guard::record(hit).into_token();
+        if token == 0 {
+            return Self::idle(hit.site.callsite);
         }
-        let under = UNRECORDED.try_with(Cell::take).unwrap_or(0);
-        thread::with(|thread| thread.manual.push((depth, under)));
+        let under = UNRECORDED.try_with(Unrecorded::take_all).unwrap_or(0);
+        thread::with(|thread| thread.manual.push((token, under)));
         Self
     }
 
@@ -52,9 +71,8 @@ impl Form for Manual {
 /// ```
 #[inline]
 pub fn pop_range() -> Result<(), NoOpenRange> {
-    let pop_unrecorded = |count: &Cell<usize>| count.get().checked_sub(1).map(|n| count.set(n));
-    match UNRECORDED.try_with(pop_unrecorded) {
-        Ok(Some(())) => Ok(()),
+    match UNRECORDED.try_with(Unrecorded::pop) {
+        Ok(true) => Ok(()),
         _ if gate::COMPILED_IN => pop_recorded(),
         _ => Err(NoOpenRange(())),
     }
@@ -63,10 +81,10 @@ pub fn pop_range() -> Result<(), NoOpenRange> {
 #[cold]
 #[inline(never)]
 fn pop_recorded() -> Result<(), NoOpenRange> {
-    let (depth, under) =
+    let (token, under) =
         thread::with(|thread| thread.manual.pop()).flatten().ok_or(NoOpenRange(()))?;
-    _ = UNRECORDED.try_with(|count| count.set(under));
-    guard::pop(depth);
+    Unrecorded::push(under);
+    guard::pop(token);
     Ok(())
 }
 

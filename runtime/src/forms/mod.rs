@@ -1,6 +1,7 @@
 //! The ways to make an event.
 
 pub(crate) mod attributes;
+mod described;
 pub(crate) mod foreign;
 #[allow(missing_docs, reason = "only the macros use it")]
 pub(crate) mod future;
@@ -45,7 +46,7 @@ pub trait Form: Sized {
     fn open(site: &'static Site, label: Option<Arguments>, values: &[Option<Value>]) -> Self;
 }
 
-/// The two entry points of a [`Form`] that stay out of line. As default methods they would be
+/// The parts of a [`Form`] that stay out of line. As default methods they would be
 /// compiled again in every crate that uses them.
 macro_rules! entry_points {
     () => {
@@ -64,13 +65,7 @@ macro_rules! entry_points {
             label: Option<std::fmt::Arguments>,
             values: &[Option<$crate::Value>],
         ) -> Self {
-            $crate::forms::with_hit(
-                site,
-                label,
-                values,
-                #[inline(always)]
-                |hit| Self::record(hit),
-            )
+            $crate::forms::with_hit(site, label, values, Self::record)
         }
     };
 }
@@ -84,10 +79,11 @@ fn with_hit<R>(
     values: &[Option<Value>],
     record: impl FnOnce(&Hit) -> R,
 ) -> R {
-    let (text, mut hit);
+    let (mut text, mut hit);
     hit = Hit::new(site, values);
     if let Some(label) = label {
-        text = keeping_errno(|| Text::label(label, site.spec.group));
+        text = Text::EMPTY;
+        keeping_errno(|| text.write_label(label, site.spec.group));
         hit.own_label = Some(&text);
     }
     record(&hit)

@@ -3,7 +3,11 @@
 use super::{Form, instant::Mark};
 use crate::{
     Guard, Paint, Value,
-    event::{hit::Hit, text::Text, value::OwnedValue},
+    event::{
+        hit::{Hit, VALUE_LIMIT},
+        text::Text,
+        value::OwnedValue,
+    },
     is_recording,
     site::{Trait, callsite::Callsite, spec::Spec},
     sys::lock::ColdLock,
@@ -56,9 +60,6 @@ impl TracingLayer {
         Self(()).with_filter(WhileRecording(()))
     }
 }
-
-/// The most values in one event, as for the macros.
-const VALUE_LIMIT: usize = 32;
 
 static IN_USE: AtomicBool = AtomicBool::new(false);
 

@@ -56,6 +56,14 @@ pub(crate) trait Output {
         false
     }
     fn pop(&mut self, _: &Frame, _returned: Option<&Value>) {}
+    #[inline(never)]
+    fn push_out_of_line(&mut self, hit: &Hit, frame: &mut Frame) -> bool {
+        self.push(hit, frame)
+    }
+    #[inline(never)]
+    fn pop_out_of_line(&mut self, frame: &Frame, returned: Option<&Value>) {
+        self.pop(frame, returned);
+    }
     /// Whether a pop meant for one of these ranges could end the other.
     fn share_a_stack(&self, _: &Frame, _: &Frame) -> bool {
         true

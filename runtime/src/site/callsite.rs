@@ -30,8 +30,13 @@ impl Callsite {
     }
 
     #[inline(always)]
+    pub(crate) fn resolved(&self) -> Option<&'static Site> {
+        self.site.get().copied()
+    }
+
+    #[inline]
     pub(crate) fn wanted_past_gate(&'static self) -> Option<&'static Site> {
-        let site = self.site.get().copied().or_else(|| self.resolve())?;
+        let site = self.resolved().or_else(|| self.resolve())?;
         let is_wanted = site.is_admitted
             && match gate::outputs() {
                 0 => false,

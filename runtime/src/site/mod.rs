@@ -11,20 +11,19 @@ pub(crate) use spec::Trait;
 use crate::{
     Color,
     control::{hints, startup::Settings},
-    event::text::{CText, Text},
+    event::text::{self, CText, Text},
     outputs::{itt, nvtx},
     sys::lock::ColdLock,
 };
 use callsite::Callsite;
 use spec::{Name, Spec};
 use std::{
-    collections::HashMap,
     fmt,
     sync::atomic::{AtomicU32, Ordering::Relaxed},
 };
 
 /// Every site that has been hit while recording, by id.
-static SITES: ColdLock<HashMap<u32, &'static Site>> = ColdLock::new();
+static SITES: ColdLock<Vec<Option<&'static Site>>> = ColdLock::new();
 
 /// One annotation, as an [`Observer`](crate::Observer) sees it. It lasts for the whole run.
 ///
@@ -48,18 +47,17 @@ impl Site {
     fn create(
         callsite: &'static Callsite,
         settings: &Settings,
-        sites: &mut HashMap<u32, &'static Self>,
+        sites: &mut Vec<Option<&'static Self>>,
     ) -> &'static Self {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let spec = callsite.spec;
-        let c_label = match spec.name {
-            Name::Text(name) => Text::label(format_args!("{name}"), spec.group),
-            Name::Function(path) => {
-                let name = function_name::label(path(), spec.is(Trait::Method));
-                Text::label(format_args!("{name}"), spec.group)
-            }
-        }
-        .leak();
+        let name = match spec.name {
+            Name::Text(name) => name.to_owned(),
+            Name::Function(path) => function_name::label(path(), spec.is(Trait::Method)),
+        };
+        let mut text = Text::EMPTY;
+        text.write_label(format_args!("{name}"), spec.group);
+        let c_label = text.leak();
         let label = c_label.as_str();
         let is_admitted = spec.is(Trait::NamedPerHit)
             || settings.filter.admits(spec.domain, label, spec.is(Trait::Verbose));
@@ -84,13 +82,14 @@ impl Site {
             hints::print(&site);
         }
         let site = Box::leak(Box::new(site));
-        sites.insert(site.id, site);
+        sites.resize(site.id as usize, None);
+        sites.push(Some(site));
         site
     }
 
     #[cfg(feature = "recorder")]
     pub(crate) fn by_id(id: u32) -> Option<&'static Self> {
-        SITES.with(|sites| sites.get(&id).copied())?
+        SITES.with(|sites| *sites.get(id as usize)?)?
     }
 
     /// A small number that stands for this site throughout the run.
@@ -146,14 +145,15 @@ impl fmt::Debug for Site {
     }
 }
 
-/// FNV-1a, which unlike the standard hasher is the same in every build.
+/// Unlike the standard hasher, this is the same in every build.
 pub(crate) fn stable_hash(text: &str) -> u32 {
-    text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+    let mix =
+        |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mix(text::words(text.as_bytes()).fold(1, mix), 0) >> 32) as u32
 }
 
 /// A mid-tone, so that the label reads on it in dark and light themes.
 pub(crate) fn color_of(label: &str) -> Color {
-    let [red, green, blue, _] =
-        stable_hash(label).wrapping_mul(0x9e37_79b1).to_be_bytes().map(|c| 80 + c / 2);
+    let [red, green, blue, _] = stable_hash(label).to_be_bytes().map(|c| 80 + c / 2);
     Color::rgb(red, green, blue)
 }

@@ -17,7 +17,7 @@ impl<T> List<T> {
 
     /// The entry that matches, or else the empty end of the list.
     #[inline(always)]
-    fn search(&self, matches: impl Fn(&T) -> bool) -> Result<&'static T, &Self> {
+    pub(crate) fn search(&self, matches: impl Fn(&T) -> bool) -> Result<&'static T, &Self> {
         let mut list = self;
         while let Some(node) = list.0.get() {
             if matches(&node.value) {

@@ -50,7 +50,7 @@ impl Output for Itt {
         gate::ITT
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, hit: &Hit, _: &mut Frame) -> bool {
         send(hit, 0, |domain, name| {
             domain.begin(name);
@@ -58,7 +58,7 @@ impl Output for Itt {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self, frame: &Frame, returned: Option<&Value>) {
         let domain = frame.site.itt.domain;
         if let Some(value) = returned {

@@ -3,16 +3,15 @@
 use super::calls::{self, Counter, Domain, Name};
 use crate::{
     event::{hit::Hit, text::Text, value::Kind},
-    site::Trait,
+    site::{Trait, stable_hash},
     sys::{list::List, lock::ColdLock},
 };
-use std::{
-    collections::HashMap,
-    sync::{LazyLock, PoisonError, RwLock},
-};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// How many names from run time get a handle. Later ones show as metadata.
 const RUN_TIME_NAMES: usize = 1024;
+
+static ADDING: ColdLock<()> = ColdLock::new();
 
 /// ITT's part of a site.
 #[derive(Default)]
@@ -42,20 +41,27 @@ pub(super) fn of<'a>(hit: &Hit<'a>) -> (Name, Option<&'a Text>) {
 }
 
 fn run_time_name(label: &Text) -> Option<Name> {
-    static NAMES: LazyLock<RwLock<HashMap<String, Name>>> = LazyLock::new(RwLock::default);
-    let names = NAMES.read().unwrap_or_else(PoisonError::into_inner);
-    let known = names.get(label.as_str()).copied();
-    if known.is_some() || names.len() >= RUN_TIME_NAMES {
-        return known;
-    }
-    drop(names);
-    let name = calls::name(label.as_str());
-    NAMES.write().unwrap_or_else(PoisonError::into_inner).insert(label.as_str().into(), name);
-    Some(name)
+    static BUCKETS: [List<(String, Name)>; 256] = [const { List::new() }; 256];
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    let label = label.as_str();
+    let (bucket, matches) =
+        (&BUCKETS[stable_hash(label) as usize % BUCKETS.len()], |(known, _): &(String, Name)| {
+            known == label
+        });
+    let add = |(): &mut ()| {
+        COUNT.fetch_add(1, Relaxed);
+        Some((label.to_owned(), calls::name(label)))
+    };
+    let is_full = COUNT.load(Relaxed) >= RUN_TIME_NAMES;
+    let entry = if is_full {
+        bucket.search(matches).ok()
+    } else {
+        bucket.find_or_add(matches, &ADDING, add)
+    };
+    entry.map(|(_, name)| *name)
 }
 
 pub(super) fn counter(site: &'static crate::Site, kind: Kind) -> Option<Counter> {
-    static ADDING: ColdLock<()> = ColdLock::new();
     let add = |(): &mut ()| Some((kind, calls::counter(site.itt.domain, site.c_label, kind)));
     site.itt
         .counters

@@ -270,7 +270,8 @@ macro_rules! functions {
             PAYLOAD 8 timestamp TimestampGet() -> i64;
             PAYLOAD 17 submit_batch EventBatchSubmit(domain: Handle, batch: *const EventBatch);
             COUNTERS 0 register_counter CounterRegister(domain: Handle, counter: *const CounterAttr) -> u64;
-            COUNTERS 3 sample CounterSample(domain: Handle, id: u64, value: *const u64, size: usize);
+            COUNTERS 1 sample_integer CounterSampleInt64(domain: Handle, id: u64, value: i64);
+            COUNTERS 2 sample_float CounterSampleFloat64(domain: Handle, id: u64, value: f64);
         }
     };
 }

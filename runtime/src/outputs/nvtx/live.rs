@@ -8,12 +8,17 @@ use super::{
 };
 use crate::{
     Site, Value,
-    event::{hit::Hit, text::Text, value::Kind},
+    event::{
+        hit::{Hit, VALUE_LIMIT},
+        text::{self, Text},
+        value::Kind,
+    },
 };
 use smallvec::SmallVec;
 use std::{ptr, sync::OnceLock};
 
-pub(super) fn attributes(hit: &Hit) -> EventAttributes {
+#[inline]
+fn attributes(hit: &Hit) -> EventAttributes {
     let (message_type, message) = match hit.site.nvtx.label {
         label if label != 0 && hit.own_label.is_none() => (abi::MESSAGE_TYPE_REGISTERED, label),
         _ => (abi::MESSAGE_TYPE_ASCII, hit.label().as_ptr().expose_provenance()),
@@ -32,26 +37,26 @@ pub(super) fn attributes(hit: &Hit) -> EventAttributes {
     }
 }
 
-/// Calls `send` with the hit's attributes. The flag says that values had to be left out of them.
+/// Calls `send` with the hit's attributes, and says whether values had to be left out of them.
 #[inline(always)]
-pub(super) fn with_attributes<R>(hit: &Hit, send: impl FnOnce(&EventAttributes) -> R) -> (R, bool) {
+pub(super) fn with_attributes(hit: &Hit, mut send: impl FnMut(&EventAttributes)) -> bool {
     let mut attributes = attributes(hit);
-    if hit.values.is_empty() {
-        return (send(&attributes), false);
-    }
     let plain = hit.payload().and_then(plain_payload);
     (attributes.payload_type, attributes.payload) = plain.unwrap_or_default();
     if hit.values[usize::from(plain.is_some())..].iter().all(Option::is_none) {
-        return (send(&attributes), false);
+        send(&attributes);
+        return false;
     }
-    with_payloads(hit.site, Role::Live, hit.values, |payloads| {
-        if let Some(payloads) = payloads {
-            attributes.payload_type = abi::PAYLOAD_TYPE_EXT;
-            attributes.payload = payloads.as_ptr().expose_provenance() as u64;
-            attributes.reserved0 = payloads.len() as i32;
-        }
-        (send(&attributes), payloads.is_none())
-    })
+    let is_sent = with_payloads(hit.site, Role::Live, hit.values, &mut |payloads| {
+        attributes.payload_type = abi::PAYLOAD_TYPE_EXT;
+        attributes.payload = payloads.as_ptr().expose_provenance() as u64;
+        attributes.reserved0 = payloads.len() as i32;
+        send(&attributes);
+    });
+    if !is_sent {
+        send(&attributes);
+    }
+    !is_sent
 }
 
 fn plain_payload(value: Value) -> Option<(i32, u64)> {
@@ -68,14 +73,13 @@ fn plain_payload(value: Value) -> Option<(i32, u64)> {
     Some((payload_type, bits))
 }
 
-/// Calls `send` with the values as typed payloads, or with `None` if the tool takes none.
-#[inline(always)]
-pub(super) fn with_payloads<R>(
+/// Calls `send` with the values as typed payloads, if the tool takes them, and says whether so.
+pub(super) fn with_payloads(
     site: &'static Site,
     role: Role,
     values: &[Option<Value>],
-    send: impl FnOnce(Option<&[PayloadData]>) -> R,
-) -> R {
+    send: &mut dyn FnMut(&[PayloadData]),
+) -> bool {
     let (mut signature, mut has_text) = (Signature::default(), false);
     let mut words = SmallVec::<[u64; 64]>::new();
     for value in values {
@@ -87,31 +91,33 @@ pub(super) fn with_payloads<R>(
             None => {}
         }
     }
-    let Some(schema) = schema::find(site, role, signature, values) else { return send(None) };
+    let Some(schema) = schema::find(site, role, signature, values) else { return false };
+    let payload = |schema_id, words: &[u64], size| PayloadData {
+        schema_id,
+        size,
+        payload: words.as_ptr().cast(),
+    };
     if !has_text {
-        return send(Some(&[PayloadData {
-            schema_id: schema.id,
-            size: words.len() * 8,
-            payload: words.as_ptr().cast(),
-        }]));
+        send(&[payload(schema.id, &words, words.len() * 8)]);
+        return true;
     }
 
     // Each payload's first word, and its size in bytes.
-    let mut extents = SmallVec::<[(usize, usize); 4]>::new();
+    let (mut extents, mut count) = ([(0, 0); VALUE_LIMIT], 0);
     for value in values.iter().flatten().filter(|value| value.word().0 == Kind::Text) {
-        let first = if extents.is_empty() { 0 } else { words.len() };
-        let text = value.text();
+        let (first, text) = (if count == 0 { 0 } else { words.len() }, value.text());
         let bytes = text.as_c().bytes_with_nul();
-        extents.push((first, (words.len() - first) * 8 + bytes.len()));
-        words.extend(crate::event::text::words(bytes));
+        extents[count] = (first, (words.len() - first) * 8 + bytes.len());
+        text::words(bytes).for_each(|word| words.push(word));
+        count += 1;
     }
-    let ids = [&schema.id].into_iter().chain(&schema.further_strings);
-    let payloads = ids.zip(extents).map(|(id, (first, size))| PayloadData {
-        schema_id: *id,
-        size,
-        payload: words[first..].as_ptr().cast(),
-    });
-    send(Some(&payloads.collect::<SmallVec<[_; 4]>>()))
+    let mut payloads =
+        [const { PayloadData { schema_id: 0, size: 0, payload: ptr::null() } }; VALUE_LIMIT];
+    for (index, id) in [&schema.id].into_iter().chain(&schema.further_strings).enumerate() {
+        payloads[index] = payload(*id, &words[extents[index].0..], extents[index].1);
+    }
+    send(&payloads[..count]);
+    true
 }
 
 /// Where values go as text when the tool takes no payloads. Label filters do not look there.
@@ -122,19 +128,23 @@ pub(super) fn text_domain() -> Handle {
     DOMAIN.get().copied().or_else(create).unwrap_or(0)
 }
 
-/// Calls `send` with attributes that show `text` in place of the hit's label.
-pub(super) fn with_text<R>(
-    hit: &Hit,
-    text: &Text,
-    send: impl FnOnce(*const EventAttributes) -> R,
-) -> R {
-    let attributes = attributes(&Hit { own_label: Some(text), ..*hit });
-    send(ptr::from_ref(&EventAttributes { category: 0, ..attributes }))
+/// Attributes that show `text` in place of the hit's label.
+fn showing(text: &Text, hit: &Hit) -> EventAttributes {
+    EventAttributes { category: 0, ..attributes(&Hit { own_label: Some(text), ..*hit }) }
 }
 
+/// Opens a twin of the range that spells its values out, and says whether it could.
+#[cold]
+pub(super) fn push_as_text(hit: &Hit) -> bool {
+    let push = table::push().filter(|_| text_domain() != 0);
+    // SAFETY: the domain is the tool's, and the attributes and their text outlive the call.
+    push.map(|push| unsafe { push(text_domain(), &showing(&hit.describe(), hit)) }).is_some()
+}
+
+#[cold]
 pub(super) fn mark_as_text(hit: &Hit, text: &Text) {
     if let Some(mark) = table::mark() {
         // SAFETY: the domain is the tool's, and the attributes outlive the call.
-        with_text(hit, text, |attributes| unsafe { mark(text_domain(), attributes) });
+        unsafe { mark(text_domain(), &showing(text, hit)) };
     }
 }

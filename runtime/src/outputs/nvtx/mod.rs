@@ -19,6 +19,7 @@ use crate::{
     event::{
         hit::{self, Hit},
         text::Text,
+        value::Kind,
     },
     forms::range::Started,
     site::Trait,
@@ -38,7 +39,7 @@ pub(crate) enum Pushed {
 }
 
 impl Pushed {
-    pub(crate) const NOTHING: Self = Self::Live(false);
+    pub(crate) const LIVE: Self = Self::Live(false);
 }
 
 pub(crate) struct Nvtx {
@@ -50,8 +51,8 @@ impl Nvtx {
 
     /// Opens the range without calling the tool, if it is inside a `batch` and can wait.
     #[inline(always)]
-    pub(crate) fn stamp(&mut self, hit: &Hit) -> Option<Pushed> {
-        self.batch.begin(hit).map(Pushed::Stamped)
+    pub(crate) fn stamp(&mut self, hit: &Hit, frame: &mut Frame) -> bool {
+        self.batch.begin(hit).map(|stamp| frame.nvtx = Pushed::Stamped(stamp)).is_some()
     }
 
     /// Closes the range if it was stamped, and says whether it was.
@@ -60,6 +61,16 @@ impl Nvtx {
         let Pushed::Stamped(stamp) = frame.nvtx else { return false };
         self.batch.end(frame.site, stamp);
         true
+    }
+
+    #[inline(never)]
+    fn unstamp_out_of_line(&mut self, frame: &Frame) {
+        self.unstamp(frame);
+    }
+
+    #[inline(never)]
+    fn stamp_out_of_line(&mut self, hit: &Hit, frame: &mut Frame) -> bool {
+        self.stamp(hit, frame)
     }
 
     pub(crate) fn flush(&mut self) {
@@ -73,16 +84,17 @@ impl Nvtx {
 
 /// Pops with the result as a payload, and says whether the tool could take that.
 fn pop_with(site: &'static crate::Site, returned: Value) -> bool {
-    live::with_payloads(site, Role::Returned, &[Some(returned)], |payloads| {
-        let (Some(payloads), Some(pop)) = (payloads, table::pop_with()) else {
-            let text = hit::describe(site.label(), [("return", returned)].into_iter());
-            live::mark_as_text(&Hit::new(site, &[]), &text);
-            return false;
-        };
-        // SAFETY: the domain is the tool's, and the payloads outlive the call.
-        unsafe { pop(site.nvtx.domain, payloads.as_ptr(), payloads.len()) };
-        true
-    })
+    let is_popped = table::pop_with().is_some_and(|pop| {
+        live::with_payloads(site, Role::Returned, &[Some(returned)], &mut |payloads| {
+            // SAFETY: the domain is the tool's, and the payloads outlive the call.
+            unsafe { pop(site.nvtx.domain, payloads.as_ptr(), payloads.len()) };
+        })
+    });
+    if !is_popped {
+        let text = hit::describe(site.label(), [("return", returned)].into_iter());
+        live::mark_as_text(&Hit::new(site, &[]), &text);
+    }
+    is_popped
 }
 
 impl Output for Nvtx {
@@ -91,38 +103,29 @@ impl Output for Nvtx {
         if cfg!(feature = "nvtx") { gate::NVTX } else { 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, hit: &Hit, frame: &mut Frame) -> bool {
-        // When NVTX records alone, the stack has tried this already.
-        if gate::outputs() != gate::NVTX
-            && let Some(stamped) = self.stamp(hit)
-        {
-            frame.nvtx = stamped;
+        // Where NVTX records alone, the stack has tried this already.
+        if frame.outputs != gate::NVTX && self.stamp_out_of_line(hit, frame) {
             return true;
         }
         let (Some(push), Some(_)) = (table::push(), table::pop()) else { return false };
         // SAFETY: the domain is the tool's, and the attributes outlive the call.
-        let (_, has_more) =
-            live::with_attributes(hit, |event| unsafe { push(hit.site.nvtx.domain, event) });
-        let has_twin = has_more && live::text_domain() != 0;
-        if has_twin {
-            // SAFETY: as above.
-            live::with_text(hit, &hit.describe(), |event| unsafe {
-                push(live::text_domain(), event)
-            });
+        let has_more =
+            live::with_attributes(hit, |event| _ = unsafe { push(hit.site.nvtx.domain, event) });
+        if has_more {
+            frame.nvtx = Pushed::Live(live::push_as_text(hit));
         }
-        frame.nvtx = Pushed::Live(has_twin);
         if hit.site.is(Trait::Batch) {
             self.batch.open_root();
         }
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self, frame: &Frame, returned: Option<&Value>) {
         let (site, Pushed::Live(has_twin)) = (frame.site, frame.nvtx) else {
-            self.unstamp(frame);
-            return;
+            return self.unstamp_out_of_line(frame);
         };
         if site.is(Trait::Batch) {
             self.batch.close_root();
@@ -154,9 +157,9 @@ impl Output for Nvtx {
     fn start(&mut self, hit: &Hit, range: &mut Started) -> bool {
         let (Some(start), Some(_)) = (table::start(), table::end()) else { return false };
         // SAFETY: the domain is the tool's, and the attributes outlive the call.
-        let (id, has_more) =
-            live::with_attributes(hit, |event| unsafe { start(hit.site.nvtx.domain, event) });
-        range.nvtx = id;
+        let has_more = live::with_attributes(hit, |event| {
+            range.nvtx = unsafe { start(hit.site.nvtx.domain, event) }
+        });
         if has_more {
             live::mark_as_text(hit, &hit.describe());
         }
@@ -173,7 +176,7 @@ impl Output for Nvtx {
     fn mark(&mut self, hit: &Hit) {
         let Some(mark) = table::mark() else { return };
         // SAFETY: the domain is the tool's, and the attributes outlive the call.
-        let ((), has_more) =
+        let has_more =
             live::with_attributes(hit, |event| unsafe { mark(hit.site.nvtx.domain, event) });
         if has_more {
             live::mark_as_text(hit, &hit.describe());
@@ -181,11 +184,23 @@ impl Output for Nvtx {
     }
 
     fn counter(&mut self, hit: &Hit, sample: Value) {
-        let (kind, bits) = sample.sample();
-        match (registry::counter(hit.site, kind), table::sample()) {
-            // SAFETY: the domain and the id are the tool's, and the counter is one word wide.
-            (Some(id), Some(sample)) => unsafe { sample(hit.site.nvtx.domain, id, &bits, 8) },
-            _ => self.mark(hit),
+        let (kind, bits) = match sample.sample() {
+            (Kind::U64, bits) if i64::try_from(bits).is_err() => Value::F64(bits as f64).word(),
+            (Kind::U64, bits) => (Kind::I64, bits),
+            word => word,
+        };
+        let domain = hit.site.nvtx.domain;
+        // SAFETY: the domain and the id are the tool's.
+        let sent = registry::counter(hit.site, kind).and_then(|id| unsafe {
+            match kind {
+                Kind::F64 => {
+                    table::sample_float().map(|send| send(domain, id, f64::from_bits(bits)))
+                }
+                _ => table::sample_integer().map(|send| send(domain, id, bits as i64)),
+            }
+        });
+        if sent.is_none() {
+            self.mark(hit);
         }
     }
 

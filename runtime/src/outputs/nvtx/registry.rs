@@ -2,25 +2,34 @@
 
 use super::{
     abi::{self, Handle},
-    schema::{Layout, SiteLayouts},
+    schema::{Layout, Schema, SiteLayouts},
     table,
 };
 use crate::{
-    event::{text::Text, value::Kind},
+    event::{
+        text::{CText, Text},
+        value::Kind,
+    },
     site::{Trait, stable_hash},
     sys::{list::List, lock::ColdLock},
 };
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 pub(super) static REGISTRY: ColdLock<Registry> = ColdLock::new();
 
+#[derive(PartialEq, Eq, Hash)]
+enum Name {
+    Domain,
+    Category,
+    Label,
+    Counter(Kind),
+}
+
 #[derive(Default)]
 pub(super) struct Registry {
-    domains: HashMap<&'static str, Handle>,
-    categories: HashSet<(Handle, u32)>,
-    labels: HashMap<(Handle, &'static str), Handle>,
-    counters: HashMap<(Handle, &'static str, Kind), u64>,
-    pub(super) layouts: HashMap<Layout, Option<&'static super::schema::Schema>>,
+    /// What the tool answered for each name in each domain.
+    names: HashMap<(Handle, Name, &'static str), u64>,
+    pub(super) layouts: Vec<(Layout, Option<&'static Schema>)>,
 }
 
 /// NVTX's part of a site.
@@ -43,7 +52,7 @@ impl Site {
             let category = site.spec.category.map_or(0, |name| registry.category(domain, name));
             // Registered strings live for ever, so text that varies is never one.
             let varies = site.is(Trait::Formatted) || site.is(Trait::NamedPerHit);
-            let label = if varies { 0 } else { registry.label(domain, site) };
+            let label = if varies { 0 } else { registry.label(domain, site.c_label) };
             let is_live =
                 [Trait::Batch, Trait::Capture, Trait::Returns].into_iter().any(|t| site.is(t));
             Self { domain, label, category, can_wait: label != 0 && !is_live, ..Self::default() }
@@ -69,43 +78,49 @@ pub(super) fn counter(site: &'static crate::Site, kind: Kind) -> Option<u64> {
             .map_or(0, |register| unsafe { register(site.nvtx.domain, &counter) })
     };
     let add = |registry: &mut Registry| {
-        Some((
-            kind,
-            *registry
-                .counters
-                .entry((site.nvtx.domain, site.label(), kind))
-                .or_insert_with(register),
-        ))
+        Some((kind, registry.once(site.nvtx.domain, Name::Counter(kind), site.label(), &register)))
     };
     let (_, id) = site.nvtx.counters.find_or_add(|(known, _)| *known == kind, &REGISTRY, add)?;
     (*id != 0).then_some(*id)
 }
 
 impl Registry {
+    fn once(
+        &mut self,
+        domain: Handle,
+        kind: Name,
+        name: &'static str,
+        register: &dyn Fn() -> u64,
+    ) -> u64 {
+        *self.names.entry((domain, kind, name)).or_insert_with(register)
+    }
+
     pub(super) fn domain(&mut self, name: &'static str) -> Handle {
-        *self.domains.entry(name).or_insert_with(|| {
+        self.once(0, Name::Domain, name, &|| {
             // SAFETY: the name is a C string.
             table::create_domain().map_or(0, |create| unsafe { create(Text::new(name).as_ptr()) })
-        })
+                as u64
+        }) as Handle
     }
 
     /// The id comes from the name, so that two copies of this crate agree on it.
-    fn category(&mut self, domain: Handle, name: &str) -> u32 {
-        let id = (stable_hash(name) >> 1).max(1);
-        if self.categories.insert((domain, id))
-            && let Some(name_category) = table::name_category()
-        {
-            // SAFETY: the domain is the tool's, and the name is a C string.
-            unsafe { name_category(domain, id, Text::new(name).as_ptr()) };
-        }
-        id
+    fn category(&mut self, domain: Handle, name: &'static str) -> u32 {
+        self.once(domain, Name::Category, name, &|| {
+            let id = (stable_hash(name) >> 1).max(1);
+            if let Some(name_category) = table::name_category() {
+                // SAFETY: the domain is the tool's, and the name is a C string.
+                unsafe { name_category(domain, id, Text::new(name).as_ptr()) };
+            }
+            id.into()
+        }) as u32
     }
 
-    fn label(&mut self, domain: Handle, site: &crate::Site) -> Handle {
-        *self.labels.entry((domain, site.c_label.as_str())).or_insert_with(|| {
+    fn label(&mut self, domain: Handle, label: CText<'static>) -> Handle {
+        self.once(domain, Name::Label, label.as_str(), &|| {
             // SAFETY: the domain is the tool's, and the label is a C string.
             table::register_string()
-                .map_or(0, |register| unsafe { register(domain, site.c_label.as_ptr()) })
-        })
+                .map_or(0, |register| unsafe { register(domain, label.as_ptr()) })
+                as u64
+        }) as Handle
     }
 }

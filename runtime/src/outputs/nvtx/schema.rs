@@ -19,7 +19,7 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     Live,
     Batched,
@@ -38,7 +38,7 @@ impl Signature {
 }
 
 /// What a schema describes. Sites that agree on it share the schema.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq)]
 pub(super) struct Layout {
     domain: Handle,
     role: Role,
@@ -85,10 +85,12 @@ fn share(
         .zip(values)
         .filter_map(|(name, value)| Some((*name, value.as_ref()?.word().0)));
     let layout = Layout { domain: site.nvtx.domain, role, values: values.collect() };
-    *registry
-        .layouts
-        .entry(layout)
-        .or_insert_with_key(|layout| Some(Box::leak(Box::new(register(layout)?))))
+    if let Some((_, schema)) = registry.layouts.iter().find(|(known, _)| *known == layout) {
+        return *schema;
+    }
+    let schema = register(&layout).map(|schema| &*Box::leak(Box::new(schema)));
+    registry.layouts.push((layout, schema));
+    schema
 }
 
 fn register(Layout { domain, role, values }: &Layout) -> Option<Schema> {

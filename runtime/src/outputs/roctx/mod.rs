@@ -66,13 +66,13 @@ impl Output for Roctx {
         gate::ROCTX
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, hit: &Hit, _: &mut Frame) -> bool {
         // SAFETY: the name is a C string, which the tool copies.
         send(hit, |calls, name| unsafe { (calls.push)(name) }).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self, _: &Frame, _: Option<&Value>) {
         CALLS.get().map(|calls| (calls.pop)());
     }
