@@ -1,0 +1,92 @@
+//! The vendors' tools and sources, as the conformance tests and the benchmarks reach them.
+//! Whatever is missing is an error, never a reason to skip.
+
+use std::{
+    env,
+    ffi::OsStr,
+    path::{Path, PathBuf},
+    process::{Command, Output},
+};
+
+/// Runs a command that must succeed.
+pub fn run(command: &mut Command) -> Output {
+    let output =
+        command.output().unwrap_or_else(|error| panic!("{command:?} does not run: {error}"));
+    let (stdout, stderr) =
+        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "{command:?}: {}\n{stdout}\n{stderr}", output.status);
+    output
+}
+
+/// What a command that must succeed prints on stdout.
+pub fn stdout(command: &mut Command) -> String {
+    String::from_utf8_lossy(&run(command).stdout).into_owned()
+}
+
+pub fn cargo() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
+/// The folder of a package that this workspace depends on.
+pub fn package_folder(name: &str) -> PathBuf {
+    let mut command = cargo();
+    command
+        .args(["metadata", "--format-version=1", "--all-features"])
+        .current_dir(env!("CARGO_MANIFEST_DIR"));
+    let metadata: serde_json::Value = serde_json::from_str(&stdout(&mut command)).unwrap();
+    let package =
+        metadata["packages"].as_array().unwrap().iter().find(|package| package["name"] == name);
+    Path::new(package.expect(name)["manifest_path"].as_str().unwrap()).parent().unwrap().into()
+}
+
+pub fn nvtx_headers() -> PathBuf {
+    package_folder("nvtx-sys").join("c/include")
+}
+
+/// Nsight Systems: the program that `NSYS` names, or else `nsys` on the path.
+pub fn nsys() -> Command {
+    Command::new(env::var_os("NSYS").unwrap_or("nsys".into()))
+}
+
+/// `nsys profile`, tracing NVTX alone, which needs no GPU. Add options, then the program.
+pub fn nsys_profile(report: &Path) -> Command {
+    let mut command = nsys();
+    command
+        .args(["profile", "-t", "nvtx", "-s", "none", "--cpuctxsw=none", "-f", "true", "-o"])
+        .arg(report);
+    command
+}
+
+/// The C compiler, set up to write `output` from `source`.
+pub fn compiler(source: &Path, output: &Path) -> Command {
+    let target = format!("{}-unknown-linux-gnu", env::consts::ARCH);
+    let mut build = cc::Build::new();
+    build
+        .target(&target)
+        .host(&target)
+        .opt_level(2)
+        .debug(false)
+        .warnings(false)
+        .cargo_metadata(false);
+    let mut command = build.get_compiler().to_command();
+    command.arg(source).arg("-o").arg(output);
+    command
+}
+
+pub fn shared_library<S: AsRef<OsStr>>(
+    source: &Path,
+    output: PathBuf,
+    flags: impl IntoIterator<Item = S>,
+) -> PathBuf {
+    run(compiler(source, &output).arg("-shared").args(flags));
+    output
+}
+
+/// Builds an ITT collector: Intel's reference one, or else `source` against Intel's headers.
+pub fn itt_collector(source: Option<&Path>, output: PathBuf) -> PathBuf {
+    let root = package_folder("ittapi-sys").join("c-library");
+    let reference = root.join("src/ittnotify_refcol/itt_refcol_impl.c");
+    let includes =
+        ["include", "src/ittnotify"].map(|folder| format!("-I{}", root.join(folder).display()));
+    shared_library(source.unwrap_or(&reference), output, includes)
+}
