@@ -139,11 +139,12 @@ pub mod __private {
         },
         site::{
             callsite::Callsite,
-            spec::{ConstText, Spec},
+            spec::{Spec, checked},
         },
     };
     pub use core::{
         any::type_name,
+        convert::identity,
         format_args,
         option::Option::{None, Some},
         option_env,

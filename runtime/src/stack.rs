@@ -37,7 +37,7 @@ pub(crate) fn push<const ONLY: u8>(hit: &Hit, wanted: u8) -> Token {
     let depth = frames.len() + 1;
     frames.push(Frame {
         site: hit.site,
-        nvtx: nvtx::Pushed::LIVE,
+        nvtx: nvtx::Pushed::Live,
         outputs: wanted,
         is_overdue: false,
     });

@@ -89,6 +89,8 @@ fn expand(
         (Kind::Function, Some(_)) if is_naked(item) => {
             refuse(item.keyword(), "a naked function has no room for a range: annotate its callers")
         }
+        // Rebuilding the braces would move the compiler's error, which it would then give twice.
+        (Kind::Function, Some(body)) if item::ends_mid_expression(body) => Ok(Expansion::Unchanged),
         (Kind::Function, Some(body)) => function::expand(item, body, &options).map(Expansion::Item),
         (Kind::ExternBlock, Some(body)) if is_explicit => {
             extern_block::expand(attributes, item.header, body, &options).map(Expansion::Items)

@@ -21,8 +21,8 @@ pub fn call(form: Form, input: TokenStream) -> TokenStream {
     expand(form, quote!(crate = #krate), arguments.clone()).unwrap_or_else(|error| {
         let error = error.into_compile_error();
         let last = tokens::list(arguments).into_iter().rfind(|token| !is_punct(token, ','));
-        match last.as_ref().and_then(braces) {
-            Some(block) if form == Form::Scoped => quote!({ #error #block }),
+        match last.as_ref().and_then(braces).map(|block| block.stream()) {
+            Some(statements) if form == Form::Scoped => quote!({ #error #statements }),
             _ => error,
         }
     })

@@ -130,7 +130,7 @@ impl Block<'_> {
             *parameter.pat = parse_quote!(#argument);
             let cfg = parameter.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
             let cfg = quote!(#(#cfg)*);
-            if index < VALUE_LIMIT && cfg.is_empty() {
+            if index < VALUE_LIMIT - 1 && cfg.is_empty() {
                 site.add_value(name.clone(), quote!(#rt::Probe(&#argument).foreign()));
             }
             arguments.push(quote!(#cfg #argument));
@@ -141,7 +141,7 @@ impl Block<'_> {
         let mut call = quote!(unsafe { #name(#(#arguments),*) });
         if matches!(&function.sig.output, ReturnType::Type(_, ty) if !matches!(**ty, Type::Never(_)))
         {
-            site.add_spec(quote!(.returns()));
+            site.add_result();
             call = quote! {
                 let #result = #call;
                 #rt::returned(#guard, #rt::Probe(&#result).foreign());

@@ -7,7 +7,7 @@ use crate::parse::{
     tokens::{self, braces, is_punct, is_word},
 };
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::{format_ident, quote};
 use syn::{
     FnArg, Ident, Pat, PatType, ReceiverKind, Result, ReturnType, Signature, Type, Visibility,
     parse::{ParseStream, Parser},
@@ -59,19 +59,27 @@ pub fn async_fn(
     let parse =
         |input: ParseStream| Ok((input.parse::<Visibility>()?, input.parse::<Signature>()?));
     let (visibility, mut signature) = parse.parse2(header.iter().cloned().collect())?;
-    let take_parameters = take_parameters(&mut signature, options);
+    let take_parameters = take_parameters(&mut signature, options, &site.rt);
 
     // An async block has no declared type, so `?` and coercions would not see the function's.
     // Two returns that never run tie the types together without naming them.
     let (rt, output) = (&site.rt, local("output"));
     let never_returns =
         matches!(&signature.output, ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)));
-    let tie = (!never_returns).then(|| quote!(if false { return #output.value(); }));
-    let declare = tie.is_some().then(|| quote!(let #output = #rt::Output::NEW;));
+    let (declare, tie) = match never_returns {
+        // Any statement keeps the body's braces from looking unused.
+        true => (quote!(), quote!(let () = ();)),
+        false => {
+            (quote!(let #output = #rt::Output::NEW;), quote!(if false { return #output.value(); }))
+        }
+    };
 
     let code = tokens::list(body.stream());
     let (preamble, statements) = item::split_preamble(&code);
-    let block = tokens::regroup(body, quote!(#take_parameters #tie #(#statements)*));
+    // The outer braces are of edition 2024, so the body's last temporaries go before the
+    // parameters, as they do in a plain async function of any edition.
+    let inner = tokens::regroup(body, quote!(#tie #(#statements)*));
+    let block = quote!({ #take_parameters #inner });
     let (hook, future) = (site.future_hook(), site.wrap(quote!(async move #block)));
     let body = tokens::regroup(body, quote!(#(#preamble)* #declare #tie #hook #future.await));
     Ok(quote!(#visibility #signature #body))
@@ -82,7 +90,7 @@ pub fn async_fn(
 /// A block drops what it captured in the order of first use, so it names the parameters last to
 /// first. They are used where they lie, which stores no third copy in the future. A pattern that
 /// leaves part of its value unbound is matched inside the block, and so are those after it.
-fn take_parameters(signature: &mut Signature, options: &Options) -> TokenStream {
+fn take_parameters(signature: &mut Signature, options: &Options, rt: &TokenStream) -> TokenStream {
     let (mut captures, mut matches) = (Vec::new(), TokenStream::new());
     for (index, parameter) in signature.inputs.iter_mut().enumerate() {
         let PatType { attrs, pat, ty, .. } = match parameter {
@@ -97,27 +105,40 @@ fn take_parameters(signature: &mut Signature, options: &Options) -> TokenStream 
         };
         let cfg = attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
         let cfg = quote!(#(#cfg)*);
+        if matches!(**ty, Type::Reference(_)) {
+            // Nothing is dropped with it, so the block takes it only if the body uses it.
+            continue;
+        }
         let mut names = Vec::new();
-        let binds_all = bindings(pat, &mut names) || matches!(**ty, Type::Reference(_));
-        let is_plain =
-            matches!(&**pat, Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none());
+        let binds_all = bindings(pat, &mut names);
+        let plain = match &mut **pat {
+            Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => Some(name),
+            _ => None,
+        };
         // Options are evaluated outside the block, so what they use must be bound there.
         let is_used = names.iter().any(|name| options.mentions(name));
-        if !matches.is_empty() && (is_plain || is_used) {
-            let pattern = pat.to_token_stream();
-            match &mut **pat {
-                Pat::Ident(name) if is_plain => {
-                    name.mutability = None;
-                    let name = &name.ident;
-                    matches.extend(quote!(#cfg let #pattern = #name;));
-                }
-                _ => matches.extend(names.iter().map(|name| quote!(#cfg let #name = #name;))),
-            }
-        } else if matches.is_empty() && binds_all || is_used {
+        // Naming `_unused` would draw a lint about using it.
+        let is_nameable = !names.iter().any(|name| name.to_string().starts_with('_'));
+        if matches.is_empty() && (is_used || binds_all && is_nameable) {
             captures.extend(names.iter().map(|name| quote!(#cfg let _ = &#name;)));
+        } else if is_used {
+            let mutability = plain.and_then(|name| name.mutability.take());
+            matches.extend(
+                names
+                    .iter()
+                    .map(|name| quote!(#cfg let #mutability #name = #name; let _ = &#name;)),
+            );
         } else {
-            let whole = Ident::new(&format!("__arg{index}"), Span::mixed_site());
-            matches.extend(quote!(#cfg let mut #whole = #whole; #cfg let #pat = #whole;));
+            // The same spelling, for the docs, but a variable that only this code can see.
+            let mut whole = plain
+                .as_ref()
+                .map_or_else(|| format_ident!("__arg{index}"), |name| name.ident.clone());
+            whole.set_span(Span::mixed_site());
+            matches.extend(match plain {
+                // Without the call, clippy would see a binding with no effect.
+                Some(_) => quote!(#cfg let #pat = #rt::identity(#whole);),
+                None => quote!(#cfg let mut #whole = #whole; #cfg let #pat = #whole;),
+            });
             **pat = parse_quote!(#whole);
         }
     }

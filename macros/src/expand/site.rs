@@ -7,9 +7,9 @@ use crate::parse::{
     label::{Formatted, Label},
     options::Options,
 };
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Ident, spanned::Spanned};
+use syn::{Expr, Ident, spanned::Spanned};
 
 pub struct Site<'a> {
     options: &'a Options,
@@ -52,7 +52,7 @@ impl<'a> Site<'a> {
             let (value, held) = (&field.value, site.held(&field.value));
             let template = match field.style {
                 Style::Typed => {
-                    site.add_value(field.name.value(), quote!(#rt::field(&(#value))));
+                    site.add_value(field.name.value(), site.lend("field", value));
                     continue;
                 }
                 Style::Display => quote_spanned!(value.span()=> "{}"),
@@ -73,9 +73,30 @@ impl<'a> Site<'a> {
         self.values.push(value);
     }
 
+    /// Names one more value, which the range gets when it ends.
+    pub fn add_result(&mut self) {
+        self.names.push("return".to_owned());
+        self.add_spec(quote!(.returns()));
+    }
+
     pub fn add_number(&mut self, name: &str, number: &impl ToTokens) {
         let rt = &self.rt;
         self.add_value(name.to_owned(), quote!(#rt::number(#number)));
+    }
+
+    /// Calls a function of the runtime on a reference, so that an error points at `value`.
+    fn lend(&self, function: &str, value: &Expr) -> TokenStream {
+        let (rt, function) = (&self.rt, Ident::new(function, Span::call_site()));
+        let reference = quote_spanned!(value.span()=> &(#value));
+        quote!(#rt::#function(#reference))
+    }
+
+    fn rt_at(&self, place: Span) -> TokenStream {
+        let relocate = |mut token: TokenTree| {
+            token.set_span(token.span().located_at(place));
+            token
+        };
+        self.rt.clone().into_iter().map(relocate).collect()
     }
 
     /// A format argument. Scalars are copied, so the idle path need not keep them in memory.
@@ -85,12 +106,11 @@ impl<'a> Site<'a> {
     }
 
     fn text(&self, text: &Const<String>) -> TokenStream {
-        let rt = &self.rt;
         match text {
             Const::Known(text) => quote!(#text),
             Const::Expr(expr) => {
-                let check = quote_spanned!(expr.span()=> .checked());
-                quote!(#rt::ConstText(#expr) #check)
+                let rt = self.rt_at(expr.span());
+                quote_spanned!(expr.span()=> #rt::checked(#expr))
             }
         }
     }
@@ -175,7 +195,7 @@ impl<'a> Site<'a> {
         let (open, idle) = if is_on_device {
             let stream = options
                 .expr("stream")
-                .map_or_else(|| quote!(#rt::None), |stream| quote!(#rt::stream(&(#stream))));
+                .map_or_else(|| quote!(#rt::None), |stream| self.lend("stream", stream));
             (quote!(#rt::OnDevice::open(#arguments, #stream)), quote!(#rt::OnDevice::IDLE))
         } else {
             let form = quote!(<#rt::#form as #rt::Form>);

@@ -162,3 +162,12 @@ pub fn split_preamble(body: &[TokenTree]) -> (&[TokenTree], &[TokenTree]) {
         length += item.tokens.len();
     }
 }
+
+/// Whether a body stops at an operator, as it does while someone is typing.
+pub fn ends_mid_expression(body: &Group) -> bool {
+    match tokens::list(body.stream()).as_slice() {
+        [.., before, last] if is_punct(last, '.') => !is_punct(before, '.'),
+        [.., TokenTree::Punct(last)] => !";?>".contains(last.as_char()),
+        _ => false,
+    }
+}

@@ -1,12 +1,18 @@
 //! How events are written in a ring. This never leaves the process.
 //!
 //! A record starts with a word of ticks and a [`Tag`]. All but `Pop` and `Name` go on with the
-//! words that their tag lists, then a word of site id and detail count, then the details.
+//! words that their tag lists, then a word of site and detail count, then the details.
 
+use super::ring::Unread;
 use crate::{
-    Value,
-    event::{hit::Hit, text, value::Kind},
+    Site, Value,
+    event::{
+        hit::{Hit, VALUE_LIMIT},
+        text,
+        value::Kind,
+    },
 };
+use std::ptr;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Tag {
@@ -46,7 +52,7 @@ pub(super) fn split_head(head: u64) -> (Tag, u64) {
 #[inline(always)]
 pub(super) fn write_hit(hit: &Hit, put: &mut impl FnMut(u64)) {
     let details = usize::from(hit.own_label.is_some()) + hit.values.iter().flatten().count();
-    put(u64::from(hit.site.id()) | (details as u64) << 32);
+    put((ptr::from_ref(hit.site).expose_provenance() | details) as u64);
     if let Some(label) = hit.own_label {
         write_text(LABEL, label.as_str(), put);
     }
@@ -59,6 +65,16 @@ pub(super) fn write_hit(hit: &Hit, put: &mut impl FnMut(u64)) {
             None => {}
         }
     }
+}
+
+/// The site, and how many details follow.
+#[inline(always)]
+pub(super) fn read_site(words: &mut Unread) -> Option<(&'static Site, usize)> {
+    const { assert!(VALUE_LIMIT + 1 < align_of::<Site>()) };
+    let word = words.next()? as usize;
+    let details = word % align_of::<Site>();
+    // SAFETY: the writer calls this where `write_hit` put a site's address, and sites are never freed.
+    Some((unsafe { &*ptr::with_exposed_provenance(word - details) }, details))
 }
 
 pub(super) fn write_text(index: usize, text: &str, put: &mut impl FnMut(u64)) {

@@ -187,6 +187,12 @@ fn install_hooks() {
     if ARE_INSTALLED.swap(true, Relaxed) {
         return;
     }
+    // This runs after every `atexit` handler, so what those annotate is recorded too.
+    #[cfg(target_os = "linux")]
+    #[used]
+    #[unsafe(link_section = ".fini_array")]
+    static AT_EXIT: extern "C" fn() = at_exit;
+    #[cfg(not(target_os = "linux"))]
     atexit(at_exit);
     #[cfg(unix)]
     {

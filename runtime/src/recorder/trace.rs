@@ -272,13 +272,12 @@ impl Events {
 
     #[inline(always)]
     fn read_subject(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<Subject> {
-        let word = words.next()?;
-        let (site, details) = (word as u32 as usize, word >> 32);
-        let row = match self.sites.get(site) {
+        let (site, details) = record::read_site(words)?;
+        let row = match self.sites.get(site.id() as usize) {
             Some(Some(known)) => known.row,
             _ => self.learn(site),
         };
-        let subject = Subject { site, row, members: None, has_args: false };
+        let subject = Subject { site: site.id() as usize, row, members: None, has_args: false };
         if details == 0 { Some(subject) } else { self.read_details(lane, words, subject, details) }
     }
 
@@ -287,7 +286,7 @@ impl Events {
         lane: &mut Lane,
         words: &mut Unread,
         mut subject: Subject,
-        count: u64,
+        count: usize,
     ) -> Option<Subject> {
         let (known, members) = (self.sites[subject.site].as_ref()?, &mut lane.members);
         subject.members = Some(members.len());
@@ -313,14 +312,8 @@ impl Events {
     }
 
     #[cold]
-    fn learn(&mut self, id: usize) -> usize {
-        // The table is unavailable only while another thread is stuck registering a site.
-        let site = loop {
-            match Site::by_id(id as u32) {
-                Some(site) => break site,
-                None => std::thread::sleep(std::time::Duration::from_millis(1)),
-            }
-        };
+    fn learn(&mut self, site: &'static Site) -> usize {
+        let id = site.id() as usize;
         let key = |name: &&str| Vec::new().string(name).raw(":").clone();
         let (categories, row) = (json::categories(site), self.table.row(site.label()));
         let members = Vec::new().raw(r#""name":"#).string(site.label()).raw(&categories).clone();

@@ -4,6 +4,7 @@ use super::{Site, spec::Spec};
 use crate::{
     control::{gate, startup},
     outputs::observers,
+    sys::lock::ColdLock,
 };
 use std::sync::OnceLock;
 
@@ -53,9 +54,10 @@ impl Callsite {
         if gate::outputs() == 0 {
             return None;
         }
-        super::SITES.with(|sites| {
+        static CREATING: ColdLock<()> = ColdLock::new();
+        CREATING.with(|()| {
             if self.site.get().is_none() {
-                _ = self.site.set(Site::create(self, settings, sites));
+                _ = self.site.set(Site::create(self, settings));
             }
         });
         self.site.get().copied()

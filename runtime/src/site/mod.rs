@@ -13,7 +13,6 @@ use crate::{
     control::{hints, startup::Settings},
     event::text::{self, CText, Text},
     outputs::{itt, nvtx},
-    sys::lock::ColdLock,
 };
 use callsite::Callsite;
 use spec::{Name, Spec};
@@ -22,9 +21,6 @@ use std::{
     sync::atomic::{AtomicU32, Ordering::Relaxed},
 };
 
-/// Every site that has been hit while recording, by id.
-static SITES: ColdLock<Vec<Option<&'static Site>>> = ColdLock::new();
-
 /// One annotation, as an [`Observer`](crate::Observer) sees it. It lasts for the whole run.
 ///
 /// ```
@@ -32,6 +28,8 @@ static SITES: ColdLock<Vec<Option<&'static Site>>> = ColdLock::new();
 /// let site = events[0].site;
 /// assert_eq!((site.label(), site.domain(), site.file()), ("ready", Some("engine"), file!()));
 /// ```
+// The recorder keeps a count in the low bits of a site's address.
+#[repr(align(64))]
 pub struct Site {
     is_admitted: bool,
     id: u32,
@@ -44,11 +42,7 @@ pub struct Site {
 }
 
 impl Site {
-    fn create(
-        callsite: &'static Callsite,
-        settings: &Settings,
-        sites: &mut Vec<Option<&'static Self>>,
-    ) -> &'static Self {
+    fn create(callsite: &'static Callsite, settings: &Settings) -> &'static Self {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let spec = callsite.spec;
         let name = match spec.name {
@@ -81,15 +75,7 @@ impl Site {
         if settings.logs {
             hints::print(&site);
         }
-        let site = Box::leak(Box::new(site));
-        sites.resize(site.id as usize, None);
-        sites.push(Some(site));
-        site
-    }
-
-    #[cfg(feature = "recorder")]
-    pub(crate) fn by_id(id: u32) -> Option<&'static Self> {
-        SITES.with(|sites| *sites.get(id as usize)?)?
+        Box::leak(Box::new(site))
     }
 
     /// A small number that stands for this site throughout the run.

@@ -19,6 +19,7 @@ pub(crate) enum Trait {
     Method,
     /// The first value is the payload.
     Payload,
+    /// The last value name is for the result, which comes with the pop.
     Returns,
     StartEnd,
     Instant,
@@ -122,20 +123,16 @@ impl Spec {
     }
 }
 
-/// Text from a `const`, which the macros cannot read.
-pub struct ConstText(pub &'static str);
-
-impl ConstText {
-    /// Only ever runs at compile time, where a panic is an error at the user's token.
-    #[track_caller]
-    pub const fn checked(self) -> &'static str {
-        assert!(!self.0.trim_ascii().is_empty(), "this text is empty: write a name");
-        assert!(self.0.len() <= LIMIT, "this text is too long: shorten it to 4096 bytes");
-        let mut rest = self.0.as_bytes();
-        while let [byte, after @ ..] = rest {
-            assert!(*byte != 0, "this text holds a NUL, where profilers would cut it: remove it");
-            rest = after;
-        }
-        self.0
+/// Checks text from a `const`, which the macros cannot read. It only ever runs at compile time,
+/// where a panic is an error at the user's token.
+#[track_caller]
+pub const fn checked(text: &'static str) -> &'static str {
+    assert!(!text.trim_ascii().is_empty(), "this text is empty: write a name");
+    assert!(text.len() <= LIMIT, "this text is too long: shorten it to 4096 bytes");
+    let mut rest = text.as_bytes();
+    while let [byte, after @ ..] = rest {
+        assert!(*byte != 0, "this text holds a NUL, where profilers would cut it: remove it");
+        rest = after;
     }
+    text
 }

@@ -2,8 +2,7 @@
 
 use std::ffi::OsStr;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Library(#[cfg(any(unix, windows))] &'static libloading::Library);
+pub(crate) struct Library(#[cfg(any(unix, windows))] std::mem::ManuallyDrop<libloading::Library>);
 
 #[cfg(any(unix, windows))]
 impl Library {
@@ -11,14 +10,14 @@ impl Library {
         use std::error::Error;
         // SAFETY: this is a vendor's library, or one that the user asked to have loaded.
         match unsafe { libloading::Library::new(name.as_ref()) } {
-            Ok(library) => Ok(Self(Box::leak(Box::new(library)))),
+            Ok(library) => Ok(Self(std::mem::ManuallyDrop::new(library))),
             Err(error) => Err(error.source().unwrap_or(&error).to_string()),
         }
     }
 
     /// # Safety
     /// `F` must be the function pointer type of the symbol.
-    pub(crate) unsafe fn function<F: Copy>(self, name: &str) -> Option<F> {
+    pub(crate) unsafe fn function<F: Copy>(&self, name: &str) -> Option<F> {
         // SAFETY: the caller vouches for the type, and the library is never unloaded.
         unsafe { self.0.get::<F>(name) }.ok().map(|symbol| *symbol)
     }
@@ -32,7 +31,7 @@ impl Library {
 
     /// # Safety
     /// As on other platforms.
-    pub(crate) unsafe fn function<F: Copy>(self, _: &str) -> Option<F> {
+    pub(crate) unsafe fn function<F: Copy>(&self, _: &str) -> Option<F> {
         None
     }
 }

@@ -33,6 +33,7 @@ impl Timing {
         let context = Context::get(driver, context).inspect_err(report).ok()?;
         let track = TrackKey { context, stream: stream.handle, thread: thread_id::number() };
         let hit = Box::new(OwnedHit::new(hit));
+        reader::start(driver);
         let event = record(track).inspect_err(report).ok()?;
         reader::send(track, Point { event: Some(event), edge: Edge::Begin });
         Some(Self { track, hit })

@@ -4,7 +4,7 @@ use super::context::Context;
 use crate::{
     device::{
         Api, Named,
-        cuda::{self, Handle, Result},
+        cuda::{self, Driver, Handle, Result},
     },
     event::hit::OwnedHit,
     recorder::{
@@ -55,10 +55,10 @@ enum Message {
 /// The reader's mailbox, and the process that it runs in.
 static READER: OnceLock<(Sender<Message>, u32)> = OnceLock::new();
 
-pub(super) fn send(track: TrackKey, point: Point) {
-    let (reader, _) = READER.get_or_init(|| {
+/// Starting a thread is slow, so this comes before a range's first event.
+pub(super) fn start(driver: &'static Driver) {
+    READER.get_or_init(|| {
         let (sender, messages) = mpsc::channel();
-        let driver = track.context.driver;
         _ = std::thread::Builder::new().name("gpu-range GPU".into()).spawn(move || {
             const RELAXED: i32 = 2;
             crate::thread::mute();
@@ -69,7 +69,10 @@ pub(super) fn send(track: TrackKey, point: Point) {
         recorder::before_finishing(drain);
         (sender, std::process::id())
     });
-    _ = reader.send(Message::Point(track, point));
+}
+
+pub(super) fn send(track: TrackKey, point: Point) {
+    READER.get().map(|(reader, _)| reader.send(Message::Point(track, point)));
 }
 
 fn drain() {

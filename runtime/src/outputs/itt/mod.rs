@@ -19,7 +19,6 @@ use calls::Name;
 use std::sync::LazyLock;
 
 static LABEL_KEY: LazyLock<Name> = LazyLock::new(|| calls::name("label"));
-static RETURN_KEY: LazyLock<Name> = LazyLock::new(|| calls::name("return"));
 
 /// Calls `begin` with the hit's name, then gives the values to `owner` if `begin` says it exists.
 #[inline(always)]
@@ -60,9 +59,9 @@ impl Output for Itt {
 
     #[inline(always)]
     fn pop(&mut self, frame: &Frame, returned: Option<&Value>) {
-        let domain = frame.site.itt.domain;
-        if let Some(value) = returned {
-            domain.add_metadata(0, *RETURN_KEY, value);
+        let Site { domain, keys, .. } = &frame.site.itt;
+        if let Some((value, key)) = returned.zip(keys.last()) {
+            domain.add_metadata(0, *key, value);
         }
         domain.end();
     }

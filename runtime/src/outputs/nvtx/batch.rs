@@ -2,14 +2,15 @@
 
 use super::{
     abi::{self, SemanticsHeader, SemanticsTime},
+    handshake::VARIABLE,
     schema::{self, Role, Schema, Signature},
-    table,
+    table, version,
 };
 use crate::{
     Site, Value,
     control::capture,
     event::hit::Hit,
-    sys::{clock::Tsc, env, keeping_errno},
+    sys::{clock::Tsc, env, keeping_errno, lock::ColdLock, terminal::notice},
 };
 use std::sync::{Arc, OnceLock};
 
@@ -30,17 +31,25 @@ impl Clock {
     /// `None` if ranges must stay live: the tool takes no batches, or the user wants none.
     pub(super) fn get() -> Option<Self> {
         static CLOCK: OnceLock<Option<Clock>> = OnceLock::new();
-        let choose = || {
-            table::submit_batch().filter(|_| env::switch("GPU_RANGE_BATCH") != Some(false))?;
-            // nsys sets this variable when it can place time-stamp counter readings.
-            let tsc = Tsc::invariant()
-                .filter(|_| env::text("NSYS_TSC_SUPPORT").as_deref() == Some("enable"));
-            tsc.map(Self::Tsc).or_else(|| (Self::Tool.now() != 0).then_some(Self::Tool))
-        };
-        CLOCK.get().copied().unwrap_or_else(|| {
-            let clock = choose();
-            *CLOCK.get_or_init(|| clock)
-        })
+        static CHOOSING: ColdLock<()> = ColdLock::new();
+        CLOCK.get().copied().or_else(|| CHOOSING.with(|()| *CLOCK.get_or_init(Self::choose)))?
+    }
+
+    fn choose() -> Option<Self> {
+        table::submit_batch().filter(|_| env::switch("GPU_RANGE_BATCH") != Some(false))?;
+        if let Some([year, number]) =
+            env::get(VARIABLE).and_then(|library| version::too_old(library.as_ref()))
+        {
+            notice(format_args!(
+                "`batch` ranges stay live: this Nsight tool ({year}.{number}) would lose batched ones. \
+                 Nsight Systems 2025.6.3 and later take them"
+            ));
+            return None;
+        }
+        // nsys sets this variable when it can place time-stamp counter readings.
+        let tsc =
+            Tsc::invariant().filter(|_| env::text("NSYS_TSC_SUPPORT").as_deref() == Some("enable"));
+        tsc.map(Self::Tsc).or_else(|| (Self::Tool.now() != 0).then_some(Self::Tool))
     }
 
     #[inline(always)]

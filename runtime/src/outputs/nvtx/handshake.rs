@@ -17,7 +17,7 @@ use std::{
     sync::atomic::{AtomicPtr, Ordering::Relaxed},
 };
 
-const VARIABLE: &str = if cfg!(target_pointer_width = "32") {
+pub(super) const VARIABLE: &str = if cfg!(target_pointer_width = "32") {
     "NVTX_INJECTION32_PATH"
 } else {
     "NVTX_INJECTION64_PATH"

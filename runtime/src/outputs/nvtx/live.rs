@@ -47,7 +47,7 @@ pub(super) fn with_attributes(hit: &Hit, mut send: impl FnMut(&EventAttributes))
         send(&attributes);
         return false;
     }
-    let is_sent = with_payloads(hit.site, Role::Live, hit.values, &mut |payloads| {
+    let is_sent = with_payloads(hit.site, hit.values, &mut |payloads| {
         attributes.payload_type = abi::PAYLOAD_TYPE_EXT;
         attributes.payload = payloads.as_ptr().expose_provenance() as u64;
         attributes.reserved0 = payloads.len() as i32;
@@ -76,7 +76,7 @@ fn plain_payload(value: Value) -> Option<(i32, u64)> {
 /// Calls `send` with the values as typed payloads, if the tool takes them, and says whether so.
 pub(super) fn with_payloads(
     site: &'static Site,
-    role: Role,
+
     values: &[Option<Value>],
     send: &mut dyn FnMut(&[PayloadData]),
 ) -> bool {
@@ -91,7 +91,7 @@ pub(super) fn with_payloads(
             None => {}
         }
     }
-    let Some(schema) = schema::find(site, role, signature, values) else { return false };
+    let Some(schema) = schema::find(site, Role::Live, signature, values) else { return false };
     let payload = |schema_id, words: &[u64], size| PayloadData {
         schema_id,
         size,

@@ -7,6 +7,7 @@ mod live;
 mod registry;
 mod schema;
 mod table;
+mod version;
 
 pub(crate) use handshake::attach;
 pub(crate) use registry::Site;
@@ -19,7 +20,7 @@ use crate::{
     event::{
         hit::{self, Hit},
         text::Text,
-        value::Kind,
+        value::{Kind, OwnedValue},
     },
     forms::range::Started,
     site::Trait,
@@ -27,27 +28,29 @@ use crate::{
     sys::thread_id,
 };
 use batch::{Batch, Stamp};
-use schema::Role;
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// How a range was opened, which is how it must be closed.
 #[derive(Clone, Copy)]
 pub(crate) enum Pushed {
-    /// With a twin in the text domain, if the flag is set.
-    Live(bool),
+    Live,
+    /// Live, with a twin in the text domain.
+    Twinned,
+    /// Live, with its arguments held back for the pop.
+    Holding,
     Stamped(Stamp),
-}
-
-impl Pushed {
-    pub(crate) const LIVE: Self = Self::Live(false);
 }
 
 pub(crate) struct Nvtx {
     batch: Batch,
+    /// The arguments of the C calls in progress. nsys drops a pop's payload if the push had one,
+    /// so they go with the result.
+    held: Vec<Option<OwnedValue>>,
 }
 
 impl Nvtx {
-    pub(crate) const NEW: Self = Self { batch: Batch::NEW };
+    pub(crate) const NEW: Self = Self { batch: Batch::NEW, held: Vec::new() };
 
     /// Opens the range without calling the tool, if it is inside a `batch` and can wait.
     #[inline(always)]
@@ -64,11 +67,6 @@ impl Nvtx {
     }
 
     #[inline(never)]
-    fn unstamp_out_of_line(&mut self, frame: &Frame) {
-        self.unstamp(frame);
-    }
-
-    #[inline(never)]
     fn stamp_out_of_line(&mut self, hit: &Hit, frame: &mut Frame) -> bool {
         self.stamp(hit, frame)
     }
@@ -80,21 +78,52 @@ impl Nvtx {
     pub(crate) fn window_ticket(&mut self) -> Arc<()> {
         self.batch.ticket()
     }
-}
 
-/// Pops with the result as a payload, and says whether the tool could take that.
-fn pop_with(site: &'static crate::Site, returned: Value) -> bool {
-    let is_popped = table::pop_with().is_some_and(|pop| {
-        live::with_payloads(site, Role::Returned, &[Some(returned)], &mut |payloads| {
-            // SAFETY: the domain is the tool's, and the payloads outlive the call.
-            unsafe { pop(site.nvtx.domain, payloads.as_ptr(), payloads.len()) };
-        })
-    });
-    if !is_popped {
-        let text = hit::describe(site.label(), [("return", returned)].into_iter());
-        live::mark_as_text(&Hit::new(site, &[]), &text);
+    /// Says whether the tool will take the arguments at the pop.
+    #[inline(never)]
+    fn hold_arguments(&mut self, hit: &Hit) -> bool {
+        let can_hold = table::pop_with().is_some()
+            && (hit.values.is_empty() || live::with_payloads(hit.site, hit.values, &mut |_| ()));
+        if can_hold {
+            self.held.extend(hit.values.iter().map(|value| value.map(OwnedValue::new)));
+        }
+        can_hold
     }
-    is_popped
+
+    /// Pops a range that is not plainly live. Says whether the plain pop is still due.
+    #[inline(never)]
+    fn pop_unusual(&mut self, frame: &Frame, returned: Option<&Value>) -> bool {
+        let site = frame.site;
+        match frame.nvtx {
+            Pushed::Live => {}
+            Pushed::Stamped(_) => return !self.unstamp(frame),
+            // SAFETY: the domain is the tool's.
+            Pushed::Twinned => _ = table::pop().map(|pop| unsafe { pop(live::text_domain()) }),
+            Pushed::Holding => {
+                let first = self.held.len().saturating_sub(site.spec.value_names.len() - 1);
+                let arguments =
+                    self.held[first..].iter().map(|value| value.as_ref().map(OwnedValue::get));
+                let values: SmallVec<[_; 8]> = arguments.chain([returned.copied()]).collect();
+                let is_popped = values.iter().any(Option::is_some)
+                    && live::with_payloads(site, &values, &mut |payloads| {
+                        // SAFETY: the domain is the tool's, and the payloads outlive the call.
+                        table::pop_with().map(|pop| unsafe {
+                            pop(site.nvtx.domain, payloads.as_ptr(), payloads.len())
+                        });
+                    });
+                drop(values);
+                self.held.truncate(first);
+                if is_popped {
+                    return false;
+                }
+            }
+        }
+        if let Some(value) = returned {
+            let text = hit::describe(site.label(), [("return", *value)].into_iter());
+            live::mark_as_text(&Hit::new(site, &[]), &text);
+        }
+        true
+    }
 }
 
 impl Output for Nvtx {
@@ -110,23 +139,27 @@ impl Output for Nvtx {
             return true;
         }
         let (Some(push), Some(_)) = (table::push(), table::pop()) else { return false };
-        // SAFETY: the domain is the tool's, and the attributes outlive the call.
-        let has_more =
-            live::with_attributes(hit, |event| _ = unsafe { push(hit.site.nvtx.domain, event) });
-        if has_more {
-            frame.nvtx = Pushed::Live(live::push_as_text(hit));
-        }
         if hit.site.is(Trait::Batch) {
             self.batch.open_root();
+        }
+        let mut hit = *hit;
+        if hit.site.is(Trait::Returns) && self.hold_arguments(&{ hit }) {
+            (frame.nvtx, hit.values) = (Pushed::Holding, &[]);
+        }
+        let hit = &hit;
+        let has_more = live::with_attributes(hit, |event| {
+            // SAFETY: the domain is the tool's, and the attributes outlive the call.
+            unsafe { push(hit.site.nvtx.domain, event) };
+        });
+        if has_more && live::push_as_text(hit) {
+            frame.nvtx = Pushed::Twinned;
         }
         true
     }
 
     #[inline(always)]
     fn pop(&mut self, frame: &Frame, returned: Option<&Value>) {
-        let (site, Pushed::Live(has_twin)) = (frame.site, frame.nvtx) else {
-            return self.unstamp_out_of_line(frame);
-        };
+        let site = frame.site;
         if site.is(Trait::Batch) {
             self.batch.close_root();
         }
@@ -134,12 +167,10 @@ impl Output for Nvtx {
         if site.is(Trait::Batch) || site.is(Trait::Capture) {
             self.batch.flush();
         }
-        let Some(pop) = table::pop() else { return };
-        if has_twin {
-            // SAFETY: the domain is the tool's.
-            unsafe { pop(live::text_domain()) };
-        }
-        if !returned.is_some_and(|value| pop_with(site, *value)) {
+        let is_plain = matches!(frame.nvtx, Pushed::Live) && returned.is_none();
+        if (is_plain || self.pop_unusual(frame, returned))
+            && let Some(pop) = table::pop()
+        {
             // SAFETY: the domain is the tool's.
             unsafe { pop(site.nvtx.domain) };
         }
@@ -147,18 +178,16 @@ impl Output for Nvtx {
 
     fn share_a_stack(&self, a: &Frame, b: &Frame) -> bool {
         match (a.nvtx, b.nvtx) {
-            (Pushed::Live(true), Pushed::Live(true)) | (Pushed::Stamped(_), Pushed::Stamped(_)) => {
-                true
-            }
+            (Pushed::Twinned, Pushed::Twinned) | (Pushed::Stamped(_), Pushed::Stamped(_)) => true,
             _ => a.site.nvtx.domain == b.site.nvtx.domain,
         }
     }
 
     fn start(&mut self, hit: &Hit, range: &mut Started) -> bool {
         let (Some(start), Some(_)) = (table::start(), table::end()) else { return false };
-        // SAFETY: the domain is the tool's, and the attributes outlive the call.
         let has_more = live::with_attributes(hit, |event| {
-            range.nvtx = unsafe { start(hit.site.nvtx.domain, event) }
+            // SAFETY: the domain is the tool's, and the attributes outlive the call.
+            range.nvtx = unsafe { start(hit.site.nvtx.domain, event) };
         });
         if has_more {
             live::mark_as_text(hit, &hit.describe());

@@ -9,12 +9,9 @@ use super::{
     registry::{REGISTRY, Registry},
     table,
 };
-use crate::{
-    Site, Value,
-    event::{text::Text, value::Kind},
-    sys::list::List,
-};
+use crate::{Site, Value, event::value::Kind, sys::list::List};
 use std::{
+    ffi::CString,
     ptr,
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
@@ -23,7 +20,6 @@ use std::{
 pub(super) enum Role {
     Live,
     Batched,
-    Returned,
 }
 
 /// The kinds of an event's values, four bits each. A generic function has one for each type.
@@ -57,7 +53,7 @@ pub(crate) struct Schema {
 }
 
 /// For each role, the schemas that a site has used. `None` is one that the tool refused.
-pub(super) type SiteLayouts = [List<(Signature, Option<&'static Schema>)>; 3];
+pub(super) type SiteLayouts = [List<(Signature, Option<&'static Schema>)>; 2];
 
 #[inline(always)]
 pub(super) fn find(
@@ -79,7 +75,7 @@ fn share(
     role: Role,
     values: &[Option<Value>],
 ) -> Option<&'static Schema> {
-    let names = if role == Role::Returned { &["return"] } else { site.spec.value_names };
+    let names = site.spec.value_names;
     let values = names
         .iter()
         .zip(values)
@@ -158,21 +154,25 @@ fn bool_type(domain: Handle) -> u64 {
 #[derive(Default)]
 struct Entries {
     entries: Vec<PayloadSchemaEntry>,
+    /// What the entries point to.
+    names: Vec<CString>,
     size: usize,
 }
 
 impl Entries {
     fn add(&mut self, name: &str, r#type: u64, flags: u64, size: usize) {
+        let name = CString::new(name).unwrap_or_default();
         self.entries.push(PayloadSchemaEntry {
             flags,
             r#type,
-            name: Text::new(name).leak().as_ptr(),
+            name: name.as_ptr(),
             description: 0,
             array_or_union_detail: 0,
             offset: self.size as u64,
             semantics: ptr::null(),
             reserved: 0,
         });
+        self.names.push(name);
         self.size += size;
     }
 
