@@ -1,6 +1,11 @@
 //! The vendors' tools and sources, as the conformance tests and the benchmarks reach them.
 //! Whatever is missing is an error, never a reason to skip.
 
+pub mod heap;
+mod scenario;
+
+pub use scenario::{Ran, Scenario, scenario};
+
 use std::{
     env,
     ffi::OsStr,

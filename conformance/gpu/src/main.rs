@@ -94,7 +94,7 @@ fn timing() {
     let [mut first, mut second] =
         ["first", "second"].map(|name| Kernel::new(name, &stream()).unwrap());
     device::timed(|| [first.launch(1).unwrap(), second.launch(1).unwrap()]).unwrap();
-    for rounds in [60_000, 200_000, 2_000_000].repeat(5) {
+    for rounds in [140_000, 500_000, 2_000_000].repeat(5) {
         // With work queued ahead, as in a real program, an event does not wait for its launch.
         first.launch(20_000).unwrap();
         scoped_range!("on_stream", stream = first.stream, { first.launch(rounds).unwrap() });

@@ -1,0 +1,17 @@
+//! gpu-range, judged by real tools and definitions, or by strict stand-ins where none can run.
+
+mod abi;
+mod all_at_once;
+mod attaching;
+mod device;
+mod itt;
+mod nsys_batch;
+mod nsys_ranges;
+mod nsys_values;
+mod report;
+mod roctx;
+mod stand_in;
+mod stress;
+
+#[global_allocator]
+static HEAP: gpu_range_conformance::heap::Counting = gpu_range_conformance::heap::Counting;

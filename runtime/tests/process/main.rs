@@ -1,0 +1,31 @@
+//! What depends on the state of a whole process. Each scenario runs in one of its own.
+
+mod control;
+mod lifetime;
+mod observers;
+mod recorder;
+mod tracing_layer;
+
+use gpu_range_conformance::Scenario;
+use serde_json::Value;
+
+fn traced(scenario: &mut Scenario) -> &mut Scenario {
+    scenario.env("GPU_RANGE_TRACE", "trace.json")
+}
+
+fn events(text: &str) -> Vec<Value> {
+    serde_json::from_str(text).unwrap_or_else(|error| panic!("{error}: {text}"))
+}
+
+/// The names of a trace's marks and ranges, sorted, with spaces between.
+fn names(text: &str) -> String {
+    let is_first_half =
+        |event: &Value| ["X", "B", "b", "i"].iter().any(|phase| event["ph"] == *phase);
+    let mut names: Vec<_> = events(text)
+        .into_iter()
+        .filter(is_first_half)
+        .map(|event| event["name"].as_str().unwrap().to_owned())
+        .collect();
+    names.sort();
+    names.join(" ")
+}

@@ -1,0 +1,105 @@
+use gpu_range::{Color, TracingLayer, Value, testing};
+use gpu_range_conformance::scenario;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use tracing::{
+    Instrument, Subscriber, field, info, info_span, span, subscriber::set_global_default,
+};
+use tracing_subscriber::{
+    Layer,
+    layer::{Context, SubscriberExt},
+    registry,
+};
+
+fn install() {
+    set_global_default(registry().with(TracingLayer::new())).unwrap();
+}
+
+#[test]
+fn spans_are_disabled_until_something_records() {
+    scenario(|| {
+        install();
+        let is_disabled = || info_span!("span").is_disabled();
+        assert!(is_disabled());
+        testing::record(|| assert!(!is_disabled()));
+        assert!(is_disabled());
+    })
+    .run();
+}
+
+#[test]
+fn other_layers_still_get_their_spans() {
+    static SEEN: AtomicU32 = AtomicU32::new(0);
+    struct Count;
+    impl<S: Subscriber> Layer<S> for Count {
+        fn on_enter(&self, _: &span::Id, _: Context<S>) {
+            SEEN.fetch_add(1, Relaxed);
+        }
+    }
+    scenario(|| {
+        set_global_default(registry().with(Count).with(TracingLayer::new()).with(Count)).unwrap();
+        info_span!("span").in_scope(|| ());
+        assert_eq!(SEEN.load(Relaxed), 2);
+    })
+    .run();
+}
+
+#[test]
+fn fields_stay_typed_and_some_act_as_options() {
+    scenario(|| {
+        install();
+        let events = testing::record(|| {
+            let span = info_span!("span", size = 2_u8, color = "Teal", later = field::Empty, domain = "d", payload = 0.5, shape = ?[1]);
+            span.in_scope(|| info!(color = 0xff0000, ok = true, "step {}", 1));
+            span.record("later", "now").in_scope(|| ());
+        });
+        assert_eq!(
+            events.to_string(),
+            "span [payload=0.5 size=2 shape=[1]]\n  mark step 1 [ok=true]\nspan [payload=0.5 size=2 later=now shape=[1]]\n"
+        );
+        assert_eq!((events[0].field("size"), events[0].site.domain()), (Some(Value::U64(2)), Some("d")));
+        assert_eq!([events[0].color, events[1].color], [Color::hex(0x008080), Color::hex(0xff0000)]);
+        assert_eq!(events[0].site.id(), events[2].site.id());
+    })
+    .run();
+}
+
+#[test]
+fn an_async_span_gives_a_range_for_each_poll() {
+    scenario(|| {
+        install();
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        let events = testing::record(|| {
+            runtime.block_on(tokio::task::yield_now().instrument(info_span!("task")))
+        });
+        // `tracing` enters the span once more to drop the future.
+        assert_eq!(events.to_string(), "task\n".repeat(3));
+    })
+    .run();
+}
+
+#[test]
+fn spans_that_exit_out_of_order_leave_the_stack_whole() {
+    let ran = scenario(|| {
+        install();
+        let events = testing::record(|| {
+            gpu_range::scoped_range!("outer");
+            for _ in 0..2 {
+                let (first, second) =
+                    (info_span!("first").entered(), info_span!("second").entered());
+                drop(first);
+                drop(second);
+            }
+            info!("inside outer");
+        });
+        assert!(events.to_string().starts_with(
+            "outer\n  first\n    second\n  first\n    second\n  mark inside outer\nbad nesting"
+        ));
+        assert!(events.iter().all(|event| !event.is_open));
+    })
+    .run();
+    assert!(
+        ran.stderr.starts_with("gpu-range: range \"first\" at ") && ran.stderr.lines().count() == 1,
+        "{}",
+        ran.stderr
+    );
+}

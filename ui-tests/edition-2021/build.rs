@@ -1,0 +1,3 @@
+fn main() {
+    println!("cargo::rustc-env=GPU_RANGE_DOMAIN=older");
+}

@@ -1,0 +1,5 @@
+async fn load() {
+    gpu_range::scoped_range!("load", { async {}.await });
+}
+
+fn main() {}

@@ -1,0 +1,3 @@
+fn main() {
+    gpu_range::mark!(name = format!("step {}", 1));
+}

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = gpu_range::future_range!("load");
+}

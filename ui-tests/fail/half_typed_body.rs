@@ -1,0 +1,10 @@
+use gpu_range::gpu_range;
+
+#[gpu_range]
+fn work(text: &str) -> &str {
+    text.
+}
+
+fn main() {
+    work("");
+}

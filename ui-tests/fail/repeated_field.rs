@@ -1,0 +1,3 @@
+fn main() {
+    gpu_range::mark!("tensor", fields(a = 1, a = 2));
+}

@@ -1,0 +1,4 @@
+fn main() {
+    let name = String::from("step");
+    gpu_range::scoped_range!(name);
+}

@@ -1,0 +1,87 @@
+#![cfg(unix)]
+#![deny(warnings)]
+
+use crate::expect;
+use gpu_range::gpu_range;
+use std::ffi::{c_char, c_int, c_void};
+
+#[repr(C)]
+#[derive(Debug, PartialEq)]
+struct Division {
+    quotient: c_int,
+    remainder: c_int,
+}
+
+type Compare = extern "C" fn(*const c_void, *const c_void) -> c_int;
+
+#[gpu_range(group = "libc", operations = pub(crate) LIBC)]
+#[link(name = "m")]
+unsafe extern "C" {
+    /// Documented, renamed, and not in snake case.
+    #[link_name = "abs"]
+    safe fn absoluteValue(inputValue: c_int) -> c_int;
+    #[cfg(any())]
+    fn absent(argument: NoSuchType);
+    safe fn div(_: c_int, r#by: c_int) -> Division;
+    #[gpu_range(name = "sort")]
+    fn qsort(base: *mut c_void, count: usize, size: usize, compare: Compare);
+    safe fn frexp(number: f64, exponent: &mut c_int) -> f64;
+    fn abort() -> !;
+    #[gpu_range(skip)]
+    safe fn toupper(letter: c_int) -> c_int;
+    fn snprintf(buffer: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
+    static environ: *const *const c_char;
+}
+
+#[test]
+fn calls_record_what_can_be_recorded() {
+    expect("absoluteValue::libc [inputValue=-2 return=2]\n", || assert_eq!(absoluteValue(-2), 2));
+    expect("div::libc [arg0=7 by=2]\n", || {
+        assert_eq!(div(7, 2), Division { quotient: 3, remainder: 1 })
+    });
+    let mut exponent = 0;
+    let tree = format!("frexp::libc [number=8.0 exponent={:p} return=0.5]\n", &exponent);
+    expect(&tree, || frexp(8.0, &mut exponent));
+    assert_eq!(exponent, 4);
+}
+
+#[test]
+fn a_callback_nests_in_its_caller() {
+    #[gpu_range]
+    extern "C" fn compare(_: *const c_void, _: *const c_void) -> c_int {
+        0
+    }
+    let mut items = [0_u8; 2];
+    let base = items.as_mut_ptr().cast();
+    expect(&format!("sort::libc [base={base:p} count=2 size=1]\n  compare\n"), || unsafe {
+        qsort(base, 2, 1, compare)
+    });
+}
+
+#[test]
+fn signatures_stay_and_the_rest_passes_through() {
+    let _: (extern "C" fn(c_int) -> c_int, unsafe extern "C" fn() -> !) = (absoluteValue, abort);
+    expect("", || unsafe {
+        assert_eq!((toupper(97), snprintf(std::ptr::null_mut(), 0, c"%d".as_ptr(), 123)), (65, 3));
+        assert!(!environ.is_null());
+    });
+}
+
+#[test]
+fn the_table_is_looked_up_both_ways() {
+    let rows: Vec<_> = LIBC
+        .iter()
+        .map(|row| format!("{} {}({})", row.id, row.name, row.arguments.join(" ")))
+        .collect();
+    assert_eq!(
+        rows,
+        [
+            "0 absoluteValue(inputValue)",
+            "2 div(arg0 by)",
+            "3 qsort(base count size compare)",
+            "4 frexp(number exponent)",
+            "5 abort()"
+        ]
+    );
+    assert_eq!((LIBC.by_id(3), LIBC.by_id(1)), (LIBC.by_name("qsort"), LIBC.by_name("snprintf")));
+}
