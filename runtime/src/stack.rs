@@ -6,7 +6,7 @@ use crate::{
     event::hit::Hit,
     outputs::{Output, each_output, nvtx},
     site::Site,
-    sys::{SavedErrno, keeping_errno, terminal::notice_once},
+    sys::{SavedErrno, terminal::notice_once},
     thread::{self, Thread},
 };
 
@@ -14,34 +14,41 @@ use crate::{
 pub(crate) struct Frame {
     pub(crate) site: &'static Site,
     pub(crate) nvtx: nvtx::Pushed,
+    /// Tells it from the thread's other frames. Its low byte is zero.
+    serial: usize,
     /// The outputs that are owed a pop.
     pub(crate) outputs: u8,
     /// It has ended, but a range opened after it has not.
     is_overdue: bool,
 }
 
+/// How many ranges may wait for the ones inside them.
+const OVERDUE_LIMIT: usize = 64;
+
 /// In place of one output's bit: any set of outputs.
 pub(crate) const ANY: u8 = 0xff;
 
-/// An open range: its depth, counted from 1, above the bits of the outputs that took it. Zero is
-/// a range that nothing recorded.
+/// An open range: its frame's serial, and in the low byte the outputs that took it. Zero is a
+/// range that nothing recorded.
 pub(crate) type Token = usize;
 
 /// Pushes to the `wanted` outputs. Where that is only the output `ONLY`, the rest compiles away.
 #[inline(always)]
 pub(crate) fn push<const ONLY: u8>(hit: &Hit, wanted: u8) -> Token {
     let Some(mut thread) = thread::enter() else { return 0 };
-    let Thread { frames, outputs, .. } = &mut *thread;
+    let Thread { frames, outputs, serial, .. } = &mut *thread;
+    *serial = serial.wrapping_add(0x100).max(0x100);
     let wanted = if ONLY == ANY { wanted } else { ONLY };
     // The outputs fill the frame where it lies: copying it afterwards stalls the processor.
-    let depth = frames.len() + 1;
+    let index = frames.len();
     frames.push(Frame {
         site: hit.site,
+        serial: *serial,
         nvtx: nvtx::Pushed::Live,
         outputs: wanted,
         is_overdue: false,
     });
-    let (frame, mut owed) = (&mut frames[depth - 1], wanted);
+    let (frame, mut owed) = (&mut frames[index], wanted);
     if wanted != gate::NVTX || !outputs.nvtx.stamp(hit, frame) {
         // What only reads the clock makes no call, and so leaves `errno` alone.
         let _errno = (wanted != gate::RECORDER).then(SavedErrno::new);
@@ -57,17 +64,17 @@ pub(crate) fn push<const ONLY: u8>(hit: &Hit, wanted: u8) -> Token {
         });
         frame.outputs = owed;
     }
-    depth << 8 | usize::from(owed)
+    *serial | usize::from(owed)
 }
 
 #[inline(always)]
 pub(crate) fn pop<const ONLY: u8>(token: Token, returned: Option<&Value>) {
     let Some(mut thread) = thread::enter() else { return };
-    let (Thread { frames, outputs, has_overdue, .. }, depth) = (&mut *thread, token >> 8);
+    let Thread { frames, outputs, has_overdue, .. } = &mut *thread;
     let Some(frame) =
-        frames.last().filter(|frame| frames.len() == depth && frame.outputs == token as u8)
+        frames.last().filter(|frame| frame.serial | usize::from(frame.outputs) == token)
     else {
-        return pop_out_of_order(&mut thread, depth);
+        return pop_out_of_order(&mut thread, token & !0xff);
     };
     let owed = if ONLY == ANY { frame.outputs } else { ONLY };
     if owed != gate::NVTX || !outputs.nvtx.unstamp(frame) {
@@ -80,7 +87,7 @@ pub(crate) fn pop<const ONLY: u8>(token: Token, returned: Option<&Value>) {
             }
         });
     }
-    frames.truncate(depth - 1);
+    frames.pop();
     if *has_overdue {
         settle(&mut thread);
     }
@@ -89,43 +96,53 @@ pub(crate) fn pop<const ONLY: u8>(token: Token, returned: Option<&Value>) {
 /// Profilers can only pop their innermost range. Popping now would end the wrong one, so this
 /// range stays open there until those that it contains have ended.
 #[cold]
-fn pop_out_of_order(thread: &mut Thread, depth: usize) {
-    let Some(frame) = thread.frames.get_mut(depth - 1) else { return };
-    frame.is_overdue = true;
-    let site = frame.site;
-    keeping_errno(|| {
-        let Some(inner) = thread.frames.last().map(|frame| frame.site) else { return };
-        thread.outputs.observers.misnested(site, inner);
-        settle(thread);
-        if thread.frames.get(depth - 1).is_some_and(|frame| frame.outputs != 0) {
-            notice_once!(
-                "range {site:?} ended while {inner:?} was open inside it, and is shown until that \
-                 one ends; use a start/end range for work that overlaps"
-            );
-        }
-    });
+fn pop_out_of_order(thread: &mut Thread, serial: usize) {
+    let _errno = SavedErrno::new();
+    let Some(index) = thread.frames.iter().rposition(|frame| frame.serial == serial) else {
+        return;
+    };
+    thread.frames[index].is_overdue = true;
+    let site = thread.frames[index].site;
+    let inner =
+        thread.frames[index..].iter().rfind(|frame| !frame.is_overdue).map(|frame| frame.site);
+    inner.into_iter().for_each(|inner| thread.outputs.observers.misnested(site, inner));
+    settle(thread);
+    if let Some(inner) = inner
+        && thread.frames.get(index).is_some_and(|frame| frame.serial == serial)
+    {
+        notice_once!(
+            "range {site:?} ended while {inner:?} was open inside it, and is shown until that one \
+             ends; use a start/end range for work that overlaps"
+        );
+    }
 }
 
 /// Pops the overdue ranges wherever nothing is open above them any more.
 #[cold]
 fn settle(thread: &mut Thread) {
     let _errno = SavedErrno::new();
-    for index in (0..thread.frames.len()).rev() {
-        let (below, above) = thread.frames.split_at_mut(index + 1);
+    let Thread { frames, outputs, has_overdue, .. } = thread;
+    // Ranges that always overlap would pile up for ever, so at a limit the open ones are cut short.
+    let is_piled_up = frames.iter().filter(|frame| frame.is_overdue).count() > OVERDUE_LIMIT;
+    let first = frames.iter().position(|frame| frame.is_overdue).unwrap_or(frames.len());
+    for index in (first..frames.len()).rev() {
+        let (below, above) = frames.split_at_mut(index + 1);
         let frame = &mut below[index];
-        let owed = if frame.is_overdue { frame.outputs } else { 0 };
-        each_output!(thread.outputs, owed, |output| {
+        if !frame.is_overdue && !is_piled_up {
+            continue;
+        }
+        each_output!(outputs, frame.outputs, |output| {
             let bit = output.bit();
             if !above.iter().any(|a| a.outputs & bit != 0 && output.share_a_stack(frame, a)) {
                 output.pop_out_of_line(frame, None);
                 frame.outputs &= !bit;
             }
         });
-        if frame.is_overdue && above.is_empty() {
-            thread.frames.pop();
+        if frame.outputs == 0 {
+            frames.remove(index);
         }
     }
-    thread.has_overdue = thread.frames.iter().any(|frame| frame.is_overdue);
+    *has_overdue = frames.iter().any(|frame| frame.is_overdue);
 }
 
 pub(crate) fn close_all(thread: &mut Thread) {

@@ -14,6 +14,8 @@ use std::{
 pub(crate) struct Thread {
     /// The open push/pop ranges, outermost first.
     pub(crate) frames: Vec<Frame>,
+    /// The latest frame's.
+    pub(crate) serial: usize,
     /// Whether any of them ended out of order.
     pub(crate) has_overdue: bool,
     /// For each recorded `push_range!`: its token, and how many unrecorded ones lie under it.
@@ -22,8 +24,13 @@ pub(crate) struct Thread {
 }
 
 impl Thread {
-    const NEW: Self =
-        Self { frames: Vec::new(), has_overdue: false, manual: Vec::new(), outputs: Outputs::NEW };
+    const NEW: Self = Self {
+        frames: Vec::new(),
+        serial: 0,
+        has_overdue: false,
+        manual: Vec::new(),
+        outputs: Outputs::NEW,
+    };
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -125,7 +132,7 @@ fn admit(phase: Phase) -> bool {
 #[cold]
 fn free_if_unused(thread: &mut Thread) {
     if thread.frames.is_empty() {
-        *thread = Thread::NEW;
+        *thread = Thread { serial: thread.serial, ..Thread::NEW };
     }
 }
 

@@ -25,7 +25,7 @@ pub fn wrap_tail(site: &Site, statements: &[TokenTree]) -> Option<TokenStream> {
             let before = wrap_tail(site, before)?;
             Some(quote!(#before #dot #method #call))
         }
-        [before @ .., last] if ends_in_box_pin(before) => {
+        [before @ .., last] if is_box_pin_statement(before) => {
             let call = tokens::group(last, Delimiter::Parenthesis)?;
             let mut argument = tokens::list(call.stream());
             argument.pop_if(|token| is_punct(token, ','));
@@ -35,18 +35,29 @@ pub fn wrap_tail(site: &Site, statements: &[TokenTree]) -> Option<TokenStream> {
         [before @ .., block] => {
             let keywords = if is_word(before.last()?, "move") { 2 } else { 1 };
             let (before, keywords) = before.split_at(before.len().checked_sub(keywords)?);
-            let is_whole = before.last().is_none_or(|t| is_punct(t, ';') || braces(t).is_some());
-            (is_word(&keywords[0], "async") && is_whole && braces(block).is_some()).then(|| {
-                let future = site.wrap(quote!(#(#keywords)* #block));
-                quote!(#(#before)* #future)
-            })
+
+            (is_word(&keywords[0], "async") && ends_a_statement(before) && braces(block).is_some())
+                .then(|| {
+                    let future = site.wrap(quote!(#(#keywords)* #block));
+                    quote!(#(#before)* #future)
+                })
         }
         [] => None,
     }
 }
 
-fn ends_in_box_pin(tokens: &[TokenTree]) -> bool {
-    matches!(tokens, [.., owner, _, _, name] if is_word(owner, "Box") && is_word(name, "pin"))
+fn ends_a_statement(tokens: &[TokenTree]) -> bool {
+    tokens.last().is_none_or(|token| is_punct(token, ';') || braces(token).is_some())
+}
+
+/// Whether the last statement so far is `Box::pin`, by any path, and nothing more.
+fn is_box_pin_statement(tokens: &[TokenTree]) -> bool {
+    let is_in_path =
+        |token: &&TokenTree| matches!(token, TokenTree::Ident(_)) || is_punct(token, ':');
+    let (before, path) =
+        tokens.split_at(tokens.len() - tokens.iter().rev().take_while(is_in_path).count());
+    matches!(path, [.., owner, _, _, name] if is_word(owner, "Box") && is_word(name, "pin"))
+        && ends_a_statement(before)
 }
 
 /// Moves the body into an async block that is polled through the site's hook.

@@ -3,6 +3,7 @@
 use super::{gate, startup};
 use crate::{
     device::{self, profiler::Collecting},
+    forms::if_recorded::IfRecorded,
     outputs::{Output, each_output},
     sys::{keeping_errno, terminal::notice_once},
     thread,
@@ -95,10 +96,10 @@ fn tell_outputs(is_open: bool) {
 }
 
 /// The window of the `capture` option. The filter does not apply to it.
-pub struct Window(Option<Box<Capture>>);
+pub struct Window(IfRecorded<Capture>);
 
 impl Window {
-    pub(crate) const CLOSED: Self = Self(None);
+    pub(crate) const CLOSED: Self = Self(IfRecorded::IDLE);
 
     /// Opens a window that this thread will close, if the gate is open.
     #[inline]
@@ -119,11 +120,11 @@ impl Window {
             }
             Some(Box::new(capture))
         }
-        Self(if gate::is_open() { open(stays_on_thread) } else { None })
+        Self(IfRecorded::new(if gate::is_open() { open(stays_on_thread) } else { None }))
     }
 
     #[inline]
     pub(crate) fn is_open(&self) -> bool {
-        self.0.is_some()
+        self.0.get().is_some()
     }
 }

@@ -25,7 +25,7 @@ fn nsys(site: &Site) -> String {
 }
 
 fn ncu(site: &Site) -> String {
-    let escape = |name| escape(name, "\\@,[]/*+");
+    let escape = |name| escape(name, "@,[]/*+");
     let domain = site.domain().map(|name| escape(name) + "@").unwrap_or_default();
     let push_pop = if site.is(Trait::StartEnd) { "" } else { "/" };
     shell_word(&(domain + &escape(site.label()) + push_pop))

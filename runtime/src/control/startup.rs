@@ -27,7 +27,7 @@ static STARTING: ColdLock<()> = ColdLock::new();
 
 /// Starts the runtime if need be. A tool that calls back while it loads gets `None`.
 pub(crate) fn settings() -> Option<&'static Settings> {
-    if !gate::has_started() {
+    if gate::COMPILED_IN && !gate::has_started() {
         STARTING.with(|()| {
             if !gate::has_started() {
                 start();

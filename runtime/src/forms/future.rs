@@ -1,6 +1,6 @@
 //! Ranges round futures.
 
-use super::{Form, entry_points};
+use super::{Form, entry_points, if_recorded::IfRecorded};
 use crate::{
     Guard, Range,
     control::{capture::Window, gate},
@@ -58,14 +58,14 @@ impl<F: Future, H: Hook> Future for Hooked<F, H> {
 pub struct EachPoll {
     callsite: &'static Callsite,
     /// The options' values, if something was recording when they would be evaluated.
-    evaluated: Option<Box<OwnedHit>>,
+    evaluated: IfRecorded<OwnedHit>,
 }
 
 impl EachPoll {
     #[inline(always)]
     fn open<F: Form>(&self) -> F {
         if gate::is_open() {
-            open_past_gate(self.callsite, self.evaluated.as_deref())
+            open_past_gate(self.callsite, self.evaluated.get())
         } else {
             F::idle(self.callsite)
         }
@@ -84,11 +84,14 @@ fn open_past_gate<F: Form>(callsite: &'static Callsite, evaluated: Option<&Owned
 impl Form for EachPoll {
     #[inline(always)]
     fn idle(callsite: &'static Callsite) -> Self {
-        Self { callsite, evaluated: None }
+        Self { callsite, evaluated: IfRecorded::IDLE }
     }
 
     fn record(hit: &Hit) -> Self {
-        Self { callsite: hit.site.callsite, evaluated: Some(Box::new(OwnedHit::new(hit))) }
+        Self {
+            callsite: hit.site.callsite,
+            evaluated: IfRecorded::new(Some(Box::new(OwnedHit::new(hit)))),
+        }
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@ pub(crate) mod foreign;
 #[allow(missing_docs, reason = "only the macros use it")]
 pub(crate) mod future;
 pub(crate) mod guard;
+pub(crate) mod if_recorded;
 #[allow(missing_docs, reason = "only the macros use it")]
 pub(crate) mod instant;
 mod macros;

@@ -1,29 +1,26 @@
 //! A range with `sync` or `stream`.
 
-use super::{Form, with_hit};
+use super::{Form, if_recorded::IfRecorded, with_hit};
 use crate::{
     Guard, Site, Value,
-    control::gate,
     device::{Stream, timing::Timing, wait},
     site::Trait,
     sys::keeping_errno,
 };
-use std::{fmt::Arguments, mem::ManuallyDrop};
+use std::fmt::Arguments;
 
-pub struct OnDevice(
-    // `drop` frees it out of line, so that no site carries the code to.
-    ManuallyDrop<Option<Box<Open>>>,
-);
+pub struct OnDevice(#[allow(dead_code, reason = "it is only dropped")] IfRecorded<Open>);
 
 struct Open {
-    guard: Guard,
+    /// Ends after `drop` has waited.
+    _guard: Guard,
     waits: bool,
     timing: Option<Timing>,
     stream: Option<Stream>,
 }
 
 impl OnDevice {
-    pub const IDLE: Self = Self(ManuallyDrop::new(None));
+    pub const IDLE: Self = Self(IfRecorded::IDLE);
 
     #[inline(never)]
     pub fn open(
@@ -41,35 +38,22 @@ impl OnDevice {
                 let guard = Guard::record(hit);
                 let timed = stream.as_ref().filter(|_| guard.is_recorded());
                 let timing = timed.and_then(|stream| Timing::begin(hit, stream));
-                Box::new(Open { guard, waits, timing, stream })
+                Box::new(Open { _guard: guard, waits, timing, stream })
             })
         });
-        Self(ManuallyDrop::new(Some(open)))
+        Self(IfRecorded::new(Some(open)))
     }
 }
 
-impl Drop for OnDevice {
-    #[inline]
+impl Drop for Open {
     fn drop(&mut self) {
-        #[cold]
-        #[inline(never)]
-        #[allow(clippy::boxed_local, reason = "it is unpacked out of line")]
-        fn close(open: Box<Open>) {
-            let Open { guard, waits, timing, stream } = *open;
-            keeping_errno(|| {
-                if let Some(timing) = timing {
-                    timing.end();
-                }
-                if waits {
-                    wait::for_range(stream.as_ref());
-                }
-            });
-            drop(guard);
-        }
-        if gate::COMPILED_IN
-            && let Some(open) = self.0.take()
-        {
-            close(open);
-        }
+        keeping_errno(|| {
+            if let Some(timing) = self.timing.take() {
+                timing.end();
+            }
+            if self.waits {
+                wait::for_range(self.stream.as_ref());
+            }
+        });
     }
 }

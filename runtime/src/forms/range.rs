@@ -1,6 +1,6 @@
 //! Start/end ranges.
 
-use super::{Form, entry_points};
+use super::{Form, entry_points, if_recorded::IfRecorded};
 use crate::{
     Site,
     control::gate,
@@ -11,7 +11,7 @@ use crate::{
     sys::keeping_errno,
     thread,
 };
-use std::{fmt, mem::ManuallyDrop};
+use std::fmt;
 
 /// A range that may overlap others and move between threads. It ends when it is dropped.
 ///
@@ -20,10 +20,7 @@ use std::{fmt, mem::ManuallyDrop};
 /// std::thread::spawn(move || request.end()).join().unwrap();
 /// ```
 #[must_use = "the range ends when this is dropped"]
-pub struct Range(
-    // `drop` frees it out of line, so that no site carries the code to.
-    ManuallyDrop<Option<Box<Started>>>,
-);
+pub struct Range(IfRecorded<Started>);
 
 /// What each output needs to end the range.
 pub(crate) struct Started {
@@ -46,7 +43,7 @@ impl Started {
 }
 
 impl Range {
-    pub(crate) const IDLE: Self = Self(ManuallyDrop::new(None));
+    pub(crate) const IDLE: Self = Self(IfRecorded::IDLE);
 
     /// Ends the range, as dropping it does.
     #[inline]
@@ -60,7 +57,7 @@ impl Form for Range {
     }
 
     fn record(hit: &Hit) -> Self {
-        Self(ManuallyDrop::new(keeping_errno(|| {
+        Self(IfRecorded::new(keeping_errno(|| {
             thread::with(|thread| {
                 let mut range = Box::new(Started {
                     site: hit.site,
@@ -83,29 +80,18 @@ impl Form for Range {
     entry_points!();
 }
 
-impl Drop for Range {
-    #[inline]
+impl Drop for Started {
     fn drop(&mut self) {
-        #[cold]
-        #[inline(never)]
-        #[allow(clippy::boxed_local, reason = "the range must stay at its address")]
-        fn end(range: Box<Started>) {
-            keeping_errno(|| {
-                thread::with(|thread| {
-                    each_output!(thread.outputs, range.outputs, |output| output.end(&range));
-                })
-            });
-        }
-        if gate::COMPILED_IN
-            && let Some(range) = self.0.take()
-        {
-            end(range);
-        }
+        keeping_errno(|| {
+            thread::with(|thread| {
+                each_output!(thread.outputs, self.outputs, |output| output.end(self))
+            })
+        });
     }
 }
 
 impl fmt::Debug for Range {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Range").field(&self.0.as_ref().map(|range| range.site)).finish()
+        f.debug_tuple("Range").field(&self.0.get().map(|range| range.site)).finish()
     }
 }

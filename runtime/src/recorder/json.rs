@@ -1,6 +1,7 @@
 //! The pieces of Chrome's trace format.
 
-use crate::{Site, Value};
+use crate::Value;
+use std::io::Write;
 
 pub(super) trait Json {
     fn raw(&mut self, text: impl AsRef<[u8]>) -> &mut Self;
@@ -23,24 +24,31 @@ impl Json for Vec<u8> {
         self.raw(itoa::Buffer::new().format(number))
     }
 
+    // Linking serde_json for this would add its `PartialEq` impls on integers to the user's
+    // program, and those break type inference in code such as `assert_eq!(numbers, vec![])`.
     fn string(&mut self, text: &str) -> &mut Self {
-        _ = serde_json::to_writer(&mut *self, text);
-        self
+        let needs_escape = |byte: &u8| matches!(byte, ..b' ' | b'"' | b'\\');
+        let mut rest = text.as_bytes();
+        self.push(b'"');
+        while let Some(index) = rest.iter().position(needs_escape) {
+            _ = write!(self.raw(&rest[..index]), "\\u{:04x}", rest[index]);
+            rest = &rest[index + 1..];
+        }
+        self.raw(rest).raw("\"")
     }
 
     fn value(&mut self, value: Value) -> &mut Self {
-        _ = match value {
-            Value::I32(n) => return self.integer(n),
-            Value::U32(n) => return self.integer(n),
-            Value::I64(n) => return self.integer(n),
-            Value::U64(n) => return self.integer(n),
-            Value::Str(text) => return self.string(text),
-            Value::Bool(flag) => serde_json::to_writer(&mut *self, &flag),
-            Value::F32(n) if n.is_finite() => serde_json::to_writer(&mut *self, &n),
-            Value::F64(n) if n.is_finite() => serde_json::to_writer(&mut *self, &n),
-            other => return self.string(other.text().as_str()),
-        };
-        self
+        match value {
+            Value::I32(n) => self.integer(n),
+            Value::U32(n) => self.integer(n),
+            Value::I64(n) => self.integer(n),
+            Value::U64(n) => self.integer(n),
+            Value::F32(n) if n.is_finite() => self.raw(zmij::Buffer::new().format_finite(n)),
+            Value::F64(n) if n.is_finite() => self.raw(zmij::Buffer::new().format_finite(n)),
+            Value::Bool(flag) => self.raw(if flag { "true" } else { "false" }),
+            Value::Str(text) => self.string(text),
+            other => self.string(other.text().as_str()),
+        }
     }
 
     #[inline(always)]
@@ -51,14 +59,4 @@ impl Json for Vec<u8> {
             whole => self.integer(whole).raw([b'.', digit(100), digit(10), digit(1)]),
         }
     }
-}
-
-/// The `cat` member: the domain and the category, as the list that the format takes.
-pub(super) fn categories(site: &Site) -> Vec<u8> {
-    let names: Vec<_> = [site.domain(), site.category()].into_iter().flatten().collect();
-    let mut member = Vec::new();
-    if !names.is_empty() {
-        member.raw(r#","cat":"#).string(&names.join(","));
-    }
-    member
 }

@@ -10,6 +10,7 @@ pub(crate) mod output;
 mod record;
 mod ring;
 mod session;
+mod subject;
 mod summary;
 mod trace;
 

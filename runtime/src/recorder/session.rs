@@ -107,9 +107,6 @@ fn write(
 }
 
 pub(super) fn start(pattern: PathBuf, is_until_exit: bool) -> io::Result<()> {
-    if !gate::COMPILED_IN {
-        return Ok(());
-    }
     let started = SESSION.with(|slot| {
         *slot = Session::take_own(slot);
         if let Some(session) = slot {
@@ -122,7 +119,7 @@ pub(super) fn start(pattern: PathBuf, is_until_exit: bool) -> io::Result<()> {
         gate::set_attached(gate::RECORDER, true);
         Ok(())
     });
-    started.unwrap_or_else(|| Err(io::ErrorKind::ResourceBusy.into()))
+    started.unwrap_or_else(|| Err(io::ErrorKind::Unsupported.into()))
 }
 
 pub(crate) fn start_until_exit(pattern: OsString) {

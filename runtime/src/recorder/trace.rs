@@ -3,17 +3,20 @@
 use super::{
     clock::{Clock, Scale},
     file::cannot_write,
-    json::{self, Json},
+    json::Json,
     record::{self, Tag},
     ring::{Ring, Unread},
+    subject::{Subject, Subjects},
     summary::{Summary, Table},
 };
-use crate::{Site, Value, control::gate, site::Trait, sys::terminal::notice};
+use crate::{Value, control::gate, sys::terminal::notice};
 use std::{
-    collections::HashMap,
+    collections::BTreeMap,
+    env,
     fs::File,
     io::{self, Write},
     path::PathBuf,
+    process,
     sync::Arc,
 };
 
@@ -24,15 +27,15 @@ const LINGERING_NANOSECONDS: u64 = 200_000_000;
 const FIRST_GPU_TRACK: u64 = 0x7000_0000;
 
 /// One thread's records.
+#[derive(Default)]
 struct Lane {
-    ring: Arc<Ring>,
     /// What opens each of its events, up to the timestamp.
     prefix: Vec<u8>,
     open: Vec<Open>,
     /// How many of `open` have had a begin event written.
     announced: usize,
     /// The members of the open ranges that have details.
-    members: Vec<u8>,
+    text: Vec<u8>,
     latest: u64,
 }
 
@@ -42,34 +45,15 @@ struct Open {
     in_children: u64,
 }
 
-/// What a record is about.
-#[derive(Clone, Copy)]
-struct Subject {
-    site: usize,
-    row: usize,
-    /// Where its `name`, `cat` and `args` start in the lane's `members`, unless they are the site's.
-    members: Option<usize>,
-    has_args: bool,
-}
-
-struct KnownSite {
-    site: &'static Site,
-    row: usize,
-    /// Its `name` and `cat` members.
-    members: Vec<u8>,
-    categories: Vec<u8>,
-    /// Each value's name, as a key.
-    keys: Vec<Vec<u8>>,
-}
-
 /// One end of a start/end range. The other may come from any ring, in either order.
 enum Half {
-    Start { time: u64, row: usize, members: Vec<u8> },
+    Start { time: u64, row: usize, rest: Vec<u8> },
     End { time: u64 },
 }
 
 pub(super) struct Trace {
-    lanes: Vec<Lane>,
+    lanes: Vec<(Arc<Ring>, Lane)>,
+    clock: Clock,
     events: Events,
 }
 
@@ -77,61 +61,41 @@ struct Events {
     out: Vec<u8>,
     file: io::Result<File>,
     path: PathBuf,
-    clock: Clock,
     scale: Scale,
-    sites: Vec<Option<KnownSite>>,
-    halves: HashMap<u64, Half>,
+    subjects: Subjects,
+    halves: BTreeMap<u64, Half>,
     table: Table,
-    text: Vec<u8>,
 }
 
 fn prefix(thread: u64) -> Vec<u8> {
-    format!(",\n{{\"pid\":{},\"tid\":{thread},\"ts\":", std::process::id()).into()
+    format!(",\n{{\"pid\":{},\"tid\":{thread},\"ts\":", process::id()).into()
 }
 
 impl Trace {
     pub(super) fn new(file: File, path: PathBuf, clock: Clock) -> Self {
+        let (mut out, subjects, halves, table): (Vec<u8>, _, _, _) = Default::default();
+        let program = env::current_exe().unwrap_or_default();
         // The array form, which viewers open even without its closing bracket.
-        let mut out = format!(
-            "[\n{{\"pid\":{},\"ph\":\"M\",\"name\":\"process_name\",\"args\":{{\"name\":",
-            std::process::id()
-        )
-        .into_bytes();
-        let program = std::env::current_exe().unwrap_or_default();
+        out.raw("[\n{\"pid\":")
+            .integer(process::id())
+            .raw(r#","ph":"M","name":"process_name","args":{"name":"#);
         out.string(&program.file_name().unwrap_or_default().to_string_lossy()).raw("}}");
-        let (sites, halves, table, text) = Default::default();
-        let events = Events {
-            out,
-            file: Ok(file),
-            path,
-            clock,
-            scale: clock.scale(),
-            sites,
-            halves,
-            table,
-            text,
-        };
-        Self { lanes: Vec::new(), events }
+        let events =
+            Events { out, file: Ok(file), path, scale: clock.scale(), subjects, halves, table };
+        Self { lanes: Vec::new(), clock, events }
     }
 
     pub(super) fn add_thread(&mut self, ring: Arc<Ring>) {
-        let prefix = prefix(ring.thread.into());
-        self.lanes.push(Lane {
-            ring,
-            prefix,
-            open: Vec::new(),
-            announced: 0,
-            members: Vec::new(),
-            latest: 0,
-        });
+        let lane = Lane { prefix: prefix(ring.thread.into()), ..Lane::default() };
+        self.lanes.push((ring, lane));
     }
 
     pub(super) fn read_rings(&mut self) {
         let events = &mut self.events;
-        self.lanes.retain_mut(|lane| {
-            let (ring, is_closed) = (lane.ring.clone(), lane.ring.is_closed());
+        self.lanes.retain_mut(|(ring, lane)| {
+            let is_closed = ring.is_closed();
             let mut words = ring.unread();
-            events.scale = events.clock.scale();
+            events.scale = self.clock.scale();
             while events.read(lane, &mut words).is_some() {
                 if events.out.len() >= WRITE_BYTES {
                     events.flush();
@@ -148,15 +112,15 @@ impl Trace {
     }
 
     pub(super) fn finish(self) -> io::Result<Summary> {
-        let Self { lanes, mut events } = self;
-        events.scale = events.clock.scale();
-        for mut lane in lanes {
-            lane.ring.close();
+        let Self { lanes, clock, mut events } = self;
+        events.scale = clock.scale();
+        for (ring, mut lane) in lanes {
+            ring.close();
             events.close_all(&mut lane);
         }
-        let now = events.scale.nanoseconds;
+        let (time, prefix) = (events.scale.nanoseconds, prefix(process::id().into()));
         for id in events.halves.keys().copied().collect::<Vec<_>>() {
-            events.pair(id, Half::End { time: now }, &prefix(std::process::id().into()));
+            events.pair(id, Half::End { time }, &prefix);
         }
         events.out.raw("\n]\n");
         events.flush();
@@ -182,190 +146,103 @@ impl Events {
     fn read(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
         let (tag, ticks) = record::split_head(words.next()?);
         // Equal times would leave viewers to guess which range is inside which.
-        let time = self.scale.time(ticks).max(lane.latest + 1);
-        lane.latest = time;
+        lane.latest = self.scale.time(ticks).max(lane.latest + 1);
         match tag {
             Tag::Push => {
-                let subject = self.read_subject(lane, words)?;
-                lane.open.push(Open { subject, begin: time, in_children: 0 });
+                let subject = self.subjects.read(words, &mut lane.text, &mut self.table)?;
+                lane.open.push(Open { subject, begin: lane.latest, in_children: 0 });
             }
-            Tag::Pop => self.close(lane, time, &[]),
-            _ => self.read_other(lane, words, tag, time)?,
+            Tag::Pop => self.close(lane, None),
+            _ => self.read_other(lane, words, tag)?,
         }
         Some(())
     }
 
-    fn read_other(
-        &mut self,
-        lane: &mut Lane,
-        words: &mut Unread,
-        tag: Tag,
-        time: u64,
-    ) -> Option<()> {
-        let kept = lane.members.len();
+    fn read_other(&mut self, lane: &mut Lane, words: &mut Unread, tag: Tag) -> Option<()> {
+        let time = lane.latest;
         match tag {
             Tag::Return => {
                 words.next();
-                let mut result = br#""return":"#.to_vec();
-                result.value(record::read_detail(words, &mut self.text)?.1);
-                self.close(lane, time, &result);
+                self.close(lane, Some(record::read_detail(words, &mut Vec::new())?.1));
             }
             Tag::Start => {
-                let (id, subject) = (words.next()?, self.read_subject(lane, words)?);
-                let mut members = members(&self.sites, lane, &subject).to_vec();
+                let id = words.next()?;
+                let subject = self.subjects.read(words, &mut lane.text, &mut self.table)?;
                 // Viewers match the two ends by category and id.
-                if self.sites[subject.site].as_ref()?.categories.is_empty() {
-                    members.splice(..0, *br#""cat":"range","#);
-                }
-                members.raw(if subject.has_args { "}" } else { "" });
-                self.out
-                    .raw(&lane.prefix)
-                    .time(time)
-                    .raw(r#","ph":"b","id":""#)
-                    .integer(id)
-                    .raw("\",")
-                    .raw(&members)
-                    .raw("}");
-                self.pair(id, Half::Start { time, row: subject.row, members }, &lane.prefix);
+                let category =
+                    if self.subjects.has_categories(&subject) { "" } else { r#""cat":"range","# };
+                let mut rest = Vec::with_capacity(128);
+                rest.raw(r#""id":""#).integer(id).raw("\",").raw(category);
+                self.subjects.write(&mut rest, &subject, &lane.text, None);
+                subject.release(&mut lane.text);
+                self.out.raw(&lane.prefix).time(time).raw(r#","ph":"b","#).raw(&rest);
+                self.pair(id, Half::Start { time, row: subject.row, rest }, &lane.prefix);
             }
             Tag::End => {
-                let (id, _) = (words.next()?, words.next());
+                let (id, _site) = (words.next()?, words.next());
                 self.pair(id, Half::End { time }, &lane.prefix);
             }
             Tag::Gpu => {
                 let (track, begin, end) = (words.next()?, words.next()?, words.next()?);
-                let subject = self.read_subject(lane, words)?;
-                self.table.add_gpu(subject.row, end - begin);
                 self.out
                     .raw(prefix(FIRST_GPU_TRACK + track))
                     .time(begin)
                     .raw(r#","ph":"X","dur":"#)
                     .time(end - begin)
                     .raw(",");
-                self.finish_event(lane, &subject, &[]);
+                let row = self.copy_subject(lane, words)?;
+                self.table.add_gpu(row, end - begin);
             }
             Tag::Name => {
-                let track = words.next()?;
-                let prefix = if track == record::THIS_THREAD {
-                    lane.prefix.clone()
-                } else {
-                    prefix(FIRST_GPU_TRACK + track)
+                match words.next()? {
+                    record::THIS_THREAD => self.out.raw(&lane.prefix),
+                    track => self.out.raw(prefix(FIRST_GPU_TRACK + track)),
                 };
-                let (_, name) = record::read_detail(words, &mut self.text)?;
-                self.out
-                    .raw(prefix)
-                    .raw(r#"0,"ph":"M","name":"thread_name","args":{"name":"#)
-                    .value(name)
-                    .raw("}}");
+                self.out.raw(r#"0,"ph":"M","name":"thread_name","args":{"name":"#);
+                self.out.value(record::read_detail(words, &mut Vec::new())?.1).raw("}}");
             }
             _ => {
-                let subject = self.read_subject(lane, words)?;
                 let phase =
                     if tag == Tag::Counter { r#","ph":"C","# } else { r#","ph":"i","s":"t","# };
                 self.out.raw(&lane.prefix).time(time).raw(phase);
-                self.finish_event(lane, &subject, &[]);
+                self.copy_subject(lane, words)?;
             }
         }
-        lane.members.truncate(kept);
         Some(())
     }
 
-    #[inline(always)]
-    fn read_subject(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<Subject> {
-        let (site, details) = record::read_site(words)?;
-        let row = match self.sites.get(site.id() as usize) {
-            Some(Some(known)) => known.row,
-            _ => self.learn(site),
-        };
-        let subject = Subject { site: site.id() as usize, row, members: None, has_args: false };
-        if details == 0 { Some(subject) } else { self.read_details(lane, words, subject, details) }
-    }
-
-    fn read_details(
-        &mut self,
-        lane: &mut Lane,
-        words: &mut Unread,
-        mut subject: Subject,
-        count: usize,
-    ) -> Option<Subject> {
-        let (known, members) = (self.sites[subject.site].as_ref()?, &mut lane.members);
-        subject.members = Some(members.len());
-        for position in 0..count {
-            match record::read_detail(words, &mut self.text)? {
-                (record::LABEL, Value::Str(label)) => {
-                    members.raw(r#""name":"#).string(label).raw(&known.categories);
-                    if known.site.is(Trait::NamedPerHit) {
-                        subject.row = self.table.run_time_row(label).unwrap_or(subject.row);
-                    }
-                }
-                (index, value) => {
-                    if position == 0 {
-                        members.raw(&known.members);
-                    }
-                    members.raw(if subject.has_args { "," } else { r#","args":{"# });
-                    members.raw(&known.keys[index]).value(value);
-                    subject.has_args = true;
-                }
-            }
-        }
-        Some(subject)
-    }
-
-    #[cold]
-    fn learn(&mut self, site: &'static Site) -> usize {
-        let id = site.id() as usize;
-        let key = |name: &&str| Vec::new().string(name).raw(":").clone();
-        let (categories, row) = (json::categories(site), self.table.row(site.label()));
-        let members = Vec::new().raw(r#""name":"#).string(site.label()).raw(&categories).clone();
-        self.sites.resize_with(self.sites.len().max(id + 1), || None);
-        self.sites[id] = Some(KnownSite {
-            site,
-            row,
-            members,
-            categories,
-            keys: site.spec.value_names.iter().map(key).collect(),
-        });
-        row
-    }
-
-    /// Writes the subject's members, which must be the lane's last, and `result` among its `args`.
-    #[inline(always)]
-    fn finish_event(&mut self, lane: &Lane, subject: &Subject, result: &[u8]) {
-        self.out.raw(members(&self.sites, lane, subject));
-        match (subject.has_args, result.is_empty()) {
-            (false, true) => self.out.raw("}"),
-            (true, true) => self.out.raw("}}"),
-            (has_args, false) => {
-                self.out.raw(if has_args { "," } else { r#","args":{"# }).raw(result).raw("}}")
-            }
-        };
+    /// Ends the event being written with the record's subject, and gives that subject's row.
+    fn copy_subject(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<usize> {
+        let subject = self.subjects.read(words, &mut lane.text, &mut self.table)?;
+        self.subjects.write(&mut self.out, &subject, &lane.text, None);
+        subject.release(&mut lane.text);
+        Some(subject.row)
     }
 
     /// Ends the innermost range. There is none if it began before the recording did.
     #[inline(always)]
-    fn close(&mut self, lane: &mut Lane, time: u64, result: &[u8]) {
+    fn close(&mut self, lane: &mut Lane, result: Option<Value>) {
         let Some(Open { subject, begin, in_children }) = lane.open.pop() else { return };
-        let length = time - begin;
+        let length = lane.latest - begin;
         self.table.add(subject.row, length, length - in_children);
         if let Some(parent) = lane.open.last_mut() {
             parent.in_children += length;
         }
+        self.out.raw(&lane.prefix);
         if lane.open.len() < lane.announced {
             lane.announced = lane.open.len();
-            self.out.raw(&lane.prefix).time(time).raw(r#","ph":"E","#);
+            self.out.time(lane.latest).raw(r#","ph":"E","#);
         } else {
-            self.out.raw(&lane.prefix).time(begin).raw(r#","ph":"X","dur":"#).time(length).raw(",");
+            self.out.time(begin).raw(r#","ph":"X","dur":"#).time(length).raw(",");
         }
-        self.finish_event(lane, &subject, result);
-        if let Some(start) = subject.members {
-            lane.members.truncate(start);
-        }
+        self.subjects.write(&mut self.out, &subject, &lane.text, result);
+        subject.release(&mut lane.text);
     }
 
     fn close_all(&mut self, lane: &mut Lane) {
         while !lane.open.is_empty() {
             lane.latest = self.scale.nanoseconds.max(lane.latest + 1);
-            self.close(lane, lane.latest, &[]);
+            self.close(lane, None);
         }
     }
 
@@ -374,41 +251,21 @@ impl Events {
             && open.begin + LINGERING_NANOSECONDS < self.scale.nanoseconds
         {
             lane.announced += 1;
-            let next = lane.open[lane.announced..].iter().find_map(|inner| inner.subject.members);
-            let members = match open.subject.members {
-                Some(start) => &lane.members[start..next.unwrap_or(lane.members.len())],
-                None => members(&self.sites, lane, &open.subject),
-            };
-            self.out.raw(&lane.prefix).time(open.begin).raw(r#","ph":"B","#).raw(members);
-            self.out.raw(if open.subject.has_args { "}}" } else { "}" });
+            self.out.raw(&lane.prefix).time(open.begin).raw(r#","ph":"B","#);
+            self.subjects.write(&mut self.out, &open.subject, &lane.text, None);
         }
     }
 
     /// Keeps the first half of a start/end range, and writes its end on getting the second.
     fn pair(&mut self, id: u64, half: Half, prefix: &[u8]) {
         match (self.halves.remove(&id), half) {
-            (Some(Half::Start { time: start, row, members }), Half::End { time })
-            | (Some(Half::End { time }), Half::Start { time: start, row, members }) => {
+            (Some(Half::Start { time: start, row, rest }), Half::End { time })
+            | (Some(Half::End { time }), Half::Start { time: start, row, rest }) => {
                 let length = time.saturating_sub(start).max(1);
                 self.table.add(row, length, length);
-                self.out
-                    .raw(prefix)
-                    .time(start + length)
-                    .raw(r#","ph":"e","id":""#)
-                    .integer(id)
-                    .raw("\",")
-                    .raw(members)
-                    .raw("}");
+                self.out.raw(prefix).time(start + length).raw(r#","ph":"e","#).raw(rest);
             }
             (_, half) => _ = self.halves.insert(id, half),
         }
-    }
-}
-
-#[inline(always)]
-fn members<'a>(sites: &'a [Option<KnownSite>], lane: &'a Lane, subject: &Subject) -> &'a [u8] {
-    match (subject.members, &sites[subject.site]) {
-        (Some(start), _) => &lane.members[start..],
-        (None, known) => known.as_ref().map_or(&[], |known| &known.members),
     }
 }

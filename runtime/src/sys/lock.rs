@@ -64,7 +64,8 @@ impl<T: Default> ColdLock<T> {
 }
 
 fn acquire(holder: &AtomicU64) -> Option<Acquired> {
-    if !crate::control::gate::COMPILED_IN {
+    // Elsewhere there is no process id to ask for, and nothing to record.
+    if !cfg!(any(unix, windows)) {
         return None;
     }
     let me = (u64::from(std::process::id()) << 32 | thread_id::number() & 0xffff_ffff) & !STUCK;

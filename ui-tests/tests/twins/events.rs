@@ -134,3 +134,14 @@ fn attributes_make_the_same_events() {
     }
     assert!(IS_OFF || events[0].site.id() == events[1].site.id());
 }
+
+#[test]
+fn ranges_that_always_overlap_do_not_pile_up() {
+    let events = testing::record(|| {
+        let node = Attributes::new("node").register();
+        (0..1000).fold(node.scoped(), |_previous, _| node.scoped())
+    });
+    let depth = |event| std::iter::successors(Some(event), |at: &usize| events[*at].parent).count();
+    assert_eq!((0..events.len()).map(depth).max(), (!IS_OFF).then_some(66));
+    assert!(events.iter().all(|event| !event.is_open));
+}

@@ -88,6 +88,10 @@ twins! {
         }
     }
 
+    pub fn factory() -> impl Fn(u8) -> Pin<Box<dyn Future<Output = u8>>> {
+        |x| Box::pin(async move { x })
+    }
+
     pub fn pinned(x: u8) -> Pin<Box<dyn Future<Output = u8>>> {
         let y = x + 1;
         Box::pin(async move {
@@ -140,6 +144,7 @@ fn the_future_is_timed_not_its_construction() {
     agree!("", |twin| poll(0, twin::tail(1)));
     agree!("tail\ntail\n", |twin| finish(twin::tail(1)));
     agree!("pinned\npinned\n", |twin| finish(twin::pinned(1)));
+    agree!("factory\n", |twin| [1, 2].map(twin::factory()).map(finish));
 }
 
 #[test]
