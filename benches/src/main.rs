@@ -7,7 +7,7 @@ mod footprint;
 mod rows;
 mod sites;
 
-use gpu_range_conformance::{itt_collector, nsys_profile, shared_library, stdout};
+use gpu_range_conformance::{itt_collector, nsys, nsys_profile, shared_library, stdout};
 use rows::{SETTINGS, Setting};
 use std::{
     collections::{BTreeMap, HashMap},
@@ -89,7 +89,7 @@ fn print_rows(setting: &Setting, scale: u64) {
     let (mut command, library) = (Command::new(&program), folder.path().join("idle.so"));
     match setting.name {
         "nsys" | "nsys-batch" => {
-            command = nsys_profile(&folder.path().join("report"));
+            command = nsys_profile(&nsys(), &folder.path().join("report"));
             command.arg(program).env("GPU_RANGE_FILTER", "-excluded")
         }
         "ROCTx" => command

@@ -8,7 +8,7 @@ pub use scenario::{Ran, Scenario, scenario};
 
 use std::{
     env,
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     path::{Path, PathBuf},
     process::{Command, Output},
 };
@@ -49,13 +49,13 @@ pub fn nvtx_headers() -> PathBuf {
 }
 
 /// Nsight Systems: the program that `NSYS` names, or else `nsys` on the path.
-pub fn nsys() -> Command {
-    Command::new(env::var_os("NSYS").unwrap_or("nsys".into()))
+pub fn nsys() -> OsString {
+    env::var_os("NSYS").unwrap_or("nsys".into())
 }
 
 /// `nsys profile`, tracing NVTX alone, which needs no GPU. Add options, then the program.
-pub fn nsys_profile(report: &Path) -> Command {
-    let mut command = nsys();
+pub fn nsys_profile(nsys: &OsStr, report: &Path) -> Command {
+    let mut command = Command::new(nsys);
     command
         .args(["profile", "-t", "nvtx", "-s", "none", "--cpuctxsw=none", "-f", "true", "-o"])
         .arg(report);

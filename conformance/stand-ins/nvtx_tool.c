@@ -4,6 +4,7 @@
 //   NO_POP        it leaves the pop's slot empty
 //   CALLS_BACK    it calls the function whose address is in CALL_BACK while it starts
 //   VIA_DRIVER    it attaches as the CUDA driver would
+//   LINKED        it attaches by being linked into the program
 #define NVTX_NO_IMPL
 #include <errno.h>
 #include <nvtx3/nvToolsExt.h>
@@ -85,6 +86,8 @@ int cuNvtxGetInjectionInitializer(int kind, void** initializer) {
     *initializer = kind == 1 ? (void*)initialize : NULL;
     return kind != 1;
 }
+#elif defined LINKED
+NvtxInitializeInjectionNvtxFunc_t InitializeInjectionNvtx2_fnptr = initialize;
 #else
 int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t export_table) { return initialize(export_table); }
 #endif

@@ -5,6 +5,7 @@ mod all_at_once;
 mod attaching;
 mod device;
 mod itt;
+mod new_crate;
 mod nsys_batch;
 mod nsys_ranges;
 mod nsys_values;

@@ -71,7 +71,7 @@ fn five_million_ranges_arrive_in_flat_memory() {
         thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(|| work(312_500))));
         assert!(heap::peak_bytes() < 1 << 20, "{} bytes", heap::peak_bytes());
     });
-    let report = Report::of(&scenario, &[]);
+    let report = Report::without_fields(&scenario);
     let nested = "
         select value, count(*), sum(is_inside) from (
             select textId, end <= lag(end) over (partition by globalTid order by start, end desc) as is_inside, globalTid
@@ -137,4 +137,19 @@ fn only_a_windows_own_thread_batches_inside_it() {
         batched.map(|event| event.label).collect::<Vec<_>>(),
         ["own thread", "after the window"]
     );
+}
+
+#[test]
+fn a_release_that_would_lose_batches_gets_live_ranges() {
+    let scenario = scenario(|| {
+        scoped_range!("root", batch);
+        scoped_range!("outer", {
+            scoped_range!("inner", payload = 1, { scoped_range!("live {}", 1, {}) })
+        });
+    });
+    let older =
+        std::env::var_os("OLDER_NSYS").expect("OLDER_NSYS must name an nsys of 2025.3 to 2025.5");
+    let report = Report::by(&older, &scenario);
+    assert_eq!(report.label_trees(), ["root\n  outer\n    inner\n      live 1\n"]);
+    assert!(report.ran.stderr.contains("`batch` ranges stay live"), "{}", report.ran.stderr);
 }

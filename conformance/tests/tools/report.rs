@@ -3,7 +3,7 @@
 use gpu_range_conformance::{Ran, Scenario, nsys, nsys_profile, run};
 use rusqlite::{Connection, types::ValueRef};
 use serde_json::{Map, Value};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ffi::OsStr, process::Command};
 
 pub const MARK: i64 = 34;
 pub const PUSH_POP: i64 = 59;
@@ -49,13 +49,26 @@ fn cell(value: ValueRef) -> String {
 
 impl Report {
     pub fn of(scenario: &Scenario, options: &[&str]) -> Self {
+        Self::export(&nsys(), scenario, options, "true")
+    }
+
+    /// Writing typed fields out takes nsys a minute for each million events.
+    pub fn without_fields(scenario: &Scenario) -> Self {
+        Self::export(&nsys(), scenario, &[], "false")
+    }
+
+    pub fn by(nsys: &OsStr, scenario: &Scenario) -> Self {
+        Self::export(nsys, scenario, &[], "true")
+    }
+
+    fn export(nsys: &OsStr, scenario: &Scenario, options: &[&str], with_fields: &str) -> Self {
         let (report, export) = (scenario.path("report.nsys-rep"), scenario.path("report.sqlite"));
         _ = std::fs::remove_file(&report);
-        let mut profile = nsys_profile(&report);
+        let mut profile = nsys_profile(nsys, &report);
         profile.args(options);
         let ran = scenario.run_under(profile);
-        run(nsys()
-            .args(["export", "-t", "sqlite", "--include-json", "true", "-f", "true", "-o"])
+        run(Command::new(nsys)
+            .args(["export", "-t", "sqlite", "--include-json", with_fields, "-f", "true", "-o"])
             .args([&export, &report]));
         let report = Self { database: Connection::open(export).unwrap(), ran };
         // Under `-c`, nsys always warns that events outside the window were not collected.
