@@ -1,6 +1,5 @@
 //! Prints one table of gpu-range beside its peers.
-//!
-//! Usage: `cargo run --release -p gpu-range-benches -- [--large] [SETTING..]`
+//! `benches/run` builds and starts it.
 
 mod contenders;
 mod footprint;
@@ -60,11 +59,12 @@ fn measure(name: &str, scale: u64) {
     for (tool, state) in attached {
         assert_eq!(state.is_ok(), name.starts_with(tool), "{tool}: {state:?}");
     }
-    let count = setting.count * scale;
+    // Unoptimised code is slow enough to time in a tenth of the rounds.
+let (count, thinning) = (setting.count * scale, if cfg!(debug_assertions) { 10 } else { scale });
     let contenders =
         setting.rows.iter().flat_map(|[_, ours, _, theirs]| [*ours, *theirs]).chain(["empty"]);
     let mut samples: BTreeMap<_, _> = contenders.map(|contender| (contender, Vec::new())).collect();
-    for round in 0..=(setting.rounds / scale.isqrt() as usize) {
+    for round in 0..=(setting.rounds / thinning as usize).max(3) {
         // A tool goes on working after a contender's turn, so each round has another order.
         let mut turns: Vec<_> = samples.iter_mut().collect();
         let order = RandomState::new();

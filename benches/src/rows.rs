@@ -44,7 +44,6 @@ pub const SETTINGS: &[Setting] = &[
         ["`push_range!` and `pop_range`", "manual", "nvtx3.hpp", "cpp_range"],
         ["`mark!`", "mark", "nvtx3.hpp", "cpp_mark"],
         ["`counter!`", "counter", "C", "c_counter"],
-        ["filtered-out range", "excluded", "a recorded one", "range"],
         ["span, `TracingLayer`", "layer:span", "`nvtx` 2.0 layer", "nvtx_layer:span"],
         ["event, `TracingLayer`", "layer:event", "`nvtx` 2.0 layer", "nvtx_layer:event"],
     ] },
@@ -55,6 +54,7 @@ pub const SETTINGS: &[Setting] = &[
         ["batched, 8 deep, payload", "batched_deep_payload", "nvtx3.hpp", "cpp_payload"],
         ["batched, three fields", "batched_fields", "`nvtx` 2.0, `format!`", "nvtx2_formatted"],
         ["batched range", "batched", "the floor: a C loop", "c_batched"],
+        ["filtered-out range", "excluded", "a recorded one", "range"],
         ["batched span, `TracingLayer`", "layer:batched_span", "`nvtx` 2.0 layer", "nvtx_layer:span"],
     ] },
     Setting { name: "recorder", count: 80_000, rounds: 9, rows: &[

@@ -79,7 +79,7 @@ pub use control::{
 pub use device::GpuId;
 pub use event::value::{Field, Number, Value};
 #[cfg(feature = "tracing")]
-pub use forms::tracing_layer::{TracingLayer, WhileRecording};
+pub use forms::tracing_layer::{TracingLayer, WhileAttached};
 pub use forms::{
     attributes::{Attributes, Paint, Registered},
     foreign::{Operation, Operations},

@@ -70,7 +70,14 @@ pub(crate) fn set_attached(output: u8, is_attached: bool) {
     if is_attached { update(bit, 0) } else { update(0, bit) }
 }
 
-/// Tells those who cache [`is_recording`] to ask again.
+/// Whether anything is there to record, even if `set_enabled` has turned it off for now.
+#[cfg(feature = "tracing")]
+pub(crate) fn has_output() -> bool {
+    startup::settings().is_some_and(|settings| !settings.filter.is_off())
+        && attached() & OUTPUTS != 0
+}
+
+/// Tells those who cache `has_output` to ask again.
 pub(crate) fn announce() {
     #[cfg(feature = "tracing")]
     crate::forms::tracing_layer::refresh();
@@ -99,10 +106,5 @@ pub fn is_recording() -> bool {
 /// gpu_range::set_enabled(true);
 /// ```
 pub fn set_enabled(enabled: bool) {
-    if enabled {
-        update(0, DISABLED)
-    } else {
-        update(DISABLED, 0)
-    }
-    announce();
+    if enabled { update(0, DISABLED) } else { update(DISABLED, 0) }
 }

@@ -3,12 +3,12 @@
 use super::{Form, instant::Mark};
 use crate::{
     Guard, Paint, Value,
+    control::gate::{self, has_output},
     event::{
         hit::{Hit, VALUE_LIMIT},
         text::Text,
         value::OwnedValue,
     },
-    is_recording,
     site::{Trait, callsite::Callsite, spec::Spec},
     sys::lock::ColdLock,
 };
@@ -48,16 +48,16 @@ use tracing_subscriber::{
 pub struct TracingLayer(());
 
 impl TracingLayer {
-    /// The layer, behind a filter of its own: while nothing records, it leaves spans disabled,
+    /// The layer, behind a filter of its own: while nothing is attached, it leaves spans disabled,
     /// and other layers see what they otherwise would.
-    pub fn new<S>() -> Filtered<Self, WhileRecording, S>
+    pub fn new<S>() -> Filtered<Self, WhileAttached, S>
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
     {
         IN_USE.store(true, SeqCst);
         // Start now, outside `tracing`'s locks.
-        is_recording();
-        Self(()).with_filter(WhileRecording(()))
+        has_output();
+        Self(()).with_filter(WhileAttached(()))
     }
 }
 
@@ -72,24 +72,24 @@ pub(crate) fn refresh() {
 /// The filter that [`TracingLayer::new`] puts before the layer.
 ///
 /// ```
-/// use gpu_range::{TracingLayer, WhileRecording};
+/// use gpu_range::{TracingLayer, WhileAttached};
 /// use tracing_subscriber::{Registry, filter::Filtered};
-/// let layer: Filtered<TracingLayer, WhileRecording, Registry> = TracingLayer::new();
+/// let layer: Filtered<TracingLayer, WhileAttached, Registry> = TracingLayer::new();
 /// ```
 #[derive(Debug)]
-pub struct WhileRecording(());
+pub struct WhileAttached(());
 
-impl<S> Filter<S> for WhileRecording {
+impl<S> Filter<S> for WhileAttached {
     fn enabled(&self, _: &Metadata<'_>, _: &Context<'_, S>) -> bool {
-        is_recording()
+        has_output()
     }
 
     fn callsite_enabled(&self, _: &'static Metadata<'static>) -> Interest {
-        if is_recording() { Interest::always() } else { Interest::never() }
+        if has_output() { Interest::always() } else { Interest::never() }
     }
 
     fn max_level_hint(&self) -> Option<LevelFilter> {
-        Some(if is_recording() { LevelFilter::TRACE } else { LevelFilter::OFF })
+        Some(if has_output() { LevelFilter::TRACE } else { LevelFilter::OFF })
     }
 }
 
@@ -238,6 +238,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
     }
 
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+        if !gate::is_open() {
+            return;
+        }
         let mut fields = Fields { is_event: true, ..Fields::default() };
         event.record(&mut fields);
         fields.record::<Mark>(event.metadata());

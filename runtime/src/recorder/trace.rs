@@ -172,7 +172,7 @@ impl Events {
                 let category =
                     if self.subjects.has_categories(&subject) { "" } else { r#""cat":"range","# };
                 let mut rest = Vec::with_capacity(128);
-                rest.raw(r#""id":""#).integer(id).raw("\",").raw(category);
+                rest.raw(r#""id2":{"local":""#).integer(id).raw("\"},").raw(category);
                 self.subjects.write(&mut rest, &subject, &lane.text, None);
                 subject.release(&mut lane.text);
                 self.out.raw(&lane.prefix).time(time).raw(r#","ph":"b","#).raw(&rest);

@@ -103,3 +103,19 @@ fn spans_that_exit_out_of_order_leave_the_stack_whole() {
         ran.stderr
     );
 }
+
+#[test]
+fn a_span_stored_during_warm_up_records_later() {
+    scenario(|| {
+        install();
+        let events = testing::record(|| {
+            gpu_range::set_enabled(false);
+            let stored = info_span!("layer");
+            stored.in_scope(|| info!("warm-up"));
+            gpu_range::set_enabled(true);
+            stored.in_scope(|| ());
+        });
+        assert_eq!(events.labels(), ["layer"]);
+    })
+    .run();
+}
