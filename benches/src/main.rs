@@ -60,7 +60,8 @@ fn measure(name: &str, scale: u64) {
         assert_eq!(state.is_ok(), name.starts_with(tool), "{tool}: {state:?}");
     }
     // Unoptimised code is slow enough to time in a tenth of the rounds.
-let (count, thinning) = (setting.count * scale, if cfg!(debug_assertions) { 10 } else { scale });
+    let (count, thinning) =
+        (setting.count * scale, if cfg!(debug_assertions) { 10 } else { scale });
     let contenders =
         setting.rows.iter().flat_map(|[_, ours, _, theirs]| [*ours, *theirs]).chain(["empty"]);
     let mut samples: BTreeMap<_, _> = contenders.map(|contender| (contender, Vec::new())).collect();

@@ -159,7 +159,7 @@ impl Block<'_> {
             _ => Safety::Unsafe(Default::default()),
         };
         let abi = self.header.iter().skip_while(|token| !is_word(token, "extern"));
-        sig.abi = Some(parse_quote!(#(#abi)*));
+        sig.abi = Some(syn::parse2(quote!(#(#abi)*))?);
 
         let cfg = attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
         let operation = quote!(#(#cfg)* #rt::operation(#id, #label, &[#(#argument_names),*]),);

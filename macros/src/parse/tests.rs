@@ -43,6 +43,12 @@ fn a_body_is_told_from_a_const_argument() {
     assert_eq!(item.body.unwrap().to_string(), "{ body }");
 }
 
+#[test]
+fn a_malformed_abi_is_an_error() {
+    let output = expand::attribute(quote!(), quote!(unsafe extern @ "C" { fn f(); }));
+    assert!(output.to_string().contains("compile_error"));
+}
+
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
     ",", ",", ",", "=", "=", "name", "color", "domain", "group", "payload", "fields", "batch",

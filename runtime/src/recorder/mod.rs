@@ -6,6 +6,7 @@
 mod clock;
 mod file;
 mod json;
+mod link;
 pub(crate) mod output;
 mod record;
 mod ring;

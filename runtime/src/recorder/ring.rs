@@ -22,12 +22,14 @@ pub(super) struct Ring {
     written: Position,
     read: Position,
     pub(super) thread: u32,
+    /// The producer takes read words to be in the file.
+    pub(super) is_synchronous: bool,
     /// Either end has left.
     is_closed: AtomicBool,
 }
 
 impl Ring {
-    pub(super) fn new(thread: u32) -> Option<Self> {
+    pub(super) fn new(thread: u32, is_synchronous: bool) -> Option<Self> {
         // Zeroed by the allocator, so that a thread touches only the pages that it fills.
         // SAFETY: the layout is not empty.
         let words = unsafe { alloc_zeroed(Layout::new::<[AtomicU64; WORDS]>()) };
@@ -38,6 +40,7 @@ impl Ring {
             written: Position::default(),
             read: Position::default(),
             thread,
+            is_synchronous,
             is_closed: false.into(),
         })
     }

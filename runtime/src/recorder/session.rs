@@ -1,6 +1,6 @@
 //! The one running recording: its start, its writer thread, and its end.
 
-use super::{Summary, clock::Clock, file, output::Link, ring::Ring, trace::Trace};
+use super::{Summary, clock::Clock, file, link::Link, ring::Ring, trace::Trace};
 use crate::{
     control::gate,
     sys::{lock::ColdLock, terminal::notice, thread_id},
@@ -43,6 +43,7 @@ struct Session {
     /// Whether `GPU_RANGE_TRACE` started it, so that the summary is printed.
     is_until_exit: bool,
     process: u32,
+    is_forked: bool,
     clock: Clock,
     new_rings: SyncSender<Arc<Ring>>,
     is_finishing: Arc<AtomicBool>,
@@ -70,6 +71,7 @@ impl Session {
             path,
             is_until_exit,
             process,
+            is_forked: false,
             clock,
             new_rings,
             is_finishing,
@@ -130,17 +132,24 @@ pub(crate) fn start_until_exit(pattern: OsString) {
 
 /// Gives the calling thread a ring. In a forked child, it first starts the child's own trace.
 pub(super) fn connect() -> Option<Link> {
-    let (new_rings, epoch, clock, writer) = SESSION.with(|slot| {
+    let (new_rings, is_forked, epoch, clock, writer) = SESSION.with(|slot| {
         if let Some(parent) = slot.take_if(|session| session.process != std::process::id()) {
             let parent = mem::ManuallyDrop::new(parent);
-            let own = Session::start(parent.pattern.clone(), parent.is_until_exit);
+            let own = Session::start(parent.pattern.clone(), parent.is_until_exit)
+                .map(|own| Session { is_forked: true, ..own });
             *slot = own.map_err(|error| notice(format_args!("{error}"))).ok();
         }
         gate::set_attached(gate::RECORDER, slot.is_some());
         let session = slot.as_ref()?;
-        Some((session.new_rings.clone(), epoch(), session.clock, session.writer.thread().clone()))
+        Some((
+            session.new_rings.clone(),
+            session.is_forked,
+            epoch(),
+            session.clock,
+            session.writer.thread().clone(),
+        ))
     })??;
-    let ring = Arc::new(Ring::new(thread_id::of_os())?);
+    let ring = Arc::new(Ring::new(thread_id::of_os(), is_forked)?);
     writer.unpark();
     new_rings.send(ring.clone()).ok()?;
     Some(Link::new(ring, epoch, clock, writer))

@@ -106,6 +106,9 @@ impl Trace {
             } else {
                 events.announce_lingering(lane)
             }
+            if ring.is_synchronous {
+                events.flush();
+            }
             !is_closed
         });
         events.flush();

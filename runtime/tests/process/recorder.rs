@@ -213,14 +213,18 @@ fn children_never_overwrite_the_trace() {
         start("early").wait().unwrap();
         // SAFETY: the child only annotates and exits.
         if unsafe { libc::fork() } == 0 {
-            return mark!("forked");
+            scoped_range!("forked", {});
+            // SAFETY: the call has no preconditions.
+            unsafe { libc::_exit(0) };
         }
         std::mem::forget(start("late"));
     });
     traced(&mut scenario).run();
     let mut traces: Vec<_> = fs::read_dir(scenario.path(""))
         .unwrap()
-        .map(|file| names(&fs::read_to_string(file.unwrap().path()).unwrap()))
+        .map(|file| {
+            names(&(fs::read_to_string(file.unwrap().path()).unwrap().replace("\n]", "") + "]"))
+        })
         .collect();
     traces.sort();
     assert_eq!(traces, ["early", "forked", "late", "parent"]);
