@@ -79,7 +79,7 @@ fn filters() {
         kernels(["none", "plain", "odd", "spanning"]);
     none(100);
     scoped_range!("plain", fields(a = 1, b = "x"), { plain(100) });
-    let name = r"odd: it's a/b [c], d*e+f@g\h";
+    let name = r"odd: it's a/b [c], d*e+f@g\h (i;j)";
     let guard = Attributes::new(name).domain("my@domain, [2]").register().scoped();
     odd(100);
     drop(guard);
@@ -93,6 +93,8 @@ fn filters() {
 fn timing() {
     let [mut first, mut second] =
         ["first", "second"].map(|name| Kernel::new(name, &stream()).unwrap());
+    device::name_stream(&first.stream, "a named stream");
+    device::name_device(0, "a named device");
     device::timed(|| [first.launch(1).unwrap(), second.launch(1).unwrap()]).unwrap();
     for rounds in [140_000, 500_000, 2_000_000].repeat(5) {
         // With work queued ahead, as in a real program, an event does not wait for its launch.
@@ -137,8 +139,8 @@ fn context_and_errors() {
         .load_function("fail")
         .unwrap();
     let config = cudarc::driver::LaunchConfig::for_num_elems(1);
-    // SAFETY: the kernel takes no arguments and touches no memory.
     scoped_range!("failing", sync, {
+        // SAFETY: the kernel takes no arguments and touches no memory.
         unsafe { stream.launch_builder(&fail).launch(config) }.unwrap()
     });
     assert!(stream.synchronize().is_err());

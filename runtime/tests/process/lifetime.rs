@@ -93,7 +93,8 @@ fn destructors_and_exit_handlers_are_recorded() {
     let mut scenario = scenario(|| {
         thread::spawn(|| EARLY.with(|_| ())).join().unwrap();
         let both_sides = || {
-            (EARLY.with(|_| ()), KEPT.take());
+            EARLY.with(|_| ());
+            KEPT.take();
             KEPT.set(Some(gpu_range::Attributes::new("kept").scoped()));
             LATE.with(|_| ());
         };

@@ -104,7 +104,7 @@ fn each_observer_chooses_its_sites() {
         let notes = ["a", "b"].map(|prefix| Arc::new(Notes(prefix, Mutex::default())));
         let _observations = notes.clone().map(observe);
         scoped_range!("a", { mark!("b") });
-        mark!("c", payload = None::<u8>.expect("nobody wants this site"));
+        mark!("c", payload = "nobody wants this site".parse::<u8>().unwrap());
         assert_eq!(notes.map(|notes| notes.calls()), [&["enter a", "exit a"][..], &["mark b"]]);
     })
     .run();

@@ -47,7 +47,7 @@ mod model {
     pub mod nested {
         impl super::Conv {
             pub fn elsewhere() {
-                (|| gpu_range::mark!())();
+                (0..1).for_each(|_| gpu_range::mark!());
             }
         }
     }

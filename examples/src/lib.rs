@@ -1,0 +1,16 @@
+//! Compiles and runs every code sample in the manual.
+#![cfg(doctest)]
+
+macro_rules! pages {
+    ($($name:ident $path:literal)*) => { $(#[doc = include_str!(concat!("../../", $path))] mod $name {})* };
+}
+
+pages! {
+    readme "README.md"
+    options "docs/options.md"
+    futures "docs/async.md"
+    profilers "docs/profilers.md"
+    recorder "docs/recorder.md"
+    gpu "docs/gpu.md"
+    testing "docs/testing.md"
+}
