@@ -75,14 +75,15 @@ fn whole_program() {
 
 #[gpu_range(batch)]
 fn filters() {
-    let [mut none, mut plain, mut odd, mut spanning] =
-        kernels(["none", "plain", "odd", "spanning"]);
+    let [mut none, mut plain, mut odd, mut array, mut spanning] =
+        kernels(["none", "plain", "odd", "array", "spanning"]);
     none(100);
     scoped_range!("plain", fields(a = 1, b = "x"), { plain(100) });
-    let name = r"odd: it's a/b [c], d*e+f@g\h (i;j)";
+    let name = r"odd: it's a/b [c], d*e+f@g\h (i)";
     let guard = Attributes::new(name).domain("my@domain, [2]").register().scoped();
     odd(100);
     drop(guard);
+    scoped_range!("array: [u8;4]::sum", domain = "engine", { array(100) });
     let range = start_range!("spanning", domain = "engine");
     spanning(100);
     range.end();

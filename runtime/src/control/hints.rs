@@ -25,10 +25,17 @@ fn nsys(site: &Site) -> String {
 }
 
 fn ncu(site: &Site) -> String {
-    let escape = |name| escape(name, "@,[]/*+");
-    let domain = site.domain().map(|name| escape(name) + "@").unwrap_or_default();
+    // ncu has no escape for a semicolon, which `[u8; 4]` puts in a label. A pattern can skip it.
+    let is_pattern =
+        site.label().contains(';') || site.domain().is_some_and(|name| name.contains(';'));
+    let write = |name: &str| match is_pattern {
+        true => format!("^{}$", name.replace(|c: char| !c.is_alphanumeric(), ".")),
+        false => escape(name, "@,[]/*+"),
+    };
+    let prefix = if is_pattern { "regex:" } else { "" };
+    let domain = site.domain().map(|name| write(name) + "@").unwrap_or_default();
     let push_pop = if site.is(Trait::StartEnd) { "" } else { "/" };
-    shell_word(&(domain + &escape(site.label()) + push_pop))
+    shell_word(&format!("{prefix}{domain}{}{push_pop}", write(site.label())))
 }
 
 fn escape(name: &str, operators: &str) -> String {
