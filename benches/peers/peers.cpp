@@ -38,6 +38,12 @@ extern "C" {
 
 void cpp_range(uint64_t count) { LOOP(NVTX3_FUNC_RANGE(); WORK) }
 
+void cpp_colored(uint64_t count) {
+    static Registered label{"colored"};
+    static nvtx3::event_attributes event{label, nvtx3::rgb{118, 185, 0}};
+    LOOP(nvtx3::scoped_range range{event}; WORK)
+}
+
 void cpp_payload(uint64_t count) {
     static Registered label{"payload"};
     LOOP(nvtx3::scoped_range range{label, nvtx3::payload{i}}; WORK)

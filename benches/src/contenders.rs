@@ -18,16 +18,18 @@ fn time(work: impl FnOnce()) -> Duration {
     start.elapsed()
 }
 
+/// The contender before this one has evicted its code, and a new subscriber has yet to allocate.
+fn warm_then_time(events: impl Fn(u64), count: u64) -> Duration {
+    events(32);
+    time(|| events(count))
+}
+
 fn trace_path() -> PathBuf {
     std::env::current_dir().unwrap().join("trace.json")
 }
 
 fn under(subscriber: impl Subscriber + Send + Sync, events: impl Fn(u64), count: u64) -> Duration {
-    tracing::subscriber::with_default(subscriber, || {
-        // A new subscriber allocates its tables on first use.
-        events(8);
-        time(|| events(count))
-    })
+    tracing::subscriber::with_default(subscriber, || warm_then_time(events, count))
 }
 
 /// The calling thread's time alone: whoever writes the events does so between bursts.
@@ -58,7 +60,7 @@ pub fn run(contender: &str, count: u64) -> Duration {
     match setup {
         "" => {
             tracing::callsite::rebuild_interest_cache();
-            time(|| events(count))
+            warm_then_time(events, count)
         }
         "layer" => under(registry().with(TracingLayer::new()), events, count),
         "nvtx_layer" => under(registry().with(nvtx::tracing::NvtxLayer::default()), events, count),
@@ -113,7 +115,7 @@ pub fn events(name: &str) -> fn(u64) {
         empty clock_reads range excluded group payload fields formatted start_end mark counter manual named
         registered poll many_sites plain_calls annotated_calls batched batched_payload batched_fields
         batched_span batched_deep batched_deep_payload nvtx2_range nvtx2_registered nvtx2_formatted nvtx1_range
-        span span_fields event puffin_scope puffin_data ittapi_task cpp_range cpp_payload
+        span span_fields event puffin_scope puffin_data ittapi_task cpp_range cpp_colored cpp_payload
         cpp_start_end cpp_mark cpp_named cpp_many_sites cpp_roctx_group c_fields c_counter c_batched
     )
 }

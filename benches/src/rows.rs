@@ -31,6 +31,7 @@ pub const SETTINGS: &[Setting] = &[
     ] },
     Setting { name: "nsys", count: 200, rounds: 1001, rows: &[
         ["range", "range", "nvtx3.hpp", "cpp_range"],
+        ["range", "range", "nvtx3.hpp, with a colour", "cpp_colored"],
         ["range", "range", "`nvtx` 2.0", "nvtx2_range"],
         ["range", "range", "`nvtx` 1.3", "nvtx1_range"],
         ["payload", "payload", "nvtx3.hpp", "cpp_payload"],

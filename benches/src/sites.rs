@@ -195,6 +195,7 @@ pub fn hundred_formatted_sites(mut i: u64) -> u64 {
 
 unsafe extern "C" {
     pub safe fn cpp_range(count: u64);
+    pub safe fn cpp_colored(count: u64);
     pub safe fn cpp_payload(count: u64);
     pub safe fn cpp_start_end(count: u64);
     pub safe fn cpp_mark(count: u64);

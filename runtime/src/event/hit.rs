@@ -30,6 +30,12 @@ impl<'a> Hit<'a> {
         Self { site, own_label: None, color: site.color(), values }
     }
 
+    /// Whether it adds nothing to its site.
+    #[inline(always)]
+    pub(crate) fn is_bare(&self) -> bool {
+        self.own_label.is_none() && self.values.is_empty() && self.color == self.site.color()
+    }
+
     #[inline]
     pub(crate) fn label(&self) -> CText<'a> {
         self.own_label.map_or(self.site.c_label, Text::as_c)

@@ -7,8 +7,8 @@ pub(crate) fn keeping_errno<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// Where the profilers run, `errno` is found once: the `errno` crate's four calls would be a
-/// quarter of a range's cost.
+/// Where the profilers run, each thread finds its `errno` once: asking the C library each time
+/// would be a quarter of a range's cost.
 #[cfg(target_os = "linux")]
 pub(crate) struct SavedErrno(*mut i32, i32);
 
@@ -21,7 +21,7 @@ impl SavedErrno {
         #[cfg(target_os = "linux")]
         // SAFETY: the address is valid for as long as this thread runs.
         unsafe {
-            let place = libc::__errno_location();
+            let place = place();
             Self(place, *place)
         }
         #[cfg(not(target_os = "linux"))]
@@ -43,4 +43,19 @@ impl Drop for SavedErrno {
         #[cfg(all(any(unix, windows), not(target_os = "linux")))]
         errno::set_errno(self.0);
     }
+}
+
+#[cfg(target_os = "linux")]
+#[inline]
+fn place() -> *mut i32 {
+    use std::cell::Cell;
+    thread_local!(static PLACE: Cell<*mut i32> = const { Cell::new(std::ptr::null_mut()) });
+
+    #[cold]
+    fn find() -> *mut i32 {
+        // SAFETY: the call has no preconditions.
+        PLACE.set(unsafe { libc::__errno_location() });
+        PLACE.get()
+    }
+    if PLACE.get().is_null() { find() } else { PLACE.get() }
 }

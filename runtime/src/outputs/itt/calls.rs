@@ -168,26 +168,20 @@ impl Domain {
         .is_some()
     }
 
+    #[inline(always)]
     pub(super) fn add_metadata(self, owner: u64, key: Name, value: &Value) {
         let (kind, mut bits) = value.word();
         if kind == Kind::Text {
-            let text = value.text();
-            call!(__itt_metadata_str_add_ptr__3_0(
-                self.raw(),
-                id(owner),
-                key.raw(),
-                text.as_ptr(),
-                text.as_str().len()
-            ));
-        } else {
-            call!(__itt_metadata_add_ptr__3_0(
-                self.raw(),
-                id(owner),
-                key.raw(),
-                metadata_type(kind),
-                1,
-                (&raw mut bits).cast()
-            ));
+            return self.add_text(owner, key, value);
         }
+        let (kind, number) = (metadata_type(kind), (&raw mut bits).cast());
+        call!(__itt_metadata_add_ptr__3_0(self.raw(), id(owner), key.raw(), kind, 1, number));
+    }
+
+    #[inline(never)]
+    fn add_text(self, owner: u64, key: Name, value: &Value) {
+        let owned = value.text();
+        let (text, length) = (owned.as_ptr(), owned.as_str().len());
+        call!(__itt_metadata_str_add_ptr__3_0(self.raw(), id(owner), key.raw(), text, length));
     }
 }

@@ -3,14 +3,14 @@
 use super::{
     abi::{self, EventAttributes, Handle, PayloadData},
     registry::REGISTRY,
-    schema::{self, Role, Signature},
+    schema::{self, Role, Schema, Signature},
     table,
 };
 use crate::{
-    Site, Value,
+    Color, Site, Value,
     event::{
         hit::{Hit, VALUE_LIMIT},
-        text::{self, Text},
+        text::{self, CText, Text},
         value::Kind,
     },
 };
@@ -18,17 +18,24 @@ use smallvec::SmallVec;
 use std::{ptr, sync::OnceLock};
 
 #[inline]
-fn attributes(hit: &Hit) -> EventAttributes {
-    let (message_type, message) = match hit.site.nvtx.label {
-        label if label != 0 && hit.own_label.is_none() => (abi::MESSAGE_TYPE_REGISTERED, label),
-        _ => (abi::MESSAGE_TYPE_ASCII, hit.label().as_ptr().expose_provenance()),
+pub(super) fn attributes(hit: &Hit) -> EventAttributes {
+    let label = if hit.own_label.is_some() { 0 } else { hit.site.nvtx.label };
+    event(label, hit.label(), hit.site.nvtx.category, hit.color)
+}
+
+/// With the registered `label`, or if that is zero, with `text`.
+#[inline]
+pub(super) fn event(label: Handle, text: CText, category: u32, color: Color) -> EventAttributes {
+    let (message_type, message) = match label {
+        0 => (abi::MESSAGE_TYPE_ASCII, text.as_ptr().expose_provenance()),
+        _ => (abi::MESSAGE_TYPE_REGISTERED, label),
     };
     EventAttributes {
         version: abi::VERSION,
         size: size_of::<EventAttributes>() as u16,
-        category: hit.site.nvtx.category,
+        category,
         color_type: abi::COLOR_ARGB,
-        color: hit.color.to_argb(),
+        color: color.to_argb(),
         payload_type: 0,
         reserved0: 0,
         payload: 0,
@@ -81,27 +88,40 @@ pub(super) fn with_payloads(
     send: &mut dyn FnMut(&[PayloadData]),
 ) -> bool {
     let (mut signature, mut has_text) = (Signature::default(), false);
-    let mut words = SmallVec::<[u64; 64]>::new();
+    let (mut numbers, mut count) = ([0; VALUE_LIMIT], 0);
     for value in values {
         let word = value.as_ref().map(Value::word);
         signature.add(word.map(|(kind, _)| kind));
         match word {
             Some((Kind::Text, _)) => has_text = true,
-            Some((_, bits)) => words.push(bits),
+            Some((_, bits)) => {
+                numbers[count] = bits;
+                count += 1;
+            }
             None => {}
         }
     }
     let Some(schema) = schema::find(site, Role::Live, signature, values) else { return false };
-    let payload = |schema_id, words: &[u64], size| PayloadData {
-        schema_id,
-        size,
-        payload: words.as_ptr().cast(),
-    };
-    if !has_text {
-        send(&[payload(schema.id, &words, words.len() * 8)]);
-        return true;
+    if has_text {
+        send_with_text(schema, &numbers[..count], values, send);
+    } else {
+        send(&[payload(schema.id, &numbers, count * 8)]);
     }
+    true
+}
 
+fn payload(schema_id: u64, words: &[u64], size: usize) -> PayloadData {
+    PayloadData { schema_id, size, payload: words.as_ptr().cast() }
+}
+
+#[inline(never)]
+fn send_with_text(
+    schema: &Schema,
+    numbers: &[u64],
+    values: &[Option<Value>],
+    send: &mut dyn FnMut(&[PayloadData]),
+) {
+    let mut words = SmallVec::<[u64; 64]>::from_slice(numbers);
     // Each payload's first word, and its size in bytes.
     let (mut extents, mut count) = ([(0, 0); VALUE_LIMIT], 0);
     for value in values.iter().flatten().filter(|value| value.word().0 == Kind::Text) {
@@ -117,7 +137,6 @@ pub(super) fn with_payloads(
         payloads[index] = payload(*id, &words[extents[index].0..], extents[index].1);
     }
     send(&payloads[..count]);
-    true
 }
 
 /// Where values go as text when the tool takes no payloads. Label filters do not look there.

@@ -79,21 +79,40 @@ impl Nvtx {
         self.batch.ticket()
     }
 
-    /// Says whether the tool will take the arguments at the pop.
+    /// Pushes a range that is special, or has a label or values of its own.
     #[inline(never)]
-    fn hold_arguments(&mut self, hit: &Hit) -> bool {
-        let can_hold = table::pop_with().is_some()
+    fn push_unusual(
+        &mut self,
+        hit: &Hit,
+        frame: &mut Frame,
+        send: &impl Fn(&abi::EventAttributes),
+    ) {
+        if hit.site.is(Trait::Batch) {
+            self.batch.open_root();
+        }
+        let can_hold = hit.site.is(Trait::Returns)
+            && table::pop_with().is_some()
             && (hit.values.is_empty() || live::with_payloads(hit.site, hit.values, &mut |_| ()));
         if can_hold {
             self.held.extend(hit.values.iter().map(|value| value.map(OwnedValue::new)));
+            frame.nvtx = Pushed::Holding;
+            send(&live::attributes(hit));
+        } else if live::with_attributes(hit, send) && live::push_as_text(hit) {
+            frame.nvtx = Pushed::Twinned;
         }
-        can_hold
     }
 
-    /// Pops a range that is not plainly live. Says whether the plain pop is still due.
+    /// Pops a range that is special or not plainly live. Says whether the plain pop is still due.
     #[inline(never)]
     fn pop_unusual(&mut self, frame: &Frame, returned: Option<&Value>) -> bool {
         let site = frame.site;
+        if site.is(Trait::Batch) {
+            self.batch.close_root();
+        }
+        // Under `nsys -c nvtx`, this very pop may close the window.
+        if site.is(Trait::Batch) || site.is(Trait::Capture) {
+            self.batch.flush();
+        }
         match frame.nvtx {
             Pushed::Live => {}
             Pushed::Stamped(_) => return !self.unstamp(frame),
@@ -135,24 +154,20 @@ impl Output for Nvtx {
     #[inline(always)]
     fn push(&mut self, hit: &Hit, frame: &mut Frame) -> bool {
         // Where NVTX records alone, the stack has tried this already.
-        if frame.outputs != gate::NVTX && self.stamp_out_of_line(hit, frame) {
+        if frame.outputs != gate::NVTX && self.stamp_out_of_line(&{ *hit }, frame) {
             return true;
         }
         let (Some(push), Some(_)) = (table::push(), table::pop()) else { return false };
-        if hit.site.is(Trait::Batch) {
-            self.batch.open_root();
-        }
-        let mut hit = *hit;
-        if hit.site.is(Trait::Returns) && self.hold_arguments(&{ hit }) {
-            (frame.nvtx, hit.values) = (Pushed::Holding, &[]);
-        }
-        let hit = &hit;
-        let has_more = live::with_attributes(hit, |event| {
-            // SAFETY: the domain is the tool's, and the attributes outlive the call.
-            unsafe { push(hit.site.nvtx.domain, event) };
-        });
-        if has_more && live::push_as_text(hit) {
-            frame.nvtx = Pushed::Twinned;
+        let site = &hit.site.nvtx;
+        // SAFETY: the domain is the tool's, and the attributes outlive the call.
+        let send = |event: &abi::EventAttributes| _ = unsafe { push(site.domain, event) };
+        match &site.bare_event {
+            Some(event) if hit.is_bare() && !site.is_special => send(event),
+            // Lending a copy lets a site with no values keep its hit in registers.
+            _ if hit.values.is_empty() => {
+                self.push_unusual(&Hit { values: &[], ..*hit }, frame, &send)
+            }
+            _ => self.push_unusual(hit, frame, &send),
         }
         true
     }
@@ -160,14 +175,7 @@ impl Output for Nvtx {
     #[inline(always)]
     fn pop(&mut self, frame: &Frame, returned: Option<&Value>) {
         let site = frame.site;
-        if site.is(Trait::Batch) {
-            self.batch.close_root();
-        }
-        // Under `nsys -c nvtx`, this very pop may close the window.
-        if site.is(Trait::Batch) || site.is(Trait::Capture) {
-            self.batch.flush();
-        }
-        let is_plain = matches!(frame.nvtx, Pushed::Live) && returned.is_none();
+        let is_plain = matches!(frame.nvtx, Pushed::Live) && !site.nvtx.is_special;
         if (is_plain || self.pop_unusual(frame, returned))
             && let Some(pop) = table::pop()
         {

@@ -39,8 +39,12 @@ pub(crate) struct Site {
     /// Zero if the label varies, or the tool registers no strings.
     pub(super) label: Handle,
     pub(super) category: u32,
+    /// It opens a batch or a window, or has a result, so its push and pop take extra steps.
+    pub(super) is_special: bool,
     /// Whether its ranges may wait in a batch.
     pub(super) can_wait: bool,
+    /// The attributes of a hit that adds nothing, built once.
+    pub(super) bare_event: Option<abi::EventAttributes>,
     pub(super) layouts: SiteLayouts,
     counters: List<(Kind, u64)>,
 }
@@ -53,9 +57,17 @@ impl Site {
             // Registered strings live for ever, so text that varies is never one.
             let varies = site.is(Trait::Formatted) || site.is(Trait::NamedPerHit);
             let label = if varies { 0 } else { registry.label(domain, site.c_label) };
-            let is_live =
+            let is_special =
                 [Trait::Batch, Trait::Capture, Trait::Returns].into_iter().any(|t| site.is(t));
-            Self { domain, label, category, can_wait: label != 0 && !is_live, ..Self::default() }
+            Self {
+                domain,
+                label,
+                category,
+                is_special,
+                bare_event: Some(super::live::event(label, site.c_label, category, site.color())),
+                can_wait: label != 0 && !is_special,
+                ..Self::default()
+            }
         };
         REGISTRY.with(register).unwrap_or_default()
     }

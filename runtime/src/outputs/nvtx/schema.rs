@@ -23,13 +23,23 @@ pub(super) enum Role {
 }
 
 /// The kinds of an event's values, four bits each. A generic function has one for each type.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Signature(u128);
+#[derive(Clone, Copy, Default)]
+pub(super) struct Signature {
+    low: u64,
+    high: u64,
+}
 
 impl Signature {
     #[inline(always)]
     pub(super) fn add(&mut self, kind: Option<Kind>) {
-        self.0 = self.0 << 4 | kind.map_or(0xf, |kind| kind as u128);
+        self.high = self.high << 4 | self.low >> 60;
+        self.low = self.low << 4 | kind.map_or(0xf, |kind| kind as u64);
+    }
+
+    /// Word by word: compared as one `u128`, it goes through memory and stalls.
+    #[inline(always)]
+    fn is(self, other: Self) -> bool {
+        (self.low ^ other.low) | (self.high ^ other.high) == 0
     }
 }
 
@@ -62,9 +72,9 @@ pub(super) fn find(
     signature: Signature,
     values: &[Option<Value>],
 ) -> Option<&'static Schema> {
-    let add = |registry: &mut Registry| Some((signature, share(registry, site, role, values)));
+    let add = move |registry: &mut Registry| Some((signature, share(registry, site, role, values)));
     site.nvtx.layouts[role as usize]
-        .find_or_add(|(known, _)| *known == signature, &REGISTRY, add)?
+        .find_or_add(move |(known, _)| known.is(signature), &REGISTRY, add)?
         .1
 }
 
