@@ -8,6 +8,7 @@ use std::{
 /// The most bytes in a label or a string value.
 pub(crate) const LIMIT: usize = 4096;
 const INLINE: usize = 256;
+const SHORT: usize = 32;
 const CUT_MARK: &str = "…";
 
 /// A string and the NUL after it.
@@ -49,12 +50,19 @@ impl Write for Text {
         if end > INLINE || !self.heap.is_empty() {
             return self.write_to_heap(text);
         }
-        // Pieces are short: one pass beats a search and a copy.
-        for (place, byte) in self.inline[self.length..end].iter_mut().zip(text.bytes()) {
-            if byte == 0 {
-                return self.write_to_heap(text);
+        let (bytes, place) = (text.as_bytes(), &mut self.inline[self.length..end]);
+        if bytes.len() > SHORT && !bytes.contains(&0) {
+            place.copy_from_slice(bytes);
+        } else {
+            // For a short piece, one pass beats two calls. Indexing is quick in debug builds too.
+            let mut index = 0;
+            while index < bytes.len() {
+                if bytes[index] == 0 {
+                    return self.write_to_heap(text);
+                }
+                place[index] = bytes[index];
+                index += 1;
             }
-            *place = byte;
         }
         self.length = end;
         Ok(())
