@@ -31,7 +31,7 @@ impl<'a> CText<'a> {
     }
 }
 
-/// An owned [`CText`], on the stack up to 256 bytes. Writes fail once it is cut, which stops a
+/// An owned `CText`, on the stack up to 256 bytes. Writes fail once it is cut, which stops a
 /// long `Display` early. It is large, so hot paths fill it in place.
 #[derive(Clone)]
 pub struct Text {
