@@ -148,7 +148,8 @@ fn context_and_errors() {
     println!("{}", device::timed(|| ()).unwrap_err());
 }
 
-/// Prints the median time of a launch, for loops that take turns.
+/// Prints the median time of a plain launch, and what each kind of annotation adds to it. The
+/// loops take turns, and each is compared with the plain one of its round, which cancels drift.
 fn overhead() {
     const LAUNCHES: u32 = 100_000;
     const TURN: u32 = 500;
@@ -177,11 +178,15 @@ fn overhead() {
                 launch(1);
             }),
         }
-        samples[which].push(start.elapsed() / TURN);
+        samples[which].push((start.elapsed() / TURN).as_nanos() as i64);
     }
+    let plain = samples[0].clone();
     for (name, mut samples) in ["plain", "live", "batched", "nvtx"].into_iter().zip(samples) {
+        if name != "plain" {
+            samples.iter_mut().zip(&plain).for_each(|(sample, plain)| *sample -= plain);
+        }
         samples.sort();
-        println!("launch {name} {}", samples[samples.len() / 2].as_nanos());
+        println!("launch {name} {}", samples[samples.len() / 2]);
     }
 }
 
