@@ -42,7 +42,10 @@ fn live_and_batched_runs_give_the_same_tree() {
     };
     let (batched, tree) = run("GPU_RANGE_BATCH", "1");
     assert_eq!((batched, tree.len(), tree[0].lines().count()), (3 * 700 * 5, 3, 1 + 700 * 9));
-    assert!(run("GPU_RANGE_BATCH", " Off") == (0, tree));
+    let (batched, live_tree) = run("GPU_RANGE_BATCH", " Off");
+    let (tree, live_tree) = (tree.concat(), live_tree.concat());
+    let difference = tree.lines().zip(live_tree.lines()).find(|(batched, live)| batched != live);
+    assert_eq!((batched, difference, live_tree.len()), (0, None, tree.len()));
 }
 
 #[test]

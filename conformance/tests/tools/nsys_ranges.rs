@@ -4,7 +4,7 @@ use crate::report::{Event, MARK, Report, START_END};
 use gpu_range::{
     Attributes, TracingLayer, gpu_range, mark, pop_range, push_range, scoped_range, start_range,
 };
-use gpu_range_conformance::{heap, nsys, nsys_profile, scenario};
+use gpu_range_conformance::{heap, scenario};
 use std::{collections::BTreeMap, process::Command, thread};
 use tracing_subscriber::layer::SubscriberExt;
 
@@ -240,5 +240,5 @@ fn nothing_is_allocated_after_the_first_hit() {
         mark!("{:257}", 0);
         assert!(heap::allocations() > before);
     });
-    scenario.run_under(nsys_profile(&nsys(), &scenario.path("report")));
+    assert_eq!(Report::without_fields(&scenario).events().len(), 3001);
 }

@@ -3,11 +3,14 @@
 use gpu_range_conformance::{Ran, Scenario, nsys, nsys_profile, run};
 use rusqlite::{Connection, types::ValueRef};
 use serde_json::{Map, Value};
-use std::{collections::BTreeMap, ffi::OsStr, process::Command};
+use std::{collections::BTreeMap, ffi::OsStr, process::Command, sync::RwLock};
 
 pub const MARK: i64 = 34;
 pub const PUSH_POP: i64 = 59;
 pub const START_END: i64 = 60;
+
+/// Two releases of nsys that run at once lose each other's events.
+static RELEASE_IN_USE: RwLock<()> = RwLock::new(());
 
 pub struct Report {
     database: Connection,
@@ -49,15 +52,18 @@ fn cell(value: ValueRef) -> String {
 
 impl Report {
     pub fn of(scenario: &Scenario, options: &[&str]) -> Self {
+        let _shared = RELEASE_IN_USE.read();
         Self::export(&nsys(), scenario, options, "true")
     }
 
     /// Writing typed fields out takes nsys a minute for each million events.
     pub fn without_fields(scenario: &Scenario) -> Self {
+        let _shared = RELEASE_IN_USE.read();
         Self::export(&nsys(), scenario, &[], "false")
     }
 
     pub fn by(nsys: &OsStr, scenario: &Scenario) -> Self {
+        let _alone = RELEASE_IN_USE.write();
         Self::export(nsys, scenario, &[], "true")
     }
 
