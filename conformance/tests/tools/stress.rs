@@ -153,8 +153,7 @@ fn ten_thousand_threads_leave_nothing_behind() {
 fn a_million_distinct_labels_take_no_memory() {
     let mut scenario = scenario(|| {
         let _observation = observe(Balance::default());
-        let count: u32 = std::env::var("LABELS").map_or(1_000_000, |count| count.parse().unwrap());
-        for index in 0..count / 2 {
+        for index in 0..500_000 {
             scoped_range!("label {index}");
             drop(Attributes::new(index.to_string()).scoped());
         }

@@ -26,6 +26,7 @@ const LINK_ATTRIBUTES: &[&str] = &["link_name", "link_ordinal"];
 struct Block<'a> {
     attributes: Vec<Attribute>,
     header: &'a [TokenTree],
+    body: &'a Group,
     options: &'a Options,
 }
 
@@ -42,7 +43,7 @@ pub fn expand(
     let code = tokens::list(body.stream());
     let (inner_attributes, mut rest) = code.split_at(item::inner_attributes(&code));
     let parsed = Attribute::parse_outer.parse2(attributes.iter().cloned().collect())?;
-    let block = Block { attributes: parsed, header, options };
+    let block = Block { attributes: parsed, header, body, options };
     let cfg = block.only(&["cfg"]);
 
     let (mut untraced, mut wrappers, mut table) = (quote!(), quote!(), Vec::new());
@@ -165,9 +166,11 @@ impl Block<'_> {
         let operation = quote!(#(#cfg)* #rt::operation(#id, #label, &[#(#argument_names),*]),);
         let (header, open) = (self.header, site.guard());
         let (link, lints) = (self.only(&["link"]), self.only(&["allow"]));
+        // The user's braces keep the block in their edition, which may not want `unsafe` on it.
+        let foreign = tokens::regroup(self.body, foreign.into_token_stream());
         let wrapper = quote! {
             #lints #(#attrs)* #[inline] #vis #sig {
-                #link #(#header)* { #foreign }
+                #link #(#header)* #foreign
                 #open
                 #call
             }
