@@ -61,15 +61,14 @@ fn push<const ONLY: u8>(hit: &Hit) -> Token {
 #[inline(never)]
 fn push_bare<const ONLY: u8>(callsite: &'static Callsite, site: &'static Site) -> Token {
     match ONLY {
-        ANY => callsite.wanted_past_gate().map_or(0, |site| push::<ANY>(&Hit::new(site, &[]))),
+        ANY => push_if_wanted(callsite),
         _ => stack::push::<ONLY>(&Hit::new(site, &[]), ONLY),
     }
 }
 
-#[cold]
 #[inline(never)]
-fn push_first(callsite: &'static Callsite) -> Token {
-    callsite.wanted_past_gate().map_or(0, |site| push_bare::<ANY>(callsite, site))
+fn push_if_wanted(callsite: &'static Callsite) -> Token {
+    callsite.wanted_past_gate().map_or(0, |site| push::<ANY>(&Hit::new(site, &[])))
 }
 
 impl Form for Guard {
@@ -87,7 +86,7 @@ impl Form for Guard {
     #[inline(never)]
     fn bare_past_gate(callsite: &'static Callsite) -> Self {
         Self::new(match callsite.resolved() {
-            None => push_first(callsite),
+            None => push_if_wanted(callsite),
             Some(site) if !site.is_admitted() => 0,
             Some(site) => {
                 specialized!(gate::outputs(), [NVTX RECORDER ROCTX ITT], push_bare(callsite, site))
