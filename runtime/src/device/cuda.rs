@@ -15,12 +15,20 @@ pub(super) type Result<T> = std::result::Result<T, Error>;
 pub(super) type Handle = usize;
 
 pub(super) const NOT_INITIALIZED: i32 = 3;
-pub(super) const STUB_LIBRARY: i32 = 34;
-pub(super) const NO_DEVICE: i32 = 100;
-pub(super) const INVALID_CONTEXT: i32 = 201;
+const STUB_LIBRARY: i32 = 34;
+const NO_DEVICE: i32 = 100;
+const INVALID_CONTEXT: i32 = 201;
 pub(super) const NOT_READY: i32 = 600;
-pub(super) const CONTEXT_IS_DESTROYED: i32 = 709;
+const CONTEXT_IS_DESTROYED: i32 = 709;
 pub(super) const STREAM_CAPTURE_IMPLICIT: i32 = 906;
+
+pub(super) fn lacks_gpu(error: &Error) -> bool {
+    matches!(error.code, Some(NO_DEVICE | STUB_LIBRARY))
+}
+
+pub(super) fn lacks_context(error: &Error) -> bool {
+    matches!(error.code, Some(INVALID_CONTEXT | CONTEXT_IS_DESTROYED))
+}
 
 /// Declares a checked method for each function. References stand for C's pointers to one value.
 macro_rules! driver {

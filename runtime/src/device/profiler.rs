@@ -13,11 +13,7 @@ impl Collecting {
             Ok(driver) => {
                 in_any_context(driver, Driver::profiler_start).map(|()| Some(Self(driver)))
             }
-            Err(error)
-                if matches!(error.code, None | Some(cuda::NO_DEVICE | cuda::STUB_LIBRARY)) =>
-            {
-                Ok(None)
-            }
+            Err(error) if error.code.is_none() || cuda::lacks_gpu(&error) => Ok(None),
             Err(error) => Err(error),
         }
     }
@@ -35,11 +31,7 @@ impl Drop for Collecting {
 fn in_any_context(driver: &Driver, call: fn(&Driver) -> Result<()>) -> Result<()> {
     if cuda::get(|context| driver.context_current(context))? != 0 {
         match call(driver) {
-            Err(error)
-                if matches!(
-                    error.code,
-                    Some(cuda::INVALID_CONTEXT | cuda::CONTEXT_IS_DESTROYED)
-                ) => {}
+            Err(error) if cuda::lacks_context(&error) => {}
             result => return result,
         }
     }

@@ -49,7 +49,8 @@ pub(crate) fn for_range(stream: Option<&Stream>) {
     };
     // A kernel's error is sticky, so the program's next call gets it too.
     if let Err(error) = result
-        && !matches!(error.code, Some(cuda::NOT_INITIALIZED | cuda::NO_DEVICE | cuda::STUB_LIBRARY))
+        && error.code != Some(cuda::NOT_INITIALIZED)
+        && !cuda::lacks_gpu(&error)
     {
         notice_once!("`sync`: {error}");
     }
@@ -70,12 +71,7 @@ impl Runtime {
         match self {
             Self::Hip(hip) => hip.wait(),
             Self::Cuda(driver) => match driver.synchronize() {
-                Err(error)
-                    if matches!(
-                        error.code,
-                        Some(cuda::INVALID_CONTEXT | cuda::CONTEXT_IS_DESTROYED)
-                    ) =>
-                {
+                Err(error) if cuda::lacks_context(&error) => {
                     let mut devices = driver.devices_in_use()?;
                     devices.try_for_each(|device| {
                         driver.within_primary(device, || driver.synchronize())

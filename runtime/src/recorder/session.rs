@@ -156,7 +156,7 @@ pub(super) fn connect() -> Option<Link> {
 }
 
 pub(super) fn finish() -> io::Result<Summary> {
-    BEFORE_FINISHING.get().into_iter().for_each(|hook| hook());
+    run_hook();
     let session = SESSION.with(|slot| {
         gate::set_attached(gate::RECORDER, false);
         Session::take_own(slot)
@@ -177,12 +177,16 @@ pub(super) fn finish() -> io::Result<Summary> {
 
 /// Has `hook` hand over what it still holds before any recording ends.
 pub(crate) fn before_finishing(hook: fn()) {
-    extern "C" fn run_hook() {
-        BEFORE_FINISHING.get().into_iter().for_each(|hook| hook());
+    extern "C" fn at_exit() {
+        run_hook();
     }
     _ = BEFORE_FINISHING.set(hook);
     // Handlers run last to first, so this one runs while the GPU's driver is still up.
-    atexit(run_hook);
+    atexit(at_exit);
+}
+
+fn run_hook() {
+    BEFORE_FINISHING.get().into_iter().for_each(|hook| hook());
 }
 
 fn install_hooks() {
