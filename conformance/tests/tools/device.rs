@@ -130,9 +130,9 @@ fn with_no_driver_or_no_gpu_the_options_give_plain_ranges() {
         assert!(device::list().iter().all(|gpu| gpu.cuda_ordinal.is_none()));
         println!("{}", device::timed(|| unreachable!()).unwrap_err());
     });
-    // A file that is no library hides a real driver, if the machine has one.
     with_driver(&mut scenario).env("FAIL_cuInit", "100").env("GPU_RANGE_TRACE", "trace.json");
     assert!(scenario.run().stdout.contains("cuInit failed: CUDA_ERROR_NO_DEVICE (100)"));
+    // A file that is no library hides a real driver, if the machine has one.
     std::fs::write(scenario.path("libcuda.so.1"), "").unwrap();
     let ran = scenario.run();
     assert!(

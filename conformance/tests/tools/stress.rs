@@ -30,6 +30,11 @@ impl Observer for Balance {
 }
 
 fn race(threads: usize, rounds: usize) {
+    // The runtime catches an observer's panic, which would hide a failed assertion in `Balance`.
+    std::panic::set_hook(Box::new(|panic| {
+        eprintln!("{panic}");
+        std::process::abort();
+    }));
     let (start, is_done, balance) =
         (Barrier::new(threads + 1), AtomicBool::new(false), Arc::new(Balance::default()));
     let _observation = observe(balance.clone());
@@ -158,6 +163,8 @@ fn a_million_distinct_labels_take_no_memory() {
             drop(Attributes::new(index.to_string()).scoped());
         }
         assert!(heap::peak_bytes() < 8 << 20, "{}", heap::peak_bytes());
+        let status = gpu_range::status();
+        assert!(status.enabled && status.nvtx.is_ok() && status.recorder.is_ok(), "{status}");
     });
     // Registering a formatted label would show here, and cost the tool memory for ever.
     let tool = stand_in::build(&mut scenario, "nvtx_tool.c", "tool.so", &["ONLY=10", "NO_POP"]);
