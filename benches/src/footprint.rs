@@ -1,6 +1,9 @@
 //! What annotations cost besides time per event: instructions, bytes, start-up and build time.
 
-use crate::{figure, print_row, sites};
+use crate::{
+    sites,
+    table::{figure, print_row},
+};
 use gpu_range_conformance::{cargo, run, stdout};
 use std::{env, fs, hint::black_box, path::Path, process::Command, time::Instant};
 

@@ -5,6 +5,7 @@ mod contenders;
 mod footprint;
 mod rows;
 mod sites;
+mod table;
 
 use gpu_range_conformance::{itt_collector, nsys, nsys_profile, shared_library, stdout};
 use rows::{SETTINGS, Setting};
@@ -15,6 +16,7 @@ use std::{
     path::Path,
     process::Command,
 };
+use table::{figure, print_row};
 
 fn main() {
     let arguments: Vec<_> = env::args().skip(1).collect();
@@ -117,25 +119,4 @@ fn print_rows(setting: &Setting, scale: u64) {
         let means = format!("{}x", figure(their_mean / our_mean));
         print_row(setting.name, what, ours, "ns", peer, theirs, &means);
     }
-}
-
-/// Three significant digits.
-fn figure(value: f64) -> String {
-    let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 3.0) as usize;
-    format!("{value:.decimals$}")
-}
-
-fn print_row(
-    setting: &str,
-    what: &str,
-    ours: f64,
-    unit: &str,
-    peer: &str,
-    theirs: f64,
-    means: &str,
-) {
-    let [ratio, ours, theirs] = [theirs / ours, ours, theirs].map(figure);
-    println!(
-        "| {setting} | {what} | {ours} {unit} | {peer} | {theirs} {unit} | {ratio}x | {means} |"
-    );
 }

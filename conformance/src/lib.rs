@@ -1,36 +1,19 @@
 //! The vendors' tools and sources, as the conformance tests and the benchmarks reach them.
 //! Whatever is missing is an error, never a reason to skip.
 
+mod command;
 pub mod heap;
 mod scenario;
 
+pub use command::{cargo, run, stdout};
 pub use scenario::{Ran, Scenario, scenario};
 
 use std::{
     env,
     ffi::{OsStr, OsString},
     path::{Path, PathBuf},
-    process::{Command, Output},
+    process::Command,
 };
-
-/// Runs a command that must succeed.
-pub fn run(command: &mut Command) -> Output {
-    let output =
-        command.output().unwrap_or_else(|error| panic!("{command:?} does not run: {error}"));
-    let (stdout, stderr) =
-        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    assert!(output.status.success(), "{command:?}: {}\n{stdout}\n{stderr}", output.status);
-    output
-}
-
-/// What a command that must succeed prints on stdout.
-pub fn stdout(command: &mut Command) -> String {
-    String::from_utf8_lossy(&run(command).stdout).into_owned()
-}
-
-pub fn cargo() -> Command {
-    Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-}
 
 /// The folder of a package that this workspace depends on.
 pub fn package_folder(name: &str) -> PathBuf {

@@ -73,7 +73,7 @@ impl Scenario {
     }
 
     fn ran(mut command: Command) -> Ran {
-        let output = crate::run(&mut command);
+        let output = crate::command::run(&mut command);
         let [stdout, stderr] = [output.stdout, output.stderr]
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         assert!(

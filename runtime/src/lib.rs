@@ -54,43 +54,71 @@
 //! | `GPU_RANGE_BATCH=0` | Keeps every range live. |
 //! | `GPU_RANGE_ROCTX` | `sdk`, `legacy`, a library's path, or `off`. |
 //! | `GPU_RANGE_LOG=1` | Prints the [`status`], and each site's `nsys` and `ncu` filter. |
+#![cfg_attr(not(feature = "std"), no_std)]
 #![warn(missing_docs)]
 
-mod control;
 pub mod device;
-mod event;
-mod forms;
-mod naming;
-mod observer;
-mod outputs;
-#[cfg(feature = "recorder")]
-pub mod recorder;
-mod site;
-mod stack;
-mod sys;
-pub mod testing;
-mod thread;
+mod expansion;
+#[cfg(not(feature = "std"))]
+mod no_std;
 
-pub use control::{
-    capture::Capture,
-    gate::{is_recording, set_enabled},
-    status::{Status, status},
+pub use expansion::{
+    error::NoOpenRange,
+    operations::{Operation, Operations},
 };
-pub use device::GpuId;
-pub use event::value::{Field, Number, Value};
+pub use gpu_range_core::{Color, Field, Number, ParseColorError, Value};
+#[cfg(not(feature = "std"))]
+pub use no_std::{
+    Guard, Range, is_recording, name_thread, pop_range, set_enabled, with_correlation,
+};
+
+#[cfg(feature = "std")]
+mod callsite;
+#[cfg(feature = "std")]
+mod capture;
+#[cfg(feature = "std")]
+mod control;
+#[cfg(feature = "std")]
+mod forms;
+#[cfg(feature = "std")]
+mod if_recorded;
+#[cfg(feature = "std")]
+mod outputs;
+#[cfg(feature = "std")]
+mod status;
+
+#[cfg(feature = "std")]
+pub use capture::Capture;
+#[cfg(feature = "std")]
+pub use control::{is_recording, name_thread, set_enabled, status, with_correlation};
 #[cfg(feature = "tracing")]
 pub use forms::tracing_layer::{TracingLayer, WhileAttached};
+#[cfg(feature = "std")]
 pub use forms::{
-    attributes::{Attributes, Paint, Registered},
-    foreign::{Operation, Operations},
+    attributes::{Attributes, Registered},
     guard::Guard,
-    manual::{NoOpenRange, pop_range},
+    manual::pop_range,
+    paint::Paint,
     range::Range,
 };
-pub use gpu_range_color::{Color, ParseColorError};
-pub use naming::name_thread;
-pub use observer::{Event, Kind, Observation, Observer, observe, with_correlation};
-pub use site::Site;
+#[cfg(feature = "std")]
+pub use gpu_range_core::Site;
+#[cfg(feature = "std")]
+pub use gpu_range_device::GpuId;
+#[cfg(feature = "std")]
+pub use gpu_range_observers::{Event, Kind, Observation, Observer, observe, testing};
+#[cfg(feature = "std")]
+pub use status::Status;
+
+/// The built-in recorder. It streams Chrome trace JSON, which <https://ui.perfetto.dev> opens,
+/// and sums the ranges up by label.
+///
+/// `GPU_RANGE_TRACE=file.json` starts it with no code. [`Recorder`](recorder::Recorder) does the
+/// same from code.
+#[cfg(feature = "recorder")]
+pub mod recorder {
+    pub use gpu_range_recorder::{Recorder, Row, Summary};
+}
 
 /// Puts a range round a function, or round each function of an `impl`, a trait, an inline `mod`
 /// or an `extern` block. The signature, the drop order and the compiler's messages stay the same.
@@ -120,26 +148,26 @@ pub use gpu_range_macros::gpu_range;
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::expansion::{
+        arguments::{field, number, stream},
+        hooked::{Hooked, Output, into_future},
+        operations::{operation, operations},
+        probe::Probe,
+    };
+    #[cfg(not(feature = "std"))]
+    pub use crate::no_std::*;
+    #[cfg(feature = "std")]
     pub use crate::{
-        Color, Guard, Range,
-        control::capture::Window,
-        device::stream::stream,
-        event::{
-            probe::Probe,
-            text::Text,
-            value::{field, number},
-        },
+        callsite::Callsite,
+        capture::Window,
         forms::{
-            Form,
-            foreign::{operation, operations, returned},
-            future::{EachPoll, Hooked, Output, WholeLife, Windowed, into_future},
+            form::Form,
+            future::{EachPoll, WholeLife, Windowed},
+            guard::{Guard, returned},
             instant::{Counter, Mark},
             manual::Manual,
             on_device::OnDevice,
-        },
-        site::{
-            callsite::Callsite,
-            spec::{Spec, checked},
+            range::Range,
         },
     };
     pub use core::{
@@ -149,6 +177,9 @@ pub mod __private {
         option::Option::{None, Some},
         option_env,
     };
+    #[cfg(feature = "std")]
+    pub use gpu_range_core::text::Text;
+    pub use gpu_range_core::{Color, Flag, Spec, checked};
     pub use gpu_range_macros::{
         counter, future_range, mark, push_range, scoped_range, start_range,
     };

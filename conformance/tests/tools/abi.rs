@@ -1,6 +1,6 @@
 //! Every NVTX struct, constant, slot and signature in the runtime, against NVIDIA's definitions.
 
-#[path = "../../../runtime/src/outputs/nvtx/abi.rs"]
+#[path = "../../../outputs/nvtx/src/abi.rs"]
 #[allow(dead_code)]
 mod ours;
 
@@ -13,7 +13,7 @@ use std::{
     mem::offset_of,
 };
 
-const SOURCE: &str = include_str!("../../../runtime/src/outputs/nvtx/abi.rs");
+const SOURCE: &str = include_str!("../../../outputs/nvtx/src/abi.rs");
 
 fn size_of_field<S, F>(_: fn(&S) -> &F) -> usize {
     size_of::<F>()

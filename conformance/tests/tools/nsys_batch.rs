@@ -41,7 +41,7 @@ fn live_and_batched_runs_give_the_same_tree() {
         (report.events().iter().filter(|event| event.is_batched).count(), report.trees(line))
     };
     let (batched, tree) = run("GPU_RANGE_BATCH", "1");
-    assert_eq!((batched, tree.len(), tree[0].lines().count()), (3 * 700 * 5, 3, 1 + 700 * 9));
+    assert_eq!((batched, tree.len(), tree[0].lines().count()), (3 * 700 * 6, 3, 1 + 700 * 9));
     let (batched, live_tree) = run("GPU_RANGE_BATCH", " Off");
     let (tree, live_tree) = (tree.concat(), live_tree.concat());
     let difference = tree.lines().zip(live_tree.lines()).find(|(batched, live)| batched != live);
@@ -54,12 +54,12 @@ fn the_tools_own_clock_serves_where_the_counter_does_not() {
         // SAFETY: no other thread of this process is running.
         unsafe { std::env::remove_var("NSYS_TSC_SUPPORT") };
         scoped_range!("root", batch);
-        scoped_range!("batched", { mark!("live") });
+        scoped_range!("batched", { mark!("live {}", 1) });
     });
     let report = Report::of(&scenario, &[]);
     assert_eq!(
         report.trees(|event| format!("{} {}", event.label, event.is_batched)),
-        ["root false\n  batched true\n    live false\n"]
+        ["root false\n  batched true\n    live 1 false\n"]
     );
 }
 

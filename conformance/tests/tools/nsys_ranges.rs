@@ -77,14 +77,14 @@ fn the_logged_arguments_start_a_capture() {
     }
     let mut scenario = scenario(|| {
         mark!("before");
-        target();
+        scoped_range!("step {}", 1, batch, { target() });
         scoped_range!("it's a@b, $HOME", domain = "c@d", { mark!("in odd") });
         mark!("after");
     });
     let log = Report::of(scenario.env("GPU_RANGE_LOG", "1"), &[]).ran.stderr;
     assert!(log.contains("gpu-range: NVTX: attached: "), "{log}");
-    let hints = log.lines().filter_map(|line| line.split_once(": nsys ")?.1.split_once(" | ncu"));
-    let captured = |(arguments, _)| {
+    let hints = log.lines().filter_map(|line| line.split_once(": nsys profile "));
+    let captured = |(_, arguments)| {
         let words = gpu_range_conformance::stdout(
             Command::new("bash").args(["-c", &format!("printf '%s\\n' {arguments}")]),
         );

@@ -1,7 +1,7 @@
 //! The values of options that end up in a site's static.
 
 use super::{nearest, tokens};
-use gpu_range_color::Color;
+use gpu_range_common::Color;
 use quote::ToTokens;
 use syn::{Error, Expr, ExprLit, Lit, LitInt, LitStr, Result, spanned::Spanned};
 

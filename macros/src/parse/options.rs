@@ -7,7 +7,7 @@ use super::{
     nearest, tokens,
 };
 use crate::form::{FLAGS, Form, OPTIONS};
-use gpu_range_color::Color;
+use gpu_range_common::Color;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{

@@ -1,10 +1,10 @@
 //! Events from values known only at run time.
 
-use super::{Form, described::Description, instant::Mark};
-use crate::{
-    Color, Guard, Number, Range, Value, control::gate, site::callsite::Callsite,
-    sys::terminal::notice_once,
+use super::{
+    described::Description, form::Form, guard::Guard, instant::Mark, paint::Paint, range::Range,
 };
+use crate::callsite::Callsite;
+use gpu_range_core::{Number, Value, gate};
 use std::{borrow::Cow, fmt, panic::Location};
 
 /// An event described at run time: for graph executors, interpreters and plug-ins.
@@ -26,46 +26,6 @@ pub struct Attributes<'a> {
     color: Option<Paint<'a>>,
     payload: Option<Value<'static>>,
     location: &'static Location<'static>,
-}
-
-/// A colour for [`Attributes::color`]: a [`Color`], a number as [`Color::hex`] reads it, or text.
-///
-/// Text is read only while recording. If it is no colour, one line on stderr says so.
-///
-/// ```
-/// # use gpu_range::{Attributes, Color};
-/// Attributes::new("a").color("orange").mark();
-/// Attributes::new("b").color(0x76b900).mark();
-/// Attributes::new("c").color(Color::rgb(0, 113, 197)).mark();
-/// ```
-#[derive(Clone, Copy, Debug)]
-pub struct Paint<'a>(Result<Color, &'a str>);
-
-impl From<Color> for Paint<'_> {
-    fn from(color: Color) -> Self {
-        Self(Ok(color))
-    }
-}
-
-impl From<u32> for Paint<'_> {
-    fn from(hex: u32) -> Self {
-        Self(Ok(Color::hex(hex)))
-    }
-}
-
-impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Paint<'a> {
-    fn from(text: &'a T) -> Self {
-        Self(Err(text.as_ref()))
-    }
-}
-
-impl Paint<'_> {
-    pub(crate) fn color(self) -> Option<Color> {
-        let parse = |text: &str| {
-            text.parse().map_err(|advice| notice_once!("unknown colour {text:?}: {advice}"))
-        };
-        self.0.or_else(parse).ok()
-    }
 }
 
 impl Default for Attributes<'_> {

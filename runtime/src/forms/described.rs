@@ -1,14 +1,21 @@
 //! Finds or makes the site for an event that is described at run time.
 
-use super::Form;
-use crate::{
-    Paint, Site, Value,
-    control::{gate, startup},
-    event::{hit::Hit, text::Text},
-    site::{self, Trait, callsite::Callsite, spec::Spec},
-    sys::{list::List, lock::ColdLock},
+use super::{
+    form::Form,
+    paint::Paint,
+    run_time_sites::{RunTimeSites, keep, with_names},
 };
-use std::{collections::HashMap, fmt::Write, panic::Location, ptr};
+use crate::{callsite::Callsite, control};
+use gpu_range_core::{
+    Flag, Hit, Site, Spec, Value,
+    filter::Filter,
+    gate,
+    sys::Once,
+    text::{Text, stable_hash},
+    thread,
+};
+use gpu_range_support::Table;
+use std::{fmt::Write, panic::Location, ptr};
 
 #[derive(Debug)]
 pub(super) struct Description<'a> {
@@ -21,26 +28,26 @@ pub(super) struct Description<'a> {
 
 impl Description<'_> {
     fn spec(&self, name: &'static str) -> Spec {
-        let mut spec = Spec::named(name).payload().values(&["payload"]);
-        let keep = |name: &str| &*name.to_owned().leak();
-        (spec.domain, spec.category) = (self.domain.map(keep), self.category.map(keep));
+        let spec = Spec::named(name).with(Flag::Payload).values(&["payload"]);
         spec.at(self.location.file(), self.location.line())
     }
 
     /// A site of its own, shared only with identical descriptions.
     pub(super) fn register(&self) -> &'static Callsite {
-        static REGISTERED: ColdLock<HashMap<String, &'static Callsite>> = ColdLock::new();
+        static REGISTERED: Table<(String, Once<Callsite>)> = Table::new();
         static UNNAMED: Callsite = Callsite::new(Spec::named(""));
         if !gate::COMPILED_IN {
             return &UNNAMED;
         }
         let make = || {
-            let mut spec = self.spec(Text::new(self.name).leak().as_str());
-            spec.color = self.color.and_then(Paint::color);
-            &*Box::leak(Box::new(Callsite::new(spec)))
+            let spec = with_names(self.spec(keep(self.name)), self.domain, self.category);
+            Callsite::new(self.color.and_then(Paint::color).map_or(spec, |color| spec.color(color)))
         };
         let key = format!("{self:?}");
-        REGISTERED.with(|sites| *sites.entry(key).or_insert_with(make)).unwrap_or(&UNNAMED)
+        let new = || (key.clone(), Once::new());
+        let (_, callsite) =
+            REGISTERED.find_or_add(stable_hash(&key), |(known, _)| *known == key, new);
+        callsite.get_or_make(make).unwrap_or(&UNNAMED)
     }
 
     /// The C ABI tells the caller that this never unwinds. Else it would keep its `Attributes` in
@@ -50,30 +57,22 @@ impl Description<'_> {
     #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
     pub(super) extern "C" fn record<F: Form>(&self, payload: &Option<Value>) -> Option<F> {
         let (site, payload) = (self.shared_site()?, *payload);
-        let color = self.color.and_then(Paint::color).unwrap_or_else(|| site::color_of(self.name));
+        let color = self.color.and_then(Paint::color).unwrap_or_else(|| Site::color_of(self.name));
         let mut name = Text::EMPTY;
         _ = name.write_str(self.name);
         let values = &[payload][..usize::from(payload.is_some())];
-        Some(F::record(&Hit { site, own_label: Some(&name), color, values }))
+        Some(F::record(&Hit::new(site, values).with_label(Some(&name)).with_color(color)))
     }
 
     /// One site serves all the names used at a place, so that memory stays flat.
     fn shared_site(&self) -> Option<&'static Site> {
-        static SITES: List<(&Location, Callsite)> = List::new();
-        static ADDING: ColdLock<()> = ColdLock::new();
-        if !startup::settings()?.filter.admits(self.domain, self.name, false)
-            || gate::outputs() == 0
+        static SITES: RunTimeSites = RunTimeSites::new();
+        let is_recording = (gate::has_started() || control::start()) && gate::is_recording();
+        if !is_recording || thread::is_busy() || !Filter::get().admits_name(self.domain, self.name)
         {
             return None;
         }
-        let matches = |(location, Callsite { spec, .. }): &(&Location, Callsite)| {
-            ptr::eq(*location, self.location)
-                && (spec.domain, spec.category) == (self.domain, self.category)
-        };
-        let make = |(): &mut ()| {
-            let spec = self.spec("(named at run time)").with(Trait::NamedPerHit);
-            Some((self.location, Callsite::new(spec)))
-        };
-        SITES.find_or_add(matches, &ADDING, make)?.1.wanted_past_gate()
+        let spec = || self.spec("(named at run time)").with(Flag::NamedPerHit);
+        SITES.get(ptr::from_ref(self.location).addr(), self.domain, self.category, &spec).admitted()
     }
 }

@@ -1,64 +1,22 @@
 //! Ranges round futures.
 
-use super::{Form, entry_points, if_recorded::IfRecorded};
+use super::{
+    form::{Form, entry_points},
+    guard::Guard,
+    range::Range,
+};
 use crate::{
-    Guard, Range,
-    control::{capture::Window, gate},
-    event::hit::{Hit, OwnedHit},
-    site::callsite::Callsite,
+    callsite::Callsite, capture::Window, expansion::hooked::Hook, if_recorded::IfRecorded,
 };
-use std::{
-    marker::PhantomData,
-    pin::Pin,
-    task::{Context, Poll},
-};
+use gpu_range_core::{Hit, OwnedHit, Site, Spec, gate};
 
-/// What happens round a future's polls.
-pub trait Hook {
-    /// Lives for one poll.
-    type During;
-    fn before_poll(&mut self) -> Self::During;
-    fn after_last_poll(&mut self) {}
-}
-
-pin_project_lite::pin_project! {
-    #[must_use = "futures do nothing unless they are awaited or polled"]
-    pub struct Hooked<F, H> {
-        // Dropped first, so that a cancelled future's clean-up is inside a whole-life range.
-        #[pin]
-        future: F,
-        hook: H,
-    }
-}
-
-impl<F: Future, H: Hook> Hooked<F, H> {
-    #[inline(always)]
-    pub fn new(hook: H, future: F) -> Self {
-        Self { future, hook }
-    }
-}
-
-impl<F: Future, H: Hook> Future for Hooked<F, H> {
-    type Output = F::Output;
-
-    #[inline]
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
-        let this = self.project();
-        let during = this.hook.before_poll();
-        let poll = this.future.poll(context);
-        drop(during);
-        if poll.is_ready() {
-            this.hook.after_last_poll();
-        }
-        poll
-    }
-}
+type Evaluated = (&'static Site, OwnedHit);
 
 /// A push/pop range for each poll.
 pub struct EachPoll {
     callsite: &'static Callsite,
-    /// The options' values, if something was recording when they would be evaluated.
-    evaluated: IfRecorded<OwnedHit>,
+    /// In its place, if something was recording when the options would be evaluated.
+    evaluated: IfRecorded<Evaluated>,
 }
 
 impl EachPoll {
@@ -74,9 +32,9 @@ impl EachPoll {
 
 #[cold]
 #[inline(never)]
-fn open_past_gate<F: Form>(callsite: &'static Callsite, evaluated: Option<&OwnedHit>) -> F {
+fn open_past_gate<F: Form>(callsite: &'static Callsite, evaluated: Option<&Evaluated>) -> F {
     match evaluated {
-        Some(hit) => hit.with(F::record),
+        Some((site, hit)) => hit.with(site, F::record),
         None => F::bare_past_gate(callsite),
     }
 }
@@ -88,10 +46,9 @@ impl Form for EachPoll {
     }
 
     fn record(hit: &Hit) -> Self {
-        Self {
-            callsite: hit.site.callsite,
-            evaluated: IfRecorded::new(Some(Box::new(OwnedHit::new(hit)))),
-        }
+        static UNUSED: Callsite = Callsite::new(Spec::named(""));
+        let evaluated = Box::new((hit.site(), OwnedHit::new(hit)));
+        Self { callsite: &UNUSED, evaluated: IfRecorded::new(Some(evaluated)) }
     }
 
     #[inline(always)]
@@ -173,28 +130,3 @@ impl Hook for Windowed {
         self.0 = Window::CLOSED;
     }
 }
-
-#[inline(always)]
-pub fn into_future<F: IntoFuture>(future: F) -> F::IntoFuture {
-    future.into_future()
-}
-
-/// Stands for an async function's return type.
-pub struct Output<T>(PhantomData<fn() -> T>);
-
-impl<T> Output<T> {
-    pub const NEW: Self = Self(PhantomData);
-
-    /// Named only under `if false`.
-    pub fn value(&self) -> T {
-        unreachable!()
-    }
-}
-
-impl<T> Clone for Output<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Output<T> {}

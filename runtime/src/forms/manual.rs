@@ -1,8 +1,13 @@
 //! `push_range!` and `pop_range`.
 
-use super::{Form, entry_points, guard};
-use crate::{Guard, control::gate, event::hit::Hit, site::callsite::Callsite, thread};
-use std::{cell::Cell, error::Error, fmt};
+use super::form::{Form, entry_points};
+use crate::{callsite::Callsite, expansion::error::NoOpenRange};
+use gpu_range_core::{
+    Hit,
+    emit::{self, Key},
+    gate, thread,
+};
+use std::cell::Cell;
 
 /// Counts the open manual ranges that nothing recorded, above the last that something did. That
 /// makes `pop_range` answer the same with and without a profiler. With a count for each end, a
@@ -14,15 +19,17 @@ struct Unrecorded {
 
 thread_local! {
     static UNRECORDED: Unrecorded = const { Unrecorded { pushes: Cell::new(0), pops: Cell::new(0) } };
+    /// The open manual ranges on the stack. Each notes how many unrecorded ones lie under it.
+    static RECORDED: Cell<usize> = const { Cell::new(0) };
 }
 
 impl Unrecorded {
-    #[inline(always)]
+    #[inline]
     fn push(count: usize) {
         _ = UNRECORDED.try_with(|open| open.pushes.set(open.pushes.get().wrapping_add(count)));
     }
 
-    #[inline(always)]
+    #[inline]
     fn pop(&self) -> bool {
         let is_any = self.pops.get() != self.pushes.get();
         if is_any {
@@ -40,19 +47,18 @@ impl Unrecorded {
 pub struct Manual;
 
 impl Form for Manual {
-    #[inline(always)]
+    #[inline]
     fn idle(_: &'static Callsite) -> Self {
         Unrecorded::push(1);
         Self
     }
 
     fn record(hit: &Hit) -> Self {
-        let token = Guard::record(hit).into_token();
-        if token == 0 {
-            return Self::idle(hit.site.callsite);
-        }
         let under = UNRECORDED.try_with(Unrecorded::take_all).unwrap_or(0);
-        thread::with(|thread| thread.manual.push((token, under)));
+        match emit::push_filed(Some(hit), Key::Manual, under as u64) {
+            true => RECORDED.set(RECORDED.get() + 1),
+            false => Unrecorded::push(under.wrapping_add(1)),
+        }
         Self
     }
 
@@ -81,26 +87,13 @@ pub fn pop_range() -> Result<(), NoOpenRange> {
 #[cold]
 #[inline(never)]
 fn pop_recorded() -> Result<(), NoOpenRange> {
-    let (token, under) =
-        thread::with(|thread| thread.manual.pop()).flatten().ok_or(NoOpenRange(()))?;
-    Unrecorded::push(under);
-    guard::pop(token);
+    fn pop() {
+        match thread::is_busy() {
+            true => thread::defer(pop),
+            false => Unrecorded::push(emit::pop_filed(Key::Manual).unwrap_or(0) as usize),
+        }
+    }
+    RECORDED.set(RECORDED.get().checked_sub(1).ok_or(NoOpenRange(()))?);
+    pop();
     Ok(())
 }
-
-/// The error of [`pop_range`].
-///
-/// ```
-/// let error = gpu_range::pop_range().unwrap_err();
-/// assert!(error.to_string().contains("push_range!"));
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct NoOpenRange(());
-
-impl fmt::Display for NoOpenRange {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("this thread has no `push_range!` open")
-    }
-}
-
-impl Error for NoOpenRange {}

@@ -1,12 +1,9 @@
 //! A range with `sync` or `stream`.
 
-use super::{Form, if_recorded::IfRecorded, with_hit};
-use crate::{
-    Guard, Site, Value,
-    device::{Stream, timing::Timing, wait},
-    site::Trait,
-    sys::keeping_errno,
-};
+use super::{form::Form, guard::Guard};
+use crate::if_recorded::IfRecorded;
+use gpu_range_core::{Flag, Hit, Site, Value, sys::keeping_errno};
+use gpu_range_device::{Stream, wait_for_range};
 use std::fmt::Arguments;
 
 pub struct OnDevice(#[allow(dead_code, reason = "it is only dropped")] IfRecorded<Open>);
@@ -15,7 +12,9 @@ struct Open {
     /// Ends after `drop` has waited.
     _guard: Guard,
     waits: bool,
-    timing: Option<Timing>,
+    /// Only the recorder shows GPU times.
+    #[cfg(feature = "recorder")]
+    timing: Option<gpu_range_device::timing::Timing>,
     stream: Option<Stream>,
 }
 
@@ -29,30 +28,42 @@ impl OnDevice {
         values: &[Option<Value>],
         stream: Option<Stream>,
     ) -> Self {
-        let open = with_hit(site, label, values, |hit| {
+        let open = Hit::new(site, values).with_formatted(label, |hit| {
             keeping_errno(|| {
-                let waits = site.is(Trait::Sync);
+                let waits = site.has(Flag::Sync);
                 if waits {
-                    wait::for_range(stream.as_ref());
+                    wait_for_range(stream.as_ref());
                 }
-                let guard = Guard::record(hit);
-                let timed = stream.as_ref().filter(|_| guard.is_recorded());
-                let timing = timed.and_then(|stream| Timing::begin(hit, stream));
-                Box::new(Open { _guard: guard, waits, timing, stream })
+                Box::new(Open {
+                    _guard: Guard::record(hit),
+                    waits,
+                    #[cfg(feature = "recorder")]
+                    timing: stream.as_ref().and_then(|stream| begin_timing(hit, stream)),
+                    stream,
+                })
             })
         });
         Self(IfRecorded::new(Some(open)))
     }
 }
 
+#[cfg(feature = "recorder")]
+fn begin_timing(hit: &Hit, stream: &Stream) -> Option<gpu_range_device::timing::Timing> {
+    use gpu_range_device::timing::{Sink, Timing};
+    use gpu_range_recorder::{PLUG, before_finishing, gpu_range};
+    PLUG.is_recording()
+        .then(|| Timing::begin(hit, stream, Sink { range: gpu_range, before_finishing }))?
+}
+
 impl Drop for Open {
     fn drop(&mut self) {
         keeping_errno(|| {
+            #[cfg(feature = "recorder")]
             if let Some(timing) = self.timing.take() {
                 timing.end();
             }
             if self.waits {
-                wait::for_range(self.stream.as_ref());
+                wait_for_range(self.stream.as_ref());
             }
         });
     }

@@ -1,15 +1,10 @@
 //! Start/end ranges.
 
-use super::{Form, entry_points, if_recorded::IfRecorded};
-use crate::{
-    Site,
-    control::gate,
-    event::hit::Hit,
-    observer::Ids,
-    outputs::{Output, each_output},
-    site::callsite::Callsite,
-    sys::keeping_errno,
-    thread,
+use super::form::{Form, entry_points};
+use crate::{callsite::Callsite, if_recorded::IfRecorded};
+use gpu_range_core::{
+    Hit,
+    emit::{self, Started},
 };
 use std::fmt;
 
@@ -21,26 +16,6 @@ use std::fmt;
 /// ```
 #[must_use = "the range ends when this is dropped"]
 pub struct Range(IfRecorded<Started>);
-
-/// What each output needs to end the range.
-pub(crate) struct Started {
-    pub(crate) site: &'static Site,
-    outputs: u8,
-    pub(crate) nvtx: u64,
-    #[allow(dead_code, reason = "unused in a build without ROCTx")]
-    pub(crate) roctx: u64,
-    #[allow(dead_code, reason = "unused in a build without the recorder")]
-    pub(crate) recorded: u64,
-    pub(crate) observed: Option<Ids>,
-}
-
-impl Started {
-    /// Unique among the ranges that are open.
-    #[allow(dead_code, reason = "unused in a build without ITT")]
-    pub(crate) fn address(&self) -> u64 {
-        std::ptr::from_ref(self).addr() as u64
-    }
-}
 
 impl Range {
     pub(crate) const IDLE: Self = Self(IfRecorded::IDLE);
@@ -57,41 +32,14 @@ impl Form for Range {
     }
 
     fn record(hit: &Hit) -> Self {
-        Self(IfRecorded::new(keeping_errno(|| {
-            thread::with(|thread| {
-                let mut range = Box::new(Started {
-                    site: hit.site,
-                    outputs: 0,
-                    nvtx: 0,
-                    roctx: 0,
-                    recorded: 0,
-                    observed: None,
-                });
-                each_output!(thread.outputs, gate::outputs(), |output| {
-                    if output.start(hit, &mut range) {
-                        range.outputs |= output.bit();
-                    }
-                });
-                range
-            })
-        })))
+        Self(IfRecorded::new(emit::start(hit)))
     }
 
     entry_points!();
 }
 
-impl Drop for Started {
-    fn drop(&mut self) {
-        keeping_errno(|| {
-            thread::with(|thread| {
-                each_output!(thread.outputs, self.outputs, |output| output.end(self))
-            })
-        });
-    }
-}
-
 impl fmt::Debug for Range {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Range").field(&self.0.get().map(|range| range.site)).finish()
+        f.debug_tuple("Range").field(&self.0.get().map(Started::site)).finish()
     }
 }

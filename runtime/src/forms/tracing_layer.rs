@@ -1,24 +1,15 @@
 //! `tracing` spans as ranges.
 
-use super::{Form, instant::Mark};
-use crate::{
-    Guard, Paint, Value,
-    control::gate::{self, has_output},
-    event::{
-        hit::{Hit, VALUE_LIMIT},
-        text::Text,
-        value::OwnedValue,
-    },
-    site::{Trait, callsite::Callsite, spec::Spec},
-    sys::lock::ColdLock,
+use super::{paint::Paint, run_time_sites::RunTimeSites};
+use crate::{callsite::Callsite, control::has_output};
+use gpu_range_core::{
+    Flag, Hit, OwnedHit, Spec, Value,
+    emit::{self, Key},
+    gate, plug,
+    text::Text,
+    thread,
 };
-use smallvec::SmallVec;
-use std::{
-    cell::RefCell,
-    collections::HashMap,
-    fmt, ptr,
-    sync::atomic::{AtomicBool, Ordering::SeqCst},
-};
+use std::{cell::Cell, fmt, ptr};
 use tracing_core::{
     Event, Interest, LevelFilter, Metadata, Subscriber,
     field::{Field, Visit},
@@ -54,18 +45,10 @@ impl TracingLayer {
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
     {
-        IN_USE.store(true, SeqCst);
+        plug::watch(&(tracing_core::callsite::rebuild_interest_cache as fn()));
         // Start now, outside `tracing`'s locks.
         has_output();
         Self(()).with_filter(WhileAttached(()))
-    }
-}
-
-static IN_USE: AtomicBool = AtomicBool::new(false);
-
-pub(crate) fn refresh() {
-    if IN_USE.load(SeqCst) {
-        tracing_core::callsite::rebuild_interest_cache();
     }
 }
 
@@ -93,90 +76,65 @@ impl<S> Filter<S> for WhileAttached {
     }
 }
 
-/// The address of a `tracing` call site's metadata, and a domain.
-type Key = (usize, Option<Box<str>>);
-
 thread_local! {
-    static ENTERED: RefCell<Vec<(Id, Guard)>> = const { RefCell::new(Vec::new()) };
-    /// Sorted, and short enough to search faster than a hash is computed.
-    static CALLSITES: RefCell<Vec<(Key, &'static Callsite)>> = const { RefCell::new(Vec::new()) };
-}
-
-fn callsite(
-    metadata: &'static Metadata<'static>,
-    domain: Option<&str>,
-) -> Option<&'static Callsite> {
-    static SHARED: ColdLock<HashMap<Key, &'static Callsite>> = ColdLock::new();
-    let address = ptr::from_ref(metadata).addr();
-    let shared = || {
-        SHARED.with(|shared| {
-            let make = || &*Box::leak(Box::new(Callsite::new(spec(metadata, domain))));
-            *shared.entry((address, domain.map(Into::into))).or_insert_with(make)
-        })
-    };
-    let cached = CALLSITES.try_with(|cache| {
-        let mut cache = cache.try_borrow_mut().ok()?;
-        match cache
-            .binary_search_by(|((at, name), _)| (*at, name.as_deref()).cmp(&(address, domain)))
-        {
-            Ok(index) => Some(cache[index].1),
-            Err(index) => shared()
-                .inspect(|new| cache.insert(index, ((address, domain.map(Into::into)), new))),
-        }
-    });
-    cached.unwrap_or_else(|_| shared())
+    /// The spans that were entered inside an output's callback, and so are on no stack.
+    static UNFILED: Cell<usize> = const { Cell::new(0) };
 }
 
 /// Value 0 is the payload, and value `n + 1` is field `n`.
-fn spec(metadata: &'static Metadata<'static>, domain: Option<&str>) -> Spec {
-    let fields = metadata.fields().iter().map(|field| field.name());
-    let names: Vec<_> = ["payload"].into_iter().chain(fields).take(VALUE_LIMIT).collect();
-    let mut spec = Spec::named(metadata.name()).payload().values(names.leak());
-    spec.domain = domain.map(|name| &*name.to_owned().leak());
-    if metadata.is_event() {
-        spec = spec.instant().with(Trait::Formatted);
-    }
-    spec.at(metadata.file().unwrap_or(""), metadata.line().unwrap_or(0))
+fn callsite(metadata: &'static Metadata<'static>, domain: Option<&str>) -> &'static Callsite {
+    static SITES: RunTimeSites = RunTimeSites::new();
+    SITES.get(ptr::from_ref(metadata).addr(), domain, None, &|| {
+        let fields = metadata.fields().iter().map(|field| field.name());
+        let names: Vec<_> = ["payload"].into_iter().chain(fields).collect();
+        let spec = Spec::named(metadata.name()).with(Flag::Payload).values(names.leak());
+        let spec = if metadata.is_event() { spec.with(Flag::Formatted) } else { spec };
+        spec.at(metadata.file().unwrap_or(""), metadata.line().unwrap_or(0))
+    })
 }
 
 /// The fields of a span or an event.
 #[derive(Clone, Default)]
 struct Fields {
     is_event: bool,
-    message: Option<Box<Text>>,
     domain: Option<Box<str>>,
-    color: Option<crate::Color>,
-    values: SmallVec<[Option<OwnedValue>; 4]>,
+    hit: OwnedHit,
 }
 
 impl Fields {
     fn set(&mut self, field: &Field, value: Value) {
-        let index = match (field.name(), value) {
+        match (field.name(), value) {
             ("message", Value::Str(text)) if self.is_event => {
-                return self.message = Some(Box::new(Text::new(text)));
+                self.hit.label = Some(Box::new(Text::new(text)))
             }
-            ("domain", Value::Str(name)) => {
-                return self.domain = (!name.is_empty()).then(|| name.into());
-            }
-            ("color", Value::Str(text)) => return self.color = Paint::from(text).color(),
+            ("domain", Value::Str(name)) => self.domain = (!name.is_empty()).then(|| name.into()),
+            ("color", Value::Str(text)) => self.hit.color = Paint::from(text).color(),
             ("color", Value::I64(_) | Value::U64(_)) => {
-                return self.color = Paint::from(value.word().1 as u32).color();
+                self.hit.color = Paint::from(value.word().1 as u32).color()
             }
-            ("payload", Value::I64(_) | Value::U64(_) | Value::F64(_)) => 0,
-            _ => field.index() + 1,
-        };
-        if index < VALUE_LIMIT {
-            self.values.resize(self.values.len().max(index + 1), None);
-            self.values[index] = Some(OwnedValue::new(value));
+            ("payload", Value::I64(_) | Value::U64(_) | Value::F64(_)) => self.hit.set(0, value),
+            _ => self.hit.set(field.index() + 1, value),
         }
     }
 
-    fn record<F: Form>(&self, metadata: &'static Metadata<'static>) -> Option<F> {
-        let site = callsite(metadata, self.domain.as_deref())?.wanted()?;
-        let values: SmallVec<[_; 8]> =
-            self.values.iter().map(|value| value.as_ref().map(OwnedValue::get)).collect();
-        let color = self.color.unwrap_or(site.color());
-        Some(F::record(&Hit { site, own_label: self.message.as_deref(), color, values: &values }))
+    /// Calls `record` with the hit, or with `None` if nothing would record it.
+    fn with<R>(
+        &self,
+        metadata: &'static Metadata<'static>,
+        record: impl FnOnce(Option<&Hit>) -> R,
+    ) -> R {
+        match gate::is_open().then(|| callsite(metadata, self.domain.as_deref()).admitted()) {
+            Some(Some(site)) => self.hit.with(site, |hit| record(Some(hit))),
+            _ => record(None),
+        }
+    }
+}
+
+fn exit(key: Key) {
+    match (UNFILED.get(), thread::is_busy()) {
+        (0, true) => thread::defer(move || exit(key)),
+        (unfiled, true) => UNFILED.set(unfiled - 1),
+        _ => _ = emit::pop_filed(key),
     }
 }
 
@@ -218,23 +176,16 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
     fn on_enter(&self, id: &Id, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
         let metadata = span.metadata();
-        let guard = match metadata.fields().is_empty() {
-            true => callsite(metadata, None).map(Guard::bare),
-            false => span.extensions().get().unwrap_or(&Fields::default()).record(metadata),
+        let push = |hit: Option<&Hit>| emit::push_filed(hit, Key::Id(id.into_u64()), 0);
+        let is_filed = match metadata.fields().is_empty() {
+            true => Fields::default().with(metadata, push),
+            false => span.extensions().get().unwrap_or(&Fields::default()).with(metadata, push),
         };
-        // Idle guards are kept too, so that each exit finds its own enter.
-        let entry = (id.clone(), guard.unwrap_or(Guard::IDLE));
-        _ = ENTERED
-            .try_with(|entered| entered.try_borrow_mut().map(|mut entered| entered.push(entry)));
+        UNFILED.set(UNFILED.get() + usize::from(!is_filed));
     }
 
     fn on_exit(&self, id: &Id, _: Context<'_, S>) {
-        let entry = ENTERED.try_with(|entered| {
-            let mut entered = entered.try_borrow_mut().ok()?;
-            let index = entered.iter().rposition(|(entered, _)| entered == id)?;
-            Some(entered.remove(index))
-        });
-        drop(entry);
+        exit(Key::Id(id.into_u64()));
     }
 
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
@@ -243,6 +194,6 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
         }
         let mut fields = Fields { is_event: true, ..Fields::default() };
         event.record(&mut fields);
-        fields.record::<Mark>(event.metadata());
+        fields.with(event.metadata(), |hit| hit.map(emit::mark));
     }
 }

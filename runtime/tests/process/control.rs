@@ -81,15 +81,16 @@ fn the_log_explains_each_output_and_each_site() {
             scoped_range!("hidden", verbose);
         }
     });
-    let stderr = traced(&mut scenario).env("GPU_RANGE_LOG", "True").run().stderr;
+    let stderr = scenario.env("GPU_RANGE_LOG", "True").run().stderr;
     for line in [
         "NVTX: not attached: no NVIDIA profiler started this program",
-        "recorder: attached: trace.json",
-        r"nsys -c nvtx -p 'it'\''s [a/b]@d' | ncu --nvtx --nvtx-include 'd@it'\''s \[a\/b\]/'",
-        r"tab\there: nsys -c nvtx -p $'tab\there' | ncu --nvtx --nvtx-include $'tab\there'",
+        r"nsys profile -e GPU_RANGE_BATCH=0 -c nvtx -p 'it'\''s [a/b]@d'",
+        r"ncu --nvtx --nvtx-include 'd@it'\''s \[a\/b\]/'",
+        r"tab\there: ncu --nvtx --nvtx-include 'tab'$'\x9''here'",
         "step {}: the label varies, so no fixed filter selects it",
         "hidden: filtered out",
     ] {
         assert_eq!(stderr.matches(&format!("{line}\n")).count(), 1, "{line}\n{stderr}");
     }
+    assert!(traced(&mut scenario).run().stderr.contains("recorder: attached: trace.json\n"));
 }

@@ -1,0 +1,65 @@
+//! What GPU timing keeps for each CUDA context: a pool of events.
+
+use crate::{
+    cuda::{self, Driver, Handle, Result},
+    gpu::Gpu,
+    inventory,
+};
+use gpu_range_core::text::mix;
+use gpu_range_support::Table;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(super) struct Context {
+    pub(super) driver: &'static Driver,
+    pub(super) handle: Handle,
+    /// Unlike the handle, it is never used again for another context.
+    pub(super) id: u64,
+    pub(super) gpu: Gpu,
+    idle_events: Mutex<Vec<Handle>>,
+}
+
+impl Context {
+    pub(super) fn get(driver: &'static Driver, handle: Handle) -> Result<&'static Self> {
+        static CONTEXTS: Table<Result<Context>> = Table::new();
+        let id = cuda::get(|id| driver.context_id(handle, id))?;
+        // Mixing loses nothing, so the hash stands for the id.
+        let context = CONTEXTS.find_or_add(mix(0, id), |_| true, || Self::new(driver, handle, id));
+        context.as_ref().map_err(Clone::clone)
+    }
+
+    fn new(driver: &'static Driver, handle: Handle, id: u64) -> Result<Self> {
+        let device = driver.within(handle, || cuda::get(|device| driver.context_device(device)))?;
+        // The program may release a primary context while its last events are still unread.
+        if driver.has_primary(device)
+            && cuda::get(|primary| driver.primary_retain(primary, device))? != handle
+        {
+            driver.primary_release(device)?;
+        }
+        Ok(Self {
+            driver,
+            handle,
+            id,
+            gpu: inventory::describe(driver, device),
+            idle_events: Mutex::default(),
+        })
+    }
+
+    /// False once the program has destroyed or reset it, and its events with it.
+    pub(super) fn is_alive(&self) -> bool {
+        cuda::get(|id| self.driver.context_id(self.handle, id)) == Ok(self.id)
+    }
+
+    fn idle_events(&self) -> MutexGuard<'_, Vec<Handle>> {
+        self.idle_events.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn take_event(&self) -> Result<Handle> {
+        let idle = self.idle_events().pop();
+        let create = || cuda::get(|event| self.driver.event_create(event, 0));
+        idle.map_or_else(|| self.driver.within(self.handle, create), Ok)
+    }
+
+    pub(super) fn return_event(&self, event: Handle) {
+        self.idle_events().push(event);
+    }
+}

@@ -1,0 +1,239 @@
+//! The thread that reads finished events, and places them on the host's clock.
+
+use super::context::Context;
+use crate::{
+    cuda::{self, Driver, Handle, Result},
+    error::Error,
+};
+use gpu_range_core::{Api, Hit, Named, OwnedHit, Site, names, notice_once, sys::terminal::notice};
+use gpu_range_support::os_thread;
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::{
+        OnceLock,
+        mpsc::{self, Receiver, Sender},
+    },
+    time::{Duration, Instant},
+};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// The driver gives times as `f32` milliseconds, which are precise only near an anchor.
+const ANCHOR_LIFE: Duration = Duration::from_millis(500);
+/// How long the end of a recording waits for the GPU to catch up.
+const DRAIN_LIMIT: Duration = Duration::from_secs(10);
+
+/// Who takes the times.
+#[derive(Clone, Copy)]
+pub struct Sink {
+    /// Takes a range, the number and name of its track, and its begin and end.
+    pub range: fn(&Hit, u32, &str, (Instant, Instant)),
+    /// Takes a function that hands over what is still to come.
+    pub before_finishing: fn(fn()),
+}
+
+pub(super) fn report(error: &Error) {
+    notice_once!("a `stream` range has no GPU time: {error}");
+}
+
+/// Ranges nest only within one thread, so threads that share a stream get a track each.
+#[derive(Clone, Copy)]
+pub(super) struct TrackKey {
+    pub(super) context: &'static Context,
+    pub(super) stream: Handle,
+    pub(super) thread: u64,
+}
+
+pub(super) enum Edge {
+    Begin,
+    End(&'static Site, Box<OwnedHit>),
+}
+
+pub(super) struct Point {
+    /// `None` if it could not be recorded, which drops the range.
+    pub(super) event: Option<Handle>,
+    pub(super) edge: Edge,
+}
+
+enum Message {
+    Point(TrackKey, Point),
+    /// Asks for a reply once every point so far is with the recorder.
+    Drain(Sender<()>),
+}
+
+/// The reader's mailbox, and the process that it runs in.
+static READER: OnceLock<(Sender<Message>, u32)> = OnceLock::new();
+
+/// Starting a thread is slow, so this comes before a range's first event.
+pub(super) fn start(driver: &'static Driver, sink: Sink) {
+    READER.get_or_init(|| {
+        let (sender, messages) = mpsc::channel();
+        _ = os_thread::spawn(c"gpu-range GPU", move || {
+            const RELAXED: i32 = 2;
+            // Otherwise a query from this thread would break another's graph capture.
+            _ = driver.exchange_capture_mode(&mut { RELAXED });
+            Reader::default().run(&messages, sink);
+        });
+        (sink.before_finishing)(drain);
+        (sender, std::process::id())
+    });
+}
+
+pub(super) fn send(track: TrackKey, point: Point) {
+    READER.get().map(|(reader, _)| reader.send(Message::Point(track, point)));
+}
+
+fn drain() {
+    let (reply, done) = mpsc::channel();
+    if let Some((reader, _)) = READER.get().filter(|(_, process)| *process == std::process::id())
+        && reader.send(Message::Drain(reply)).is_ok()
+        && done.recv_timeout(DRAIN_LIMIT).is_err()
+    {
+        notice(format_args!("the GPU is still busy, so its last ranges are left out"));
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    tracks: HashMap<(u64, Handle, u64), Track>,
+    anchors: HashMap<u64, Anchor>,
+}
+
+struct Track {
+    id: u32,
+    key: TrackKey,
+    unread: VecDeque<Point>,
+    /// When each open range began.
+    open: Vec<Option<Instant>>,
+    latest: Option<Instant>,
+}
+
+impl Reader {
+    fn run(mut self, messages: &Receiver<Message>, sink: Sink) {
+        let mut replies = Vec::<Sender<()>>::new();
+        loop {
+            let is_idle = self.tracks.values().all(|track| track.unread.is_empty());
+            let first = is_idle.then(|| {
+                replies.drain(..).for_each(|reply| _ = reply.send(()));
+                messages.recv().ok()
+            });
+            // Waking for each message would cost its sender a system call.
+            std::thread::sleep(POLL_INTERVAL);
+            for message in first.flatten().into_iter().chain(messages.try_iter().take(1 << 16)) {
+                match message {
+                    Message::Point(key, point) => self.track(key).unread.push_back(point),
+                    Message::Drain(reply) => replies.push(reply),
+                }
+            }
+            for track in self.tracks.values_mut().filter(|track| !track.unread.is_empty()) {
+                let anchor = self.anchors.entry(track.key.context.id).or_default();
+                if let Err(error) = track.read(anchor, sink) {
+                    report(&error);
+                    track.unread.clear();
+                    track.open.clear();
+                }
+            }
+        }
+    }
+
+    fn track(&mut self, key: TrackKey) -> &mut Track {
+        let id = self.tracks.len() as u32;
+        let new = || Track { id, key, unread: VecDeque::new(), open: Vec::new(), latest: None };
+        self.tracks.entry((key.context.id, key.stream, key.thread)).or_insert_with(new)
+    }
+}
+
+impl Track {
+    /// Reads the points that the GPU has passed.
+    fn read(&mut self, anchor: &mut Anchor, sink: Sink) -> Result<()> {
+        let (context, name) = (self.key.context, self.name());
+        if !context.is_alive() {
+            return Err(Error { message: "its context is gone".into(), code: None });
+        }
+        context.driver.within(context.handle, || {
+            while let Some(point) = self.unread.front() {
+                let time = match point.event.map(|event| (event, context.driver.event_query(event)))
+                {
+                    Some((_, Err(error))) if error.code == Some(cuda::NOT_READY) => break,
+                    Some((event, result)) => {
+                        let time = result.and_then(|()| anchor.place(context, event))?;
+                        context.return_event(event);
+                        // A new anchor may move the clock back a little. Order must survive that.
+                        self.latest =
+                            Some(time).max(self.latest.map(|t| t + Duration::from_nanos(1)));
+                        self.latest
+                    }
+                    None => None,
+                };
+                match self.unread.pop_front().map(|point| point.edge) {
+                    Some(Edge::End(site, hit)) => {
+                        if let Some(span) = self.open.pop().flatten().zip(time) {
+                            hit.with(site, |hit| (sink.range)(hit, self.id, &name, span));
+                        }
+                    }
+                    _ => self.open.push(time),
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn name(&self) -> String {
+        let TrackKey { context: Context { gpu, .. }, stream, .. } = self.key;
+        let device = gpu
+            .cuda_ordinal
+            .map(Named::Device)
+            .and_then(names::given)
+            .unwrap_or_else(|| gpu.name.clone());
+        let stream = names::given(Named::Stream(Api::Cuda, stream))
+            .unwrap_or_else(|| format!("stream {stream:#x}"));
+        format!("{stream} on {device} ({})", gpu.pci().unwrap_or_default())
+    }
+}
+
+/// An event whose time is known on both clocks.
+#[derive(Default)]
+struct Anchor {
+    stream: Handle,
+    current: Option<(Handle, Instant)>,
+}
+
+impl Anchor {
+    fn place(&mut self, context: &Context, event: Handle) -> Result<Instant> {
+        let (anchor, time) = match self.current {
+            Some(current @ (_, time)) if time.elapsed() < ANCHOR_LIFE => current,
+            _ => self.renew(context)?,
+        };
+        let milliseconds = cuda::get(|time| context.driver.event_elapsed(time, anchor, event))?;
+        let distance =
+            Duration::try_from_secs_f64(f64::from(milliseconds.abs()) / 1e3).unwrap_or_default();
+        Ok(if milliseconds < 0.0 {
+            time.checked_sub(distance).unwrap_or(time)
+        } else {
+            time + distance
+        })
+    }
+
+    /// Of several round trips to the GPU, the shortest brackets its event best.
+    fn renew(&mut self, context: &Context) -> Result<(Handle, Instant)> {
+        const NON_BLOCKING: u32 = 1;
+        let driver = context.driver;
+        if self.stream == 0 {
+            driver.stream_create(&mut self.stream, NON_BLOCKING)?;
+        }
+        let mut trips = Vec::new();
+        for _ in 0..5 {
+            let (event, sent) = (context.take_event()?, Instant::now());
+            driver.event_record(event, self.stream)?;
+            driver.event_wait(event)?;
+            trips.push((sent.elapsed(), event, sent));
+        }
+        trips.sort();
+        let (length, event, sent) = trips.remove(0);
+        let spare = trips
+            .into_iter()
+            .map(|(_, event, _)| event)
+            .chain(self.current.map(|(event, _)| event));
+        spare.for_each(|event| context.return_event(event));
+        Ok(*self.current.insert((event, sent + length)))
+    }
+}

@@ -1,0 +1,178 @@
+//! NVTX as an output.
+
+use crate::{
+    batch,
+    handles::Handles,
+    handshake, live, names, note,
+    schema::Role,
+    table,
+    values::{self, Encoder},
+};
+use gpu_range_core::{
+    Api, Attachment, Flag, Hit, Named, Output, Plug, Site, Value,
+    sys::{Once, env},
+    text::Text,
+};
+use gpu_range_support::os_thread;
+
+/// Ranges, marks and counters for Nsight Systems, Nsight Compute and the like.
+pub static PLUG: Plug = Plug::new::<Nvtx>();
+
+static ENCODER: Once<Encoder> = Once::new();
+
+/// Call this before a site with values is hit. Without the call, no encoder is linked.
+pub fn link_values() {
+    ENCODER.set_static(&values::ENCODER);
+}
+
+/// The encoder, if the hit needs more than its site's attributes and a label.
+#[inline]
+fn encoder(site: &Handles) -> Option<&'static Encoder> {
+    ENCODER.get().filter(|_| !site.site.value_names().is_empty())
+}
+
+struct Nvtx;
+
+impl Output for Nvtx {
+    type Site = Handles;
+
+    fn detect() -> Result<(), &'static str> {
+        handshake::detect()
+    }
+
+    fn attach() -> Option<Attachment> {
+        handshake::attach()
+    }
+
+    fn register(site: &'static Site) -> Handles {
+        let batches_all = env::with(c"GPU_RANGE_BATCH", |value| env::is_word(value, "all"));
+        Handles::register(site, batches_all == Some(true))
+    }
+
+    #[inline]
+    fn push(site: &Handles, hit: &Hit) -> Option<u64> {
+        if hit.is_bare() {
+            if let Some(clock) = batch::clock_for(site)
+                && batch::bare_schema(site, Role::Range).is_some()
+            {
+                return Some(clock.now() << 1 | note::STAMPED);
+            }
+            if !site.is_special {
+                return live::push(site.domain, &site.bare).map(|()| 0);
+            }
+        }
+        push_unusual(site, hit)
+    }
+
+    #[inline]
+    fn pop(site: &Handles, note: u64, returned: Option<&Value>) {
+        if note & note::STAMPED != 0 {
+            let (end, [label, style]) = (batch::now(), site.label_and_style(site.site.color()));
+            if let Some(schema) = batch::bare_schema(site, Role::Range) {
+                batch::add(schema, end, &[note >> 1, end, label, style], &[]);
+            }
+        } else {
+            pop_unstamped(site, note, returned);
+        }
+    }
+
+    fn stack_of(site: &Handles) -> usize {
+        site.domain
+    }
+
+    // nsys takes a start/end range in a batch only whole, and gives it to the thread that
+    // submits it. So these stay live: they may end on another thread, or never.
+    fn start(site: &Handles, hit: &Hit) -> Option<u64> {
+        match encoder(site) {
+            Some(encoder) => (encoder.start)(site, hit),
+            None => live::start(site.domain, &site.attributes(hit)),
+        }
+    }
+
+    fn end(site: &Handles, id: u64) {
+        batch::submit_if_old();
+        live::end(site.domain, id);
+    }
+
+    fn mark(site: &Handles, hit: &Hit) {
+        if let Some(encoder) = encoder(site).filter(|_| !hit.is_bare()) {
+            (encoder.mark)(site, hit);
+        } else if let Some(clock) = batch::clock_for(site)
+            && let Some(schema) = batch::bare_schema(site, Role::Mark)
+        {
+            let (time, [label, style]) = (clock.now(), site.label_and_style(hit.color()));
+            batch::add(schema, time, &[time, label, style], &[]);
+        } else {
+            live::mark(site.domain, &site.attributes(hit));
+        }
+    }
+
+    fn counter(site: &Handles, hit: &Hit, sample: &Value) {
+        if let Some(encoder) = encoder(site) {
+            (encoder.counter)(site, hit, sample);
+        }
+    }
+
+    fn name(named: Named, name: &Text) {
+        let name = name.as_ptr();
+        // SAFETY: the name is a C string, and the tool only compares ids and handles.
+        unsafe {
+            match named {
+                Named::Thread => table::name_os_thread().map(|set| set(os_thread::id(), name)),
+                Named::Device(ordinal) => table::name_device().map(|set| set(ordinal as i32, name)),
+                Named::Stream(Api::Cuda, handle) => {
+                    table::name_stream().map(|set| set(handle, name))
+                }
+                Named::Stream(Api::Hip, _) => None,
+            };
+        }
+    }
+
+    fn flush() {
+        batch::submit();
+    }
+
+    fn release_thread() {
+        batch::release_thread();
+        ENCODER.get().into_iter().for_each(|encoder| (encoder.release_thread)());
+    }
+
+    /// In a child, nsys discards events whose handles are the parent's.
+    fn forked() -> bool {
+        names::forget();
+        batch::stop_in_child();
+        true
+    }
+}
+
+/// Pushes a range that is special, or has a label or values of its own.
+#[inline(never)]
+fn push_unusual(site: &Handles, hit: &Hit) -> Option<u64> {
+    let note = match encoder(site) {
+        Some(encoder) => (encoder.push)(site, hit)?,
+        None => live::push(site.domain, &site.attributes(hit)).map(|()| 0)?,
+    };
+    if site.site.has(Flag::Batch) || site.opens_any_batch && !batch::is_open() {
+        batch::open_root();
+        return Some(note | note::ROOT);
+    }
+    Some(note)
+}
+
+#[inline(never)]
+fn pop_unstamped(site: &Handles, note: u64, returned: Option<&Value>) {
+    if note & note::ROOT != 0 {
+        batch::close_root();
+    }
+    // Under `nsys -c nvtx`, this very pop may close the window.
+    if note & note::ROOT != 0 || site.is_special && site.site.has(Flag::Capture) {
+        batch::submit();
+    }
+    match ENCODER.get().filter(|_| note & !note::ROOT != 0 || returned.is_some()) {
+        Some(encoder) => (encoder.pop)(site, note, returned),
+        None => {
+            batch::submit_if_old();
+            live::pop(site.domain);
+        }
+    }
+}

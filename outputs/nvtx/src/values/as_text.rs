@@ -1,0 +1,41 @@
+//! Values for a tool that takes no typed ones. They go in a domain of their own, where label
+//! filters do not look.
+
+use crate::{
+    abi::{EventAttributes, Handle},
+    handles::Handles,
+    live, names,
+};
+use gpu_range_core::Hit;
+
+/// One for each of the user's, so that its pops come in that one's order.
+fn domain(site: &Handles) -> Handle {
+    match site.site.domain() {
+        None => names::domain("gpu-range fields"),
+        Some(name) => names::domain(&format!("gpu-range fields of {name}")),
+    }
+}
+
+fn spelt_out<R>(site: &Handles, hit: &Hit, send: fn(Handle, &EventAttributes) -> R) -> R {
+    let text = hit.describe();
+    send(
+        domain(site),
+        &EventAttributes { category: 0, ..site.attributes(&hit.with_label(Some(&text))) },
+    )
+}
+
+/// Opens a second range inside the hit's own, if the tool has domains.
+#[cold]
+pub(super) fn push(site: &Handles, hit: &Hit) -> Option<()> {
+    (domain(site) != 0).then(|| spelt_out(site, hit, live::push))?
+}
+
+#[cold]
+pub(super) fn pop(site: &Handles) {
+    live::pop(domain(site));
+}
+
+#[cold]
+pub(super) fn mark(site: &Handles, hit: &Hit) {
+    spelt_out(site, hit, live::mark);
+}

@@ -1,0 +1,216 @@
+//! An event's values as the tool takes them, and the schemas that describe them.
+//!
+//! Each number takes one word. Nsight Systems reads a string only as the last entry of a payload,
+//! so the first string follows the numbers, and each further one is a payload of its own.
+
+use crate::{
+    abi::*,
+    handles::{Handles, Typed},
+    names::{self, Schema},
+    schema::{Entries, Role},
+    table,
+};
+use gpu_range_core::{
+    VALUE_LIMIT, Value, ValueType,
+    text::{self, Text, mix},
+};
+use smallvec::SmallVec;
+use std::{fmt::Write, ptr};
+
+pub(super) struct Words {
+    /// The type of each value, four bits each. Zero is one that is absent.
+    signature: [u64; 2],
+    has_text: bool,
+    count: usize,
+    numbers: [u64; VALUE_LIMIT],
+}
+
+impl Words {
+    pub(super) const EMPTY: Self =
+        Self { signature: [0; 2], has_text: false, count: 0, numbers: [0; VALUE_LIMIT] };
+
+    #[inline]
+    pub(super) fn fill(&mut self, values: &[Option<Value>]) {
+        (self.signature, self.has_text, self.count) = ([0; 2], false, 0);
+        for (index, value) in values.iter().enumerate() {
+            value.iter().for_each(|value| self.add(index, value));
+        }
+    }
+
+    /// `index` is the value's place among the site's names, after that of any added before.
+    #[inline]
+    pub(super) fn add(&mut self, index: usize, value: &Value) {
+        let (r#type, bits) = value.word();
+        self.signature[index / 16 % 2] |= (r#type as u64) << (index % 16 * 4);
+        match self.numbers.get_mut(self.count) {
+            Some(place) if r#type != ValueType::Text => {
+                (*place, self.count) = (bits, self.count + 1)
+            }
+            _ => self.has_text = true,
+        }
+    }
+
+    pub(super) fn has_text(&self) -> bool {
+        self.has_text
+    }
+
+    #[inline]
+    pub(super) fn numbers(&self) -> &[u64] {
+        &self.numbers[..self.count]
+    }
+
+    /// The schema for these types, unless the tool refuses it.
+    #[inline]
+    pub(super) fn schema(&self, site: &Handles, role: Role) -> Option<&'static Schema> {
+        self.typed(site, role).schema.as_ref()
+    }
+
+    #[inline]
+    fn typed(&self, site: &Handles, role: Role) -> &'static Typed {
+        let [low, high] = self.signature;
+        // Word by word: compared as a whole, the signature goes through memory and stalls.
+        let matches = |known: &Typed| {
+            known.role == role && (known.signature[0] ^ low) | (known.signature[1] ^ high) == 0
+        };
+        site.typed.find_or_add(mix(high, low), matches, || register(site, role, [low, high]))
+    }
+
+    /// Calls `send` with the typed payloads, if the tool takes them. The text is that in `values`.
+    #[inline]
+    pub(super) fn send(
+        &self,
+        site: &Handles,
+        values: &[Option<Value>],
+        send: &mut dyn FnMut(&[PayloadData]),
+    ) -> Option<()> {
+        let typed = self.typed(site, Role::Live);
+        let id = typed.schema?.id;
+        match self.has_text {
+            true => self.send_with_text(id, &typed.further_strings, values, send),
+            false => send(&[payload(id, &self.numbers, self.count * 8)]),
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn send_with_text(
+        &self,
+        first_id: u64,
+        further_ids: &[u64],
+        values: &[Option<Value>],
+        send: &mut dyn FnMut(&[PayloadData]),
+    ) {
+        let mut words = SmallVec::<[u64; 64]>::from_slice(self.numbers());
+        // Each payload's first word, and its size in bytes.
+        let (mut extents, mut count) = ([(0, 0); VALUE_LIMIT], 0);
+        for value in values.iter().flatten().filter(|value| value.word().0 == ValueType::Text) {
+            let (first, text) = (if count == 0 { 0 } else { words.len() }, Text::of_value(value));
+            let bytes = text.as_c().bytes_with_nul();
+            extents[count] = (first, (words.len() - first) * 8 + bytes.len());
+            text::words(bytes).for_each(|word| words.push(word));
+            count += 1;
+        }
+        let mut payloads =
+            [const { PayloadData { schema_id: 0, size: 0, payload: ptr::null() } }; VALUE_LIMIT];
+        for (index, id) in [&first_id].into_iter().chain(further_ids).enumerate() {
+            payloads[index] = payload(*id, &words[extents[index].0..], extents[index].1);
+        }
+        send(&payloads[..count]);
+    }
+}
+
+fn payload(schema_id: u64, words: &[u64], size: usize) -> PayloadData {
+    PayloadData { schema_id, size, payload: words.as_ptr().cast() }
+}
+
+type Entry = (&'static str, ValueType);
+
+#[cold]
+fn register(site: &Handles, role: Role, signature: [u64; 2]) -> Typed {
+    let (mut first, mut strings) = (Vec::new(), Vec::new());
+    for (index, name) in site.site.value_names().iter().enumerate() {
+        match ValueType::from_number(signature[index / 16 % 2] >> (index % 16 * 4) & 0xf) {
+            Some(ValueType::Text) => strings.push((*name, ValueType::Text)),
+            Some(r#type) => first.push((*name, r#type)),
+            None => {}
+        }
+    }
+    first.extend(strings.first());
+    // The tool drops a batch whose events vary in size.
+    let is_possible = role == Role::Live || strings.is_empty();
+    let mut schema = is_possible.then(|| share(site.domain, role, &first)).flatten();
+    let mut further_strings = Vec::new();
+    for string in strings.iter().skip(1) {
+        let further = schema.and_then(|_| share(site.domain, role, &[*string]));
+        further_strings.push(further.map_or(0, |further| further.id));
+        schema = further.and(schema);
+    }
+    Typed { role, signature, schema, further_strings }
+}
+
+fn share(domain: Handle, role: Role, values: &[Entry]) -> Option<Schema> {
+    // Each name ends in a NUL, so the entries can point into this.
+    let (mut description, mut starts) = (format!("{}", role as u8), Vec::new());
+    for (name, r#type) in values {
+        _ = write!(description, "{}", *r#type as u8);
+        starts.push(description.len());
+        description.push_str(Text::new(name).as_str());
+        description.push('\0');
+    }
+    names::schema(domain, &description, &|| {
+        let Some(mut entries) = Entries::new(role) else { return 0 };
+        for ((_, r#type), start) in values.iter().zip(&starts) {
+            let name = description.as_bytes()[*start..].as_ptr().cast();
+            match r#type {
+                ValueType::Text => {
+                    entries.add(
+                        name,
+                        entry_type(*r#type),
+                        PAYLOAD_ENTRY_FLAG_ARRAY_ZERO_TERMINATED,
+                        0,
+                    );
+                }
+                ValueType::Bool => entries.add(name, bool_type(domain), 0, 8),
+                _ => entries.add(name, entry_type(*r#type), 0, 8),
+            }
+        }
+        entries.register(domain)
+    })
+}
+
+pub(super) fn entry_type(r#type: ValueType) -> u64 {
+    match r#type {
+        ValueType::I32 => PAYLOAD_ENTRY_TYPE_INT32,
+        ValueType::U32 => PAYLOAD_ENTRY_TYPE_UINT32,
+        ValueType::I64 => PAYLOAD_ENTRY_TYPE_INT64,
+        ValueType::U64 => PAYLOAD_ENTRY_TYPE_UINT64,
+        ValueType::F32 => PAYLOAD_ENTRY_TYPE_FLOAT,
+        ValueType::F64 => PAYLOAD_ENTRY_TYPE_DOUBLE,
+        ValueType::Bool => PAYLOAD_ENTRY_TYPE_UINT8,
+        ValueType::Pointer => PAYLOAD_ENTRY_TYPE_ADDRESS,
+        ValueType::Text => PAYLOAD_ENTRY_TYPE_CSTRING_UTF8,
+    }
+}
+
+/// NVTX has no `bool`, but an enumeration shows its names.
+fn bool_type(domain: Handle) -> u64 {
+    let names = [(c"false", 0), (c"true", 1)].map(|(name, value)| PayloadEnum {
+        name: name.as_ptr(),
+        value,
+        is_flag: 0,
+    });
+    let enumeration = PayloadEnumAttr {
+        field_mask: PAYLOAD_ENUM_ATTR_FIELD_ENTRIES
+            | PAYLOAD_ENUM_ATTR_FIELD_NUM_ENTRIES
+            | PAYLOAD_ENUM_ATTR_FIELD_SIZE,
+        name: 0,
+        entries: names.as_ptr(),
+        num_entries: names.len(),
+        size_of_enum: 8,
+        schema_id: 0,
+        extension: 0,
+    };
+    // SAFETY: the description and its entries outlive the call.
+    let id = table::register_enum().map(|register| unsafe { register(domain, &enumeration) });
+    id.filter(|id| *id != 0).unwrap_or(entry_type(ValueType::Bool))
+}

@@ -1,0 +1,69 @@
+//! Which releases of Nsight Systems can be given batches.
+//!
+//! Those up to 2025.5 accept them, but if a thread's ranges do not arrive in the order they
+//! began, the import fails and drops the rest of the report. Batches cannot keep that order: a
+//! live range, from any library, overtakes the ones that wait. No call tells those releases from
+//! later ones, so the version is read from the tool's library.
+
+use std::{fs::File, io::Read, path::Path};
+
+/// A year and a number.
+type Release = (u32, u32);
+
+const FIRST_KNOWN_TO_SORT: Release = (2026, 1);
+
+/// False too where the version cannot be read.
+pub(crate) fn keeps_batches(library: &Path) -> bool {
+    File::open(library).is_ok_and(|file| newest(file) >= FIRST_KNOWN_TO_SORT)
+}
+
+/// Of the C strings of the form `2025.3.2.0`, the greatest. Zeros if there is none.
+fn newest(mut file: impl Read) -> Release {
+    const NO_VERSION: usize = usize::MAX;
+    let (mut newest, mut numbers, mut dots, mut chunk) =
+        ((0, 0), [0_u32; 4], NO_VERSION, [0; 8192]);
+    while let Ok(length @ 1..) = file.read(&mut chunk) {
+        let mut rest = chunk.get(..length).unwrap_or_default();
+        // A slice pattern is quick in debug builds too, and the library has 15 MB.
+        while let [byte, after @ ..] = rest {
+            rest = after;
+            match *byte {
+                0 => {
+                    if dots == 3 && numbers[0] / 100 == 20 {
+                        newest = newest.max((numbers[0], numbers[1]));
+                    }
+                    (numbers, dots) = ([0; 4], 0);
+                }
+                b'.' if dots < 3 => dots += 1,
+                digit @ b'0'..=b'9' if dots <= 3 && numbers[dots] < 10_000 => {
+                    numbers[dots] = numbers[dots] * 10 + u32::from(digit - b'0');
+                }
+                _ => dots = NO_VERSION,
+            }
+        }
+    }
+    newest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{keeps_batches, newest};
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    #[test]
+    fn a_library_with_no_version_gets_no_batches() {
+        assert!(!keeps_batches("missing.so".as_ref()) && !keeps_batches("Cargo.toml".as_ref()));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), cases: 32, ..Default::default() })]
+
+        #[test]
+        fn a_version_is_found_wherever_a_read_splits_it(padding in 8170..8200usize) {
+            let mut file = b"\x002025.5.2.0\x00\x002027.1\x00x2028.1.1.0\x0020290.1.1.0\x002030.1.1.1.0\x00".to_vec();
+            file.resize(padding, b'x');
+            file.extend(b"\x002025.10.1.0\x00");
+            prop_assert_eq!(newest(&file[..]), (2025, 10));
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The built-in recorder of `gpu-range`. It streams Chrome trace JSON, which <https://ui.perfetto.dev> opens,
+//! and sums the ranges up by label.
+//!
+//! `GPU_RANGE_TRACE=file.json` starts it with no code. [`Recorder`] does the same from code.
+#![warn(missing_docs)]
+
+mod clock;
+mod file;
+mod json;
+mod output;
+mod record;
+mod rendered;
+mod ring;
+mod ring_writer;
+mod session;
+mod summary;
+mod trace;
+
+pub use output::{PLUG, gpu_range};
+pub use session::{before_finishing, status};
+pub use summary::{Row, Summary};
+
+use std::{io, path::Path};
+
+/// A recording, which runs until it is finished or dropped, or the process exits.
+///
+/// ```
+/// use gpu_range::recorder::Recorder;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("trace.json");
+/// let recorder = Recorder::start(path)?;
+/// gpu_range::scoped_range!("work", {});
+/// let summary = recorder.finish()?;
+/// assert_eq!(summary.rows[0].label, "work");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use = "the recording ends when this is dropped"]
+pub struct Recorder(());
+
+impl Recorder {
+    /// Starts writing to `path`, in which `%p` stands for the process id. If a running process
+    /// or its children hold that file, this one's id goes before the extension.
+    ///
+    /// # Errors
+    /// If the file cannot be written, or a recording is running, as under `GPU_RANGE_TRACE`.
+    pub fn start(path: impl AsRef<Path>) -> io::Result<Self> {
+        PLUG.install();
+        output::attach_once();
+        session::start(path.as_ref().into(), false)?;
+        gpu_range_core::plug::announce();
+        Ok(Self(()))
+    }
+
+    /// Writes what is left. Ranges that are still open end now.
+    ///
+    /// # Errors
+    /// If a write failed, as on a full disk.
+    pub fn finish(self) -> io::Result<Summary> {
+        std::mem::forget(self);
+        finish()
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        // The writer has reported any failure.
+        _ = finish();
+    }
+}
+
+fn finish() -> io::Result<Summary> {
+    let summary = session::finish();
+    gpu_range_core::plug::announce();
+    summary
+}

@@ -1,0 +1,14 @@
+//! What the macros and the runtime of `gpu-range` must agree on. Use it through that crate.
+#![cfg_attr(not(test), no_std)]
+#![warn(missing_docs)]
+
+mod color;
+mod color_names;
+mod flag;
+mod function_name;
+mod limits;
+
+pub use color::{Color, ParseColorError};
+pub use flag::Flag;
+pub use function_name::write_function_label;
+pub use limits::{TEXT_LIMIT, VALUE_LIMIT, text_problem};

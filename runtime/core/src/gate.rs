@@ -1,0 +1,119 @@
+//! The one word that every site reads.
+
+use std::sync::atomic::{
+    AtomicU64,
+    Ordering::{AcqRel, Acquire, Relaxed},
+};
+
+/// False with the feature `off`, and on platforms that have no profiler.
+pub const COMPILED_IN: bool = cfg!(all(any(unix, windows), not(feature = "off")));
+
+/// The most outputs that can be installed in one run.
+pub const OUTPUT_LIMIT: usize = 12;
+
+const OUTPUTS: u64 = (1 << OUTPUT_LIMIT) - 1;
+/// Stands among the outputs, and so holds the gate open, until profilers have been looked for.
+const NOT_STARTED: u64 = 1 << 15;
+const ATTACHED: u32 = 16;
+const PAUSED: u32 = 32;
+const DISABLED: u64 = 1 << 48;
+const SILENCED: u64 = 1 << 49;
+
+/// Three sets of outputs, 16 bits each: those that record now, are attached, and are paused. The
+/// first follows from the rest of the word.
+static GATE: AtomicU64 = AtomicU64::new(NOT_STARTED << ATTACHED | NOT_STARTED);
+
+/// Whether a site has anything to do.
+#[inline(always)]
+pub fn is_open() -> bool {
+    COMPILED_IN && GATE.load(Relaxed) as u16 != 0
+}
+
+/// Whether an output takes events now.
+#[inline]
+pub fn is_recording() -> bool {
+    !recording().is_empty()
+}
+
+/// Whether an output is attached, though it may be paused, or none has been looked for yet.
+#[inline]
+pub fn may_have_output() -> bool {
+    COMPILED_IN && (GATE.load(Relaxed) >> ATTACHED) as u16 != 0
+}
+
+/// Whether profilers have been looked for.
+#[inline]
+pub fn has_started() -> bool {
+    GATE.load(Acquire) >> ATTACHED & NOT_STARTED == 0
+}
+
+/// False after `set_enabled(false)`, and once a filter that is `off` has been read.
+pub fn is_enabled() -> bool {
+    COMPILED_IN && GATE.load(Relaxed) & (DISABLED | SILENCED) == 0
+}
+
+/// Turns every output off, or on again.
+pub fn set_enabled(is_enabled: bool) {
+    update(DISABLED, !is_enabled);
+}
+
+/// Outputs, by their places.
+pub(crate) struct Places(u64);
+
+impl Places {
+    #[inline]
+    fn is_empty(&self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl Iterator for Places {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        let place = self.0.trailing_zeros() as usize;
+        self.0 &= self.0.wrapping_sub(1);
+        (place < OUTPUT_LIMIT).then_some(place)
+    }
+}
+
+#[inline]
+pub(crate) fn recording() -> Places {
+    Places(GATE.load(Acquire) & OUTPUTS)
+}
+
+pub(crate) fn attached() -> Places {
+    Places(GATE.load(Acquire) >> ATTACHED & OUTPUTS)
+}
+
+pub(crate) fn set_attached(place: usize, is_attached: bool) {
+    update(1 << ATTACHED << place, is_attached);
+}
+
+pub(crate) fn set_paused(place: usize, is_paused: bool) {
+    update(1 << PAUSED << place, is_paused);
+}
+
+pub(crate) fn silence() {
+    update(SILENCED, true);
+}
+
+/// Says whether this call was the one that did it.
+pub(crate) fn finish_start() -> bool {
+    update(NOT_STARTED << ATTACHED, false)
+}
+
+/// Says whether the bit changed.
+fn update(bit: u64, is_set: bool) -> bool {
+    let apply = |gate: u64| {
+        let gate = if is_set { gate | bit } else { gate & !bit } & !0xffff;
+        let recording = (gate >> ATTACHED & !(gate >> PAUSED)) & 0xffff;
+        if gate & (DISABLED | SILENCED) == 0 { gate | recording } else { gate }
+    };
+    let mut gate = GATE.load(Relaxed);
+    while let Err(current) = GATE.compare_exchange(gate, apply(gate), AcqRel, Relaxed) {
+        gate = current;
+    }
+    (gate & bit != 0) != is_set
+}

@@ -1,0 +1,122 @@
+//! One visit to a site, with its arguments evaluated.
+
+use crate::{
+    site::Site,
+    sys::keeping_errno,
+    text::{CText, Text},
+    value::Value,
+};
+use gpu_range_common::{Color, Flag};
+use std::fmt::{Arguments, Write};
+
+/// An event, as an output gets it.
+#[derive(Clone, Copy)]
+pub struct Hit<'a> {
+    pub(crate) site: &'static Site,
+    pub(crate) own_label: Option<&'a Text>,
+    pub(crate) color: Color,
+    /// Never more than the site has names for.
+    pub(crate) values: &'a [Option<Value<'a>>],
+}
+
+impl<'a> Hit<'a> {
+    /// With values in the order of the site's names. Those that have no name are left out.
+    #[inline]
+    pub fn new(site: &'static Site, values: &'a [Option<Value<'a>>]) -> Self {
+        let values = &values[..values.len().min(site.value_names().len())];
+        Self { site, own_label: None, color: site.color(), values }
+    }
+
+    /// Formats the label, then calls `record`. A `Display` may panic or hit a site, so it runs
+    /// while nothing is half done.
+    #[inline]
+    pub fn with_formatted<R>(self, label: Option<Arguments>, record: impl FnOnce(&Hit) -> R) -> R {
+        let (mut text, mut hit);
+        hit = self;
+        if let Some(label) = label {
+            text = Text::EMPTY;
+            _ = keeping_errno(|| text.write_fmt(label));
+            _ = text.write_group(self.site.spec.group);
+            hit.own_label = Some(&text);
+        }
+        record(&hit)
+    }
+
+    /// The same with this label in place of the site's.
+    #[inline]
+    #[must_use]
+    pub fn with_label(self, own_label: Option<&'a Text>) -> Self {
+        Self { own_label, ..self }
+    }
+
+    /// The same with another colour.
+    #[inline]
+    #[must_use]
+    pub fn with_color(self, color: Color) -> Self {
+        Self { color, ..self }
+    }
+
+    /// The annotation that made it.
+    #[inline]
+    pub fn site(&self) -> &'static Site {
+        self.site
+    }
+
+    /// Whether it adds nothing to its site.
+    #[inline]
+    pub fn is_bare(&self) -> bool {
+        self.own_label.is_none() && self.values.is_empty() && self.color == self.site.color()
+    }
+
+    /// The label, formatted.
+    #[inline]
+    pub fn label(&self) -> CText<'a> {
+        self.own_label.map_or(self.site.c_label(), Text::as_c)
+    }
+
+    /// The label, where it is not the site's.
+    #[inline]
+    pub fn own_label(&self) -> Option<&'a Text> {
+        self.own_label
+    }
+
+    /// The colour, which is the site's unless it was given at run time.
+    #[inline]
+    pub fn color(&self) -> Color {
+        self.color
+    }
+
+    /// In the order of [`Site::value_names`], and no more than those.
+    #[inline]
+    pub fn values(&self) -> &'a [Option<Value<'a>>] {
+        self.values
+    }
+
+    /// The payload.
+    #[inline]
+    pub fn payload(&self) -> Option<Value<'a>> {
+        *self.values.first().filter(|_| self.site.has(Flag::Payload))?
+    }
+
+    /// The values that are present, the payload included.
+    pub fn named_values(&self) -> impl Iterator<Item = (&'static str, Value<'a>)> + use<'a> {
+        let names = self.site.value_names().iter();
+        names.zip(self.values).filter_map(|(name, value)| Some((*name, (*value)?)))
+    }
+
+    /// `label [a=1 b=2]`, for outputs that take only a name.
+    pub fn describe(&self) -> Text {
+        Text::build(|text| {
+            text.write_str(self.label().as_str())?;
+            let Some(write_value) = self.site.spec.write_value else { return Ok(()) };
+            let mut separator = " [";
+            for (name, value) in self.site.value_names().iter().zip(self.values) {
+                let Some(value) = value else { continue };
+                [separator, name, "="].iter().try_for_each(|part| text.write_str(part))?;
+                write_value(value, text)?;
+                separator = " ";
+            }
+            if separator == " " { text.write_str("]") } else { Ok(()) }
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! How an output joins the program.
+
+use crate::{
+    filter::Filter,
+    gate::{self, OUTPUT_LIMIT},
+    hit::Hit,
+    named::Named,
+    output::{Attachment, Output},
+    site::Site,
+    sys::{Once, own_library},
+    text::Text,
+    value::Value,
+};
+use std::{
+    any::Any,
+    ptr,
+    sync::atomic::{
+        AtomicPtr, AtomicU32,
+        Ordering::{AcqRel, Acquire, Relaxed},
+    },
+};
+
+/// An output's `Site`, with its type erased.
+pub(crate) type Erased = dyn Any + Send + Sync;
+
+/// An [`Output`]'s functions, and its state in the program. Keep it in a static.
+pub struct Plug {
+    // Each that takes an `Erased` needs one that `register` gave.
+    pub(crate) push: unsafe fn(&'static Erased, &Hit) -> Option<u64>,
+    pub(crate) pop: unsafe fn(&'static Erased, u64, Option<&Value>),
+    pub(crate) wants: unsafe fn(&'static Erased) -> bool,
+    /// Counts the times that it started afresh.
+    pub(crate) epoch: AtomicU32,
+    pub(crate) stack_of: unsafe fn(&'static Erased) -> usize,
+    pub(crate) misnested: unsafe fn(&'static Erased, &'static Site),
+    pub(crate) start: unsafe fn(&'static Erased, &Hit) -> Option<u64>,
+    pub(crate) end: unsafe fn(&'static Erased, u64),
+    pub(crate) mark: unsafe fn(&'static Erased, &Hit),
+    pub(crate) counter: unsafe fn(&'static Erased, &Hit, &Value),
+    pub(crate) register: fn(&'static Site) -> Box<Erased>,
+    pub(crate) exclude: fn(&'static Site),
+    pub(crate) detect: fn() -> Result<(), &'static str>,
+    pub(crate) attach: fn() -> Option<Attachment>,
+    pub(crate) name: fn(Named, &Text),
+    pub(crate) window: fn(bool),
+    pub(crate) flush: fn(),
+    pub(crate) release_thread: fn(),
+    forked: fn() -> bool,
+    pub(crate) attachment: Once<Attachment>,
+}
+
+/// By their places in the gate, which they keep for good.
+static INSTALLED: [AtomicPtr<Plug>; OUTPUT_LIMIT] =
+    [const { AtomicPtr::new(ptr::null_mut()) }; OUTPUT_LIMIT];
+static WATCHER: Once<fn()> = Once::new();
+
+impl Plug {
+    /// For the output `O`.
+    pub const fn new<O: Output>() -> Self {
+        macro_rules! typed {
+            ($function:ident($($argument:ident),*)) => {
+                // SAFETY: the field is an `unsafe fn`, whose caller vouches for the type.
+                |site $(, $argument)*| O::$function(unsafe { &*ptr::from_ref(site).cast() } $(, $argument)*)
+            };
+        }
+        Self {
+            push: typed!(push(hit)),
+            pop: typed!(pop(note, returned)),
+            wants: typed!(wants()),
+            epoch: AtomicU32::new(0),
+            stack_of: typed!(stack_of()),
+            misnested: typed!(misnested(still_open)),
+            start: typed!(start(hit)),
+            end: typed!(end(note)),
+            mark: typed!(mark(hit)),
+            counter: typed!(counter(hit, sample)),
+            register: |site| Box::new(O::register(site)),
+            exclude: O::exclude,
+            detect: O::detect,
+            attach: O::attach,
+            name: O::name,
+            window: O::window,
+            flush: O::flush,
+            release_thread: O::release_thread,
+            forked: O::forked,
+            attachment: Once::new(),
+        }
+    }
+
+    /// Gives it a place in the gate, unless all are taken. The first call may wait for the
+    /// loader, so make it before taking a lock of your own.
+    pub fn install(&'static self) -> Option<usize> {
+        let own = ptr::from_ref(self).cast_mut();
+        for (place, slot) in INSTALLED.iter().enumerate().filter(|_| gate::COMPILED_IN) {
+            match slot.compare_exchange(ptr::null_mut(), own, AcqRel, Acquire) {
+                Ok(_) if place == 0 => hook_into_process(),
+                Err(other) if other != own => continue,
+                _ => {}
+            }
+            return Some(place);
+        }
+        if gate::COMPILED_IN {
+            crate::notice_once!("an output is left out: a program holds {OUTPUT_LIMIT} at most");
+        }
+        None
+    }
+
+    /// Starts or stops its events. Call [`announce`] afterwards, with no lock held.
+    pub fn set_attached(&'static self, is_attached: bool) {
+        self.install().into_iter().for_each(|place| gate::set_attached(place, is_attached));
+    }
+
+    /// While it is paused it hears of windows and names, but sites cost what they do idle.
+    pub fn set_paused(&'static self, is_paused: bool) {
+        self.install().into_iter().for_each(|place| gate::set_paused(place, is_paused));
+    }
+
+    /// Whether it takes events now.
+    pub fn is_recording(&self) -> bool {
+        gate::recording().filter_map(at).any(|plug| ptr::eq(plug, self))
+    }
+}
+
+#[inline]
+pub(crate) fn at(place: usize) -> Option<&'static Plug> {
+    // SAFETY: a slot holds null or a `&'static Plug`.
+    unsafe { INSTALLED.get(place)?.load(Acquire).as_ref() }
+}
+
+pub(crate) fn installed() -> impl Iterator<Item = &'static Plug> {
+    (0..).map_while(at)
+}
+
+pub(crate) fn attached() -> impl Iterator<Item = &'static Plug> {
+    gate::attached().filter_map(at)
+}
+
+/// Has [`announce`] call `watcher`, for one who caches whether any output is attached.
+pub fn watch(watcher: &'static fn()) {
+    WATCHER.set_static(watcher);
+}
+
+/// Tells the watcher that an output has come or gone.
+pub fn announce() {
+    WATCHER.get().into_iter().for_each(|watcher| watcher());
+}
+
+fn hook_into_process() {
+    #[cfg_attr(not(unix), allow(dead_code))]
+    extern "C" fn in_child() {
+        for plug in installed().filter(|plug| (plug.forked)()) {
+            plug.epoch.fetch_add(1, Relaxed);
+        }
+    }
+    #[cfg(unix)]
+    // SAFETY: `Output::forked` does only what is safe straight after a fork.
+    unsafe {
+        libc::pthread_atfork(None, None, Some(in_child));
+    }
+    own_library::pin();
+    Filter::get();
+}

@@ -1,0 +1,166 @@
+//! What is known of a site at compile time.
+//!
+//! A setter stores a pointer to the code that its option needs, so a program links only that.
+#![cfg_attr(not(feature = "std"), allow(dead_code, reason = "only outputs read a site"))]
+
+use crate::value::Value;
+use core::{fmt, panic::Location};
+use gpu_range_common::{Color, Flag, VALUE_LIMIT, text_problem, write_function_label};
+
+type WriteLabel = fn(path: &str, is_method: bool, &mut dyn fmt::Write) -> fmt::Result;
+type WriteValue = fn(&Value, &mut dyn fmt::Write) -> fmt::Result;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Name {
+    Text(&'static str),
+    /// Gives the path of a type declared in the function. `type_name` is not const.
+    Function(fn() -> &'static str, WriteLabel),
+}
+
+/// The constant part of a site.
+#[derive(Clone, Copy)]
+pub struct Spec {
+    pub(crate) name: Name,
+    pub(crate) group: Option<&'static str>,
+    pub(crate) domain: Option<&'static str>,
+    pub(crate) category: Option<&'static str>,
+    pub(crate) color: Option<Color>,
+    pub(crate) value_names: &'static [&'static str],
+    pub(crate) write_value: Option<WriteValue>,
+    /// Set where the filter needs Unicode's tables to ignore letter case.
+    pub(crate) same_letter: Option<fn(char, char) -> bool>,
+    pub(crate) file: &'static str,
+    pub(crate) line: u32,
+    flags: u16,
+}
+
+pub(crate) fn same_letter(a: char, b: char) -> bool {
+    a == b || a.to_lowercase().eq(b.to_lowercase())
+}
+
+impl Spec {
+    const fn new(name: Name) -> Self {
+        Self {
+            name,
+            group: None,
+            domain: None,
+            category: None,
+            color: None,
+            value_names: &[],
+            write_value: None,
+            same_letter: None,
+            file: "",
+            line: 0,
+            flags: 0,
+        }
+    }
+
+    /// With this label or template.
+    pub const fn named(name: &'static str) -> Self {
+        Self::new(Name::Text(name)).filtered_by(name)
+    }
+
+    /// Labelled after the function in which the type that `path` names is declared.
+    pub const fn function(path: fn() -> &'static str) -> Self {
+        Self::new(Name::Function(path, write_function_label))
+    }
+
+    /// Notes text that the filter may be matched against.
+    pub const fn filtered_by(mut self, text: &str) -> Self {
+        if !text.is_ascii() {
+            self.same_letter = Some(same_letter);
+        }
+        self
+    }
+
+    /// Places the site at the caller, in its crate's default domain.
+    #[track_caller]
+    pub const fn here(mut self, default_domain: Option<&'static str>) -> Self {
+        if let Some(domain) = default_domain
+            && !domain.trim_ascii().is_empty()
+        {
+            self = self.domain(domain.trim_ascii());
+        }
+        self.at(Location::caller().file(), Location::caller().line())
+    }
+
+    /// Places the site in the source.
+    pub const fn at(mut self, file: &'static str, line: u32) -> Self {
+        (self.file, self.line) = (file, line);
+        self
+    }
+
+    /// Names the values that each hit brings. Those past the limit are left out.
+    pub const fn values(mut self, names: &'static [&'static str]) -> Self {
+        self.value_names =
+            if names.len() > VALUE_LIMIT { names.split_at(VALUE_LIMIT).0 } else { names };
+        self.write_value = Some(|value, out| write!(out, "{value}"));
+        self
+    }
+
+    /// Whether it has names for values.
+    pub const fn has_values(&self) -> bool {
+        !self.value_names.is_empty()
+    }
+
+    /// Makes the label `name::group`.
+    pub const fn group(mut self, group: &'static str) -> Self {
+        self.group = Some(group);
+        self.filtered_by(group)
+    }
+
+    /// Sets the domain.
+    pub const fn domain(mut self, domain: &'static str) -> Self {
+        self.domain = Some(domain);
+        self.filtered_by(domain)
+    }
+
+    /// Sets the category.
+    pub const fn category(mut self, category: &'static str) -> Self {
+        self.category = Some(category);
+        self
+    }
+
+    /// Sets the colour.
+    pub const fn color(mut self, color: Color) -> Self {
+        self.color = Some(color);
+        self
+    }
+
+    /// Sets a flag.
+    pub const fn with(mut self, flag: Flag) -> Self {
+        self.flags |= 1 << flag as u16;
+        self
+    }
+
+    /// Whether a flag is set.
+    #[inline]
+    pub const fn has(&self, flag: Flag) -> bool {
+        self.flags & 1 << flag as u16 != 0
+    }
+}
+
+macro_rules! setters {
+    ($($setter:ident => $flag:ident),*) => {
+        #[doc(hidden)]
+        impl Spec {
+            $(pub const fn $setter(self) -> Self { self.with(Flag::$flag) })*
+            pub const fn instant(self) -> Self { self }
+        }
+    };
+}
+
+setters! {
+    formatted => Formatted, method => Method, payload => Payload, returns => Returns,
+    start_end => StartEnd, batch => Batch, capture => Capture, sync => Sync, verbose => Verbose
+}
+
+/// Checks text from a `const`, which the macros cannot read. It only ever runs at compile time,
+/// where a panic is an error at the user's token.
+#[track_caller]
+pub const fn checked(text: &'static str) -> &'static str {
+    if let Some(problem) = text_problem(text) {
+        panic!("{}", problem);
+    }
+    text
+}

@@ -1,0 +1,188 @@
+//! A thread's open push/pop ranges. It remembers who took each push, so a pop asks neither the
+//! gate nor the filter.
+
+use crate::{binding::Binding, hit::Hit, value::Value};
+use std::ptr;
+
+/// How many ranges may wait for the ones inside them.
+const OVERDUE_LIMIT: usize = 64;
+
+/// Tells a range from its thread's others, and grows up the stack. Zero is a range that nothing took.
+pub type Serial = u64;
+
+/// What a range is found by, where no guard holds its serial.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Key {
+    /// It is ended by hand, latest first.
+    Manual,
+    /// An id of the caller's.
+    Id(u64),
+}
+
+/// A range has a frame for each output that took it, and one more if it has a key.
+#[derive(Clone, Copy)]
+struct Frame {
+    serial: Serial,
+    owner: Owner,
+    note: u64,
+    /// It has ended, but a range opened after it has not.
+    is_overdue: bool,
+    /// An overdue frame waits for this one.
+    is_awaited: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Owner {
+    Output(&'static Binding),
+    Key(Key),
+}
+
+impl Frame {
+    #[inline]
+    fn binding(&self) -> Option<&'static Binding> {
+        match self.owner {
+            Owner::Output(binding) => Some(binding),
+            Owner::Key(_) => None,
+        }
+    }
+
+    /// Whether a pop meant for one of the two would end the other.
+    fn shares_a_stack(&self, other: &Self) -> bool {
+        let both = self.binding().zip(other.binding());
+        both.is_some_and(|(a, b)| ptr::eq(a.plug, b.plug) && a.stack_of() == b.stack_of())
+    }
+
+    #[inline]
+    fn pop(&self, returned: Option<&Value>) {
+        if let Some(binding) = self.binding() {
+            binding.pop(self.note, returned);
+        }
+    }
+}
+
+pub(crate) struct Stack {
+    frames: Vec<Frame>,
+    latest: Serial,
+    overdue: usize,
+}
+
+impl Stack {
+    pub(crate) const EMPTY: Self = Self { frames: Vec::new(), latest: 0, overdue: 0 };
+
+    #[inline]
+    pub(crate) fn push(&mut self, hit: &Hit) -> Serial {
+        self.latest += 1;
+        let mut serial = 0;
+        for binding in Binding::all(hit.site) {
+            if let Some(note) = binding.push(hit) {
+                serial = self.latest;
+                self.add(serial, Owner::Output(binding), note);
+            }
+        }
+        serial
+    }
+
+    #[inline]
+    fn add(&mut self, serial: Serial, owner: Owner, note: u64) {
+        self.frames.push(Frame { serial, owner, note, is_overdue: false, is_awaited: false });
+    }
+
+    #[inline]
+    pub(crate) fn pop(&mut self, serial: Serial, returned: Option<&Value>) {
+        if self.frames.last().is_some_and(|frame| frame.serial > serial) {
+            return self.pop_out_of_order(serial, returned);
+        }
+        while let Some(frame) = self.frames.pop_if(|frame| frame.serial == serial) {
+            frame.pop(returned);
+            if frame.is_awaited {
+                self.pop_overdue(self.frames.len(), frame);
+            }
+        }
+    }
+
+    pub(crate) fn push_filed(&mut self, hit: Option<&Hit>, key: Key, note: u64) {
+        match hit {
+            Some(hit) => _ = self.push(hit),
+            None => self.latest += 1,
+        }
+        self.add(self.latest, Owner::Key(key), note);
+    }
+
+    /// Pops the latest range that has this key, and gives its note.
+    pub(crate) fn pop_filed(&mut self, key: Key) -> Option<u64> {
+        let has_key = |frame: &&Frame| matches!(frame.owner, Owner::Key(known) if known == key);
+        let Frame { serial, note, .. } = *self.frames.iter().rfind(has_key)?;
+        self.pop(serial, None);
+        Some(note)
+    }
+
+    /// A tool can only pop its innermost range. Where that is another, this one waits for it.
+    #[cold]
+    fn pop_out_of_order(&mut self, serial: Serial, returned: Option<&Value>) {
+        let (mut index, mut waiting) = (self.frames.partition_point(|f| f.serial <= serial), 0);
+        while let Some((below, above)) = self.frames.split_at_mut_checked(index)
+            && let Some(frame) = below.last_mut().filter(|frame| frame.serial == serial)
+        {
+            index -= 1;
+            let Some(inner) = above.iter_mut().find(|inner| inner.shares_a_stack(frame)) else {
+                let (frame, before) = (self.frames.remove(index), self.frames.len());
+                frame.pop(returned);
+                if frame.is_awaited {
+                    self.pop_overdue(index, frame);
+                }
+                index -= before - self.frames.len();
+                continue;
+            };
+            (frame.is_overdue, inner.is_awaited) = (true, true);
+            (self.overdue, waiting) = (self.overdue + 1, waiting + 1);
+            let open =
+                above.iter().rev().filter(|inner| !inner.is_overdue).find_map(Frame::binding);
+            if let Some((ended, Binding { site: inner, .. })) = frame.binding().zip(open) {
+                ended.misnested(inner);
+                crate::notice_once!(
+                    "range {:?} ended while {inner:?} was open inside it, and is shown until that \
+                     one ends; use a start/end range for work that overlaps",
+                    ended.site
+                );
+            }
+        }
+        // Ranges that always overlap would pile up for ever.
+        if waiting != 0 && self.overdue > OVERDUE_LIMIT * waiting {
+            self.cut_short(false);
+        }
+    }
+
+    /// Pops the frames under `index` that were waiting for `popped`, or for each other.
+    #[cold]
+    fn pop_overdue(&mut self, mut index: usize, mut popped: Frame) {
+        while popped.is_awaited
+            && let Some(under) =
+                self.frames[..index].iter().rposition(|f| f.shares_a_stack(&popped))
+        {
+            (index, popped) = (under, self.frames.remove(under));
+            self.overdue -= 1;
+            popped.pop(None);
+        }
+    }
+
+    /// Pops from the top, until all are gone or none is overdue. Keys stay, for those who hold them.
+    #[cold]
+    pub(crate) fn cut_short(&mut self, pops_all: bool) {
+        let mut keys = Vec::new();
+        while let Some(frame) = self.frames.pop_if(|_| pops_all || self.overdue != 0) {
+            self.overdue -= usize::from(frame.is_overdue);
+            frame.pop(None);
+            if frame.binding().is_none() && !pops_all {
+                keys.push(frame);
+            }
+        }
+        while let Some(key) = keys.pop() {
+            self.frames.push(key);
+        }
+    }
+
+    /// Frees its memory and says so, unless a range is open.
+    pub(crate) fn free_if_empty(&mut self) -> bool {
+        self.frames.is_empty().then(|| self.frames = Vec::new()).is_some()
+    }
+}

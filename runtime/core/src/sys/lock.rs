@@ -1,0 +1,156 @@
+//! Exclusion for rare work, which cannot deadlock: it knows its holder's process and thread.
+
+use super::{errno::keeping_errno, thread_id};
+use std::{
+    cell::UnsafeCell,
+    marker::PhantomData,
+    ptr,
+    sync::atomic::{
+        AtomicPtr, AtomicU64,
+        Ordering::{AcqRel, Acquire, Relaxed, Release},
+    },
+    time::Duration,
+};
+
+const NAP: Duration = Duration::from_micros(200);
+/// After about 5 s, a thread concludes that the holder is waiting for it.
+const PATIENCE_IN_NAPS: u32 = 20_000;
+/// Set by the first waiter to run out of patience, so that the next need not wait.
+const STUCK: u64 = 1 << 63;
+
+struct Holder(AtomicU64);
+
+struct Held<'a> {
+    holder: &'a Holder,
+    /// It was taken from a thread that a fork left behind.
+    is_inherited: bool,
+}
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        self.holder.0.store(0, Release);
+    }
+}
+
+impl Holder {
+    /// Gives `None` if this thread is the holder already, or the holder is stuck.
+    #[cold]
+    fn acquire(&self) -> Option<Held<'_>> {
+        // Elsewhere there is no process id to ask for, and nothing to record.
+        let process = if cfg!(any(unix, windows)) { std::process::id() } else { return None };
+        let me = (u64::from(process) << 32 | thread_id::number() & 0xffff_ffff) & !STUCK;
+        let (mut awaited, mut naps) = (0, 0);
+        loop {
+            let other = self.0.load(Relaxed);
+            if other == 0 || (other & !STUCK) >> 32 != me >> 32 {
+                if self.0.compare_exchange(other, me, Acquire, Relaxed).is_ok() {
+                    return Some(Held { holder: self, is_inherited: other != 0 });
+                }
+                continue;
+            }
+            if other == me || other & STUCK != 0 {
+                return None;
+            }
+            (awaited, naps) = (other, if other == awaited { naps + 1 } else { 0 });
+            if naps > PATIENCE_IN_NAPS {
+                _ = self.0.compare_exchange(other, other | STUCK, Relaxed, Relaxed);
+            }
+            keeping_errno(|| std::thread::sleep(NAP));
+        }
+    }
+}
+
+/// A lock that gives up where a `Mutex` would deadlock.
+pub struct ColdLock<T> {
+    holder: Holder,
+    value: UnsafeCell<Option<T>>,
+}
+
+// SAFETY: only the holder touches the value.
+unsafe impl<T: Send> Sync for ColdLock<T> {}
+
+impl<T: Default> ColdLock<T> {
+    /// Its value starts as the default.
+    #[allow(clippy::new_without_default, reason = "it is for statics")]
+    pub const fn new() -> Self {
+        Self { holder: Holder(AtomicU64::new(0)), value: UnsafeCell::new(None) }
+    }
+
+    /// Gives `None` if this thread holds the lock already, or the holder is stuck.
+    #[cold]
+    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
+        let held = self.holder.acquire()?;
+        // SAFETY: this thread is the holder. An inherited value may be half written, so it is
+        // replaced without being read or dropped.
+        let value = unsafe {
+            if held.is_inherited {
+                self.value.get().write(None);
+            }
+            &mut *self.value.get()
+        };
+        Some(work(value.get_or_insert_default()))
+    }
+}
+
+/// A value that is set once, kept for the rest of the run, and read without a lock.
+pub struct Once<T: 'static> {
+    value: AtomicPtr<T>,
+    maker: Holder,
+    _shared: PhantomData<&'static T>,
+}
+
+impl<T> Default for Once<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> Once<T> {
+    /// With no value.
+    pub const fn new() -> Self {
+        let (value, maker) = (AtomicPtr::new(ptr::null_mut()), Holder(AtomicU64::new(0)));
+        Self { value, maker, _shared: PhantomData }
+    }
+
+    /// The value, if it has been set.
+    #[inline]
+    pub fn get(&self) -> Option<&'static T> {
+        // SAFETY: the pointer is null, or to a value that is never freed.
+        unsafe { self.value.load(Acquire).as_ref() }
+    }
+
+    /// Sets the value without allocating.
+    pub fn set_static(&self, value: &'static T) {
+        self.value.store(ptr::from_ref(value).cast_mut(), Release);
+    }
+
+    /// Never waits. If another thread came first, gives that one's value, and this one back.
+    pub fn try_set(&self, value: Box<T>) -> (&'static T, Option<Box<T>>) {
+        let new = Box::into_raw(value);
+        // SAFETY: what is published is never freed, and what is not is still ours alone.
+        unsafe {
+            match self.value.compare_exchange(ptr::null_mut(), new, AcqRel, Acquire) {
+                Ok(_) => (&*new, None),
+                Err(first) => (&*first, Some(Box::from_raw(new))),
+            }
+        }
+    }
+
+    /// Runs `make` on one thread, while the others that want this very value wait. Gives `None`
+    /// where waiting would deadlock, and remembers nothing of that.
+    #[inline]
+    pub fn get_or_make(&self, make: impl FnOnce() -> T) -> Option<&'static T> {
+        self.get().or_else(|| self.make(make))
+    }
+
+    #[cold]
+    fn make(&self, make: impl FnOnce() -> T) -> Option<&'static T> {
+        let held = self.maker.acquire();
+        self.get().or_else(|| held.as_ref().map(|_| self.try_set(Box::new(make())).0))
+    }
+
+    /// Makes it empty again. Those who have the old value keep it.
+    pub fn forget(&self) {
+        self.value.store(ptr::null_mut(), Release);
+    }
+}

@@ -1,0 +1,213 @@
+//! Typed values, and the Rust types that become them.
+
+use core::{fmt, ptr::NonNull};
+
+/// A payload, a field or a counter's sample. Integers under 32 bits are widened to 32.
+///
+/// ```
+/// use gpu_range::{Value, mark, testing};
+/// let events = testing::record(|| mark!("load", fields(bytes = 7_u64, path = "a.bin")));
+/// assert_eq!(events[0].field("bytes"), Some(Value::U64(7)));
+/// assert_eq!(events[0].field("path"), Some(Value::Str("a.bin")));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant is named after its type")]
+pub enum Value<'a> {
+    I32(i32),
+    U32(u32),
+    I64(i64),
+    U64(u64),
+    F32(f32),
+    F64(f64),
+    Bool(bool),
+    /// An address, which is never read.
+    Pointer(usize),
+    I128(i128),
+    U128(u128),
+    Char(char),
+    Str(&'a str),
+}
+
+/// How an output stores a value: in one word, or as text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each variant is named after its type")]
+pub enum ValueType {
+    I32 = 1,
+    U32,
+    I64,
+    U64,
+    F32,
+    F64,
+    Bool,
+    Pointer,
+    Text,
+}
+
+impl ValueType {
+    /// The type that casts to this number.
+    #[inline]
+    pub fn from_number(number: u64) -> Option<Self> {
+        use ValueType::*;
+        [I32, U32, I64, U64, F32, F64, Bool, Pointer, Text]
+            .get(number.checked_sub(1)? as usize)
+            .copied()
+    }
+}
+
+impl Value<'_> {
+    /// For outputs: the type, and the bits unless that is `Text`.
+    #[inline]
+    pub fn word(&self) -> (ValueType, u64) {
+        match *self {
+            Self::I32(n) => (ValueType::I32, n as u64),
+            Self::U32(n) => (ValueType::U32, n.into()),
+            Self::I64(n) => (ValueType::I64, n as u64),
+            Self::U64(n) => (ValueType::U64, n),
+            Self::F32(n) => (ValueType::F32, n.to_bits().into()),
+            Self::F64(n) => (ValueType::F64, n.to_bits()),
+            Self::Bool(flag) => (ValueType::Bool, flag.into()),
+            Self::Pointer(address) => (ValueType::Pointer, address as u64),
+            Self::I128(n) => {
+                i64::try_from(n).map_or((ValueType::Text, 0), |n| (ValueType::I64, n as u64))
+            }
+            Self::U128(n) => u64::try_from(n).map_or((ValueType::Text, 0), |n| (ValueType::U64, n)),
+            Self::Char(_) | Self::Str(_) => (ValueType::Text, 0),
+        }
+    }
+
+    /// For outputs: a counter's sample, as an `I64`, a `U64` or an `F64`.
+    pub fn sample(&self) -> (ValueType, u64) {
+        let float = |n: f64| (ValueType::F64, n.to_bits());
+        match (*self, self.word()) {
+            (_, (ValueType::I32, bits)) => (ValueType::I64, bits),
+            (_, (ValueType::U32, bits)) => (ValueType::U64, bits),
+            (Self::F32(n), _) => float(n.into()),
+            (Self::I128(n), (ValueType::Text, _)) => float(n as f64),
+            (Self::U128(n), (ValueType::Text, _)) => float(n as f64),
+            (_, word) => word,
+        }
+    }
+}
+
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::I32(n) => n.fmt(f),
+            Self::U32(n) => n.fmt(f),
+            Self::I64(n) => n.fmt(f),
+            Self::U64(n) => n.fmt(f),
+            Self::I128(n) => n.fmt(f),
+            Self::U128(n) => n.fmt(f),
+            // `Debug` uses an exponent where `Display` would write 300 zeros.
+            Self::F32(n) => fmt::Debug::fmt(n, f),
+            Self::F64(n) => fmt::Debug::fmt(n, f),
+            Self::Bool(flag) => flag.fmt(f),
+            Self::Pointer(address) => write!(f, "{address:#x}"),
+            Self::Char(c) => c.fmt(f),
+            Self::Str(text) => text.fmt(f),
+        }
+    }
+}
+
+/// A primitive integer or float, or a reference to one: what a payload or a counter takes.
+///
+/// ```
+/// gpu_range::mark!("loss", payload = 0.25_f32);
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "a payload or a counter's value must be a number, and `{Self}` is not",
+    label = "not a primitive integer or float",
+    note = "cast it with `as`, or record it in `fields(..)`"
+)]
+pub trait Number: Copy + sealed::Sealed {
+    #[doc(hidden)]
+    fn into_value(self) -> Value<'static>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl<N: Sealed> Sealed for &N {}
+}
+
+/// A type that `fields(..)` records without `%` or `?`.
+///
+/// ```
+/// use gpu_range::{Field, Value};
+/// struct LayerId(u32);
+/// impl Field for LayerId {
+///     fn value(&self) -> Value<'_> {
+///         Value::U32(self.0)
+///     }
+/// }
+/// gpu_range::mark!("layer", fields(id = LayerId(3)));
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be recorded as a typed field",
+    label = "write `%` before this to use `Display`, or `?` to use `Debug`",
+    note = "typed fields are integers, floats, `bool`, `char`, pointers and strings"
+)]
+pub trait Field {
+    /// What to record.
+    fn value(&self) -> Value<'_>;
+}
+
+macro_rules! fields {
+    ($([$($generics:tt)*] $type:ty, $this:ident => $value:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Field for $type {
+            #[inline]
+            fn value(&self) -> Value<'_> {
+                let $this = self;
+                $value
+            }
+        }
+    )*};
+}
+
+macro_rules! numbers {
+    ($($variant:ident: $($type:ty)*;)*) => {$($(
+        #[diagnostic::do_not_recommend]
+        impl Number for $type {
+            #[inline]
+            fn into_value(self) -> Value<'static> {
+                Value::$variant(self as _)
+            }
+        }
+        impl sealed::Sealed for $type {}
+        fields!([] $type, number => number.into_value(););
+    )*)*};
+}
+
+numbers! {
+    I32: i8 i16 i32; I64: i64 isize; I128: i128; F32: f32;
+    U32: u8 u16 u32; U64: u64 usize; U128: u128; F64: f64;
+}
+
+#[diagnostic::do_not_recommend]
+impl<N: Number> Number for &N {
+    #[inline]
+    fn into_value(self) -> Value<'static> {
+        (*self).into_value()
+    }
+}
+
+fields! {
+    [] bool, flag => Value::Bool(*flag);
+    [] char, c => Value::Char(*c);
+    [] str, text => Value::Str(text);
+    [T: ?Sized] *const T, pointer => Value::Pointer(pointer.addr());
+    [T: ?Sized] *mut T, pointer => Value::Pointer(pointer.addr());
+    [T: ?Sized] NonNull<T>, pointer => Value::Pointer(pointer.addr().get());
+    [T: Field + ?Sized] &T, inner => (**inner).value();
+    [T: Field + ?Sized] &mut T, inner => (**inner).value();
+}
+
+#[cfg(feature = "std")]
+fields! {
+    [] String, text => Value::Str(text);
+    [] std::borrow::Cow<'_, str>, text => Value::Str(text);
+    [] Box<str>, text => Value::Str(text);
+    [] std::rc::Rc<str>, text => Value::Str(text);
+    [] std::sync::Arc<str>, text => Value::Str(text);
+}

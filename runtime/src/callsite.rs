@@ -1,0 +1,48 @@
+//! The static that a macro emits.
+#![allow(missing_docs, reason = "only the macros use it")]
+
+use crate::{control, outputs};
+use gpu_range_core::{Site, Spec, emit, gate, startup, sys::Once};
+
+pub struct Callsite {
+    site: Once<Site>,
+    /// What comes before its first event. It is chosen at compile time, so that a program with no
+    /// values links no encoder.
+    prepare: fn() -> bool,
+    spec: Spec,
+}
+
+impl Callsite {
+    pub const fn new(spec: Spec) -> Self {
+        fn start_with_values() -> bool {
+            outputs::link_values();
+            control::start()
+        }
+        let prepare = if spec.has_values() { start_with_values } else { control::start };
+        Self { site: Once::new(), prepare, spec }
+    }
+
+    /// The site, if something records it now. Idle, this is one load and one branch.
+    #[inline]
+    pub fn wanted(&'static self) -> Option<&'static Site> {
+        if gate::is_open() { self.wanted_past_gate() } else { None }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn wanted_past_gate(&'static self) -> Option<&'static Site> {
+        self.admitted().filter(|site| emit::is_wanted(site))
+    }
+
+    /// The site, unless the filter leaves it out or nothing has recorded yet.
+    #[inline]
+    pub(crate) fn admitted(&'static self) -> Option<&'static Site> {
+        self.site.get().or_else(|| self.make_site()).filter(|site| site.is_admitted())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn make_site(&'static self) -> Option<&'static Site> {
+        (self.prepare)().then(|| startup::make_site(&self.site, &self.spec))?
+    }
+}

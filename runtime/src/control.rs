@@ -1,0 +1,112 @@
+//! Start-up, and what a program may ask or change while it runs.
+
+use crate::{outputs, status::Status};
+use gpu_range_core::{
+    Named, correlation,
+    filter::Filter,
+    gate, names, startup,
+    sys::{env, terminal::notice},
+    text::split_once,
+    thread,
+};
+
+/// Looks for profilers, unless that has been done, and says whether it now has.
+#[inline(never)]
+pub(crate) fn start() -> bool {
+    if startup::start(outputs::LISTED) {
+        if outputs::misses_recorder() {
+            notice(format_args!(
+                "GPU_RANGE_TRACE is set, but this build has no recorder: \
+                 add `--features gpu-range/recorder` to the cargo command"
+            ));
+        }
+        if env::switch(c"GPU_RANGE_LOG") == Some(true) {
+            thread::unrecorded(log_status);
+        }
+    }
+    gate::COMPILED_IN && gate::has_started()
+}
+
+fn log_status() {
+    let status = format!("{}\n", Status::now());
+    let mut rest = &*status;
+    while let Some((line, after)) = split_once(rest, b'\n') {
+        notice(format_args!("{line}"));
+        rest = after;
+    }
+}
+
+pub(crate) fn is_enabled() -> bool {
+    thread::unrecorded(Filter::get);
+    gate::is_enabled()
+}
+
+/// Whether anything is there to record, even if it is paused or turned off for now.
+#[cfg(feature = "tracing")]
+pub(crate) fn has_output() -> bool {
+    start() && gate::may_have_output() && !Filter::get().is_off()
+}
+
+/// Looks for profilers, if no annotation has yet, and reports what it found.
+///
+/// ```
+/// assert!(gpu_range::status().to_string().contains("NVTX: "));
+/// ```
+pub fn status() -> Status {
+    start();
+    Status::now()
+}
+
+/// Whether a profiler, the recorder or an observer is taking events.
+///
+/// Annotations ask this themselves. Use it to skip other work that only a profile needs.
+///
+/// ```
+/// if gpu_range::is_recording() {
+///     let checksum: u32 = (0..1000).sum();
+///     gpu_range::mark!("weights", payload = checksum);
+/// }
+/// ```
+#[inline]
+pub fn is_recording() -> bool {
+    gate::is_open() && start() && gate::is_recording()
+}
+
+/// Turns recording off or on again, for the whole process. Ranges that are open still close.
+///
+/// ```
+/// gpu_range::set_enabled(false);
+/// assert!(!gpu_range::is_recording());
+/// gpu_range::set_enabled(true);
+/// ```
+pub fn set_enabled(enabled: bool) {
+    gate::set_enabled(enabled);
+}
+
+/// Tags the events that `work` makes on this thread with an id of yours, such as a request's.
+///
+/// ```
+/// let events = gpu_range::testing::record(|| {
+///     gpu_range::with_correlation(42, || gpu_range::mark!("request"));
+/// });
+/// assert_eq!(events[0].external_id, Some(42));
+/// ```
+pub fn with_correlation<R>(id: u64, work: impl FnOnce() -> R) -> R {
+    let _scope = correlation::Scope::enter(id);
+    work()
+}
+
+/// Names the calling thread in every profiler. The operating system's name for it stays.
+///
+/// ```
+/// # let rank = 0;
+/// gpu_range::name_thread(format!("worker {rank}"));
+/// ```
+pub fn name_thread(name: impl AsRef<str>) {
+    give_name(Named::Thread, name.as_ref());
+}
+
+pub(crate) fn give_name(named: Named, name: &str) {
+    start();
+    names::give(named, name);
+}

@@ -1,0 +1,51 @@
+//! What every form of annotation has in common.
+
+use crate::callsite::Callsite;
+use gpu_range_core::{Hit, Site, Value, gate};
+use std::fmt::Arguments;
+
+/// What a macro's expansion gives: a guard, a range, or nothing.
+pub trait Form: Sized {
+    /// When nothing records the site.
+    fn idle(callsite: &'static Callsite) -> Self;
+
+    /// Sends the event to the outputs.
+    fn record(hit: &Hit) -> Self;
+
+    /// A site with nothing to evaluate.
+    #[inline]
+    fn bare(callsite: &'static Callsite) -> Self {
+        if gate::is_open() { Self::bare_past_gate(callsite) } else { Self::idle(callsite) }
+    }
+
+    /// The rest of `bare`.
+    fn bare_past_gate(callsite: &'static Callsite) -> Self;
+
+    /// A site whose arguments have been evaluated.
+    fn open(site: &'static Site, label: Option<Arguments>, values: &[Option<Value>]) -> Self;
+}
+
+/// The parts of a [`Form`] that stay out of line. As default methods they would be
+/// compiled again in every crate that uses them.
+macro_rules! entry_points {
+    () => {
+        #[cold]
+        #[inline(never)]
+        fn bare_past_gate(callsite: &'static $crate::callsite::Callsite) -> Self {
+            match callsite.admitted() {
+                Some(site) => Self::record(&gpu_range_core::Hit::new(site, &[])),
+                None => Self::idle(callsite),
+            }
+        }
+
+        #[inline(never)]
+        fn open(
+            site: &'static gpu_range_core::Site,
+            label: Option<std::fmt::Arguments>,
+            values: &[Option<gpu_range_core::Value>],
+        ) -> Self {
+            gpu_range_core::Hit::new(site, values).with_formatted(label, Self::record)
+        }
+    };
+}
+pub(super) use entry_points;

@@ -1,0 +1,126 @@
+//! What annotations expand to without `std`. They are type-checked, and nothing ever runs them.
+#![allow(missing_docs, reason = "with `std`, the same names have docs")]
+
+use crate::expansion::{error::NoOpenRange, hooked::Hook};
+use core::{fmt::Arguments, marker::PhantomData};
+use gpu_range_core::{Named, Spec, Value};
+use gpu_range_device::Stream;
+
+pub struct Callsite;
+
+/// There is none. It is no empty type, which would make the arguments look unreachable.
+pub struct Site(());
+
+impl Callsite {
+    pub const fn new(_: Spec) -> Self {
+        Self
+    }
+
+    #[inline(always)]
+    pub fn wanted(&'static self) -> Option<Site> {
+        None
+    }
+}
+
+pub trait Form: Default {
+    #[inline(always)]
+    fn idle(_: &'static Callsite) -> Self {
+        Self::default()
+    }
+
+    #[inline(always)]
+    fn bare(_: &'static Callsite) -> Self {
+        Self::default()
+    }
+
+    fn open(_: Site, _: Option<Arguments>, _: &[Option<Value>]) -> Self {
+        Self::default()
+    }
+}
+
+#[derive(Debug, Default)]
+#[must_use = "the range ends when this is dropped"]
+pub struct Guard(PhantomData<*const ()>);
+
+#[derive(Debug, Default)]
+#[must_use = "the range ends when this is dropped"]
+pub struct Range(());
+
+#[derive(Default)]
+pub struct Nothing;
+
+pub struct OnDevice(PhantomData<Guard>);
+
+pub use Nothing as Counter;
+pub use Nothing as EachPoll;
+pub use Nothing as Manual;
+pub use Nothing as Mark;
+pub use Nothing as Text;
+pub use Nothing as WholeLife;
+pub use Nothing as Window;
+pub use Nothing as Windowed;
+
+impl Form for Guard {}
+impl Form for Range {}
+impl Form for Nothing {}
+
+impl Hook for Nothing {
+    type During = ();
+
+    #[inline(always)]
+    fn before_poll(&mut self) {}
+}
+
+impl Nothing {
+    pub const CLOSED: Self = Self;
+
+    #[inline(always)]
+    pub fn open() -> Self {
+        Self
+    }
+
+    pub fn format(_: Arguments) -> Self {
+        Self
+    }
+
+    pub fn as_str(&self) -> &str {
+        ""
+    }
+}
+
+impl Range {
+    #[inline(always)]
+    pub fn end(self) {}
+}
+
+impl OnDevice {
+    pub const IDLE: Self = Self(PhantomData);
+
+    pub fn open(_: Site, _: Option<Arguments>, _: &[Option<Value>], _: Option<Stream>) -> Self {
+        Self::IDLE
+    }
+}
+
+#[inline(always)]
+pub fn returned(_: Guard, _: Option<Value>) {}
+
+/// With no threads to count by, it never fails.
+#[inline(always)]
+pub fn pop_range() -> Result<(), NoOpenRange> {
+    Ok(())
+}
+
+#[inline(always)]
+pub fn is_recording() -> bool {
+    false
+}
+
+pub fn set_enabled(_enabled: bool) {}
+
+pub fn with_correlation<R>(_id: u64, work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+pub fn name_thread(_name: impl AsRef<str>) {}
+
+pub(crate) fn give_name(_: Named, _: &str) {}

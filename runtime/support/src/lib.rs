@@ -1,0 +1,12 @@
+//! What the outputs of `gpu-range` share, and its core does not need.
+#![warn(missing_docs)]
+
+pub mod clock;
+mod lasting;
+pub mod library;
+pub mod os_thread;
+pub mod process;
+mod table;
+
+pub use lasting::Lasting;
+pub use table::Table;
