@@ -2,12 +2,12 @@
 #![allow(missing_docs, reason = "only the macros use it")]
 
 use crate::{control, outputs};
-use gpu_range_core::{Site, Spec, emit, gate, startup, sys::Once};
+use gpu_range_core::{Flag, Site, Spec, Usage, emit, gate, startup, sys::Once};
 
 pub struct Callsite {
     site: Once<Site>,
-    /// What comes before its first event. It is chosen at compile time, so that a program with no
-    /// values links no encoder.
+    /// What comes before its first event. It is chosen at compile time, so that a program links
+    /// only what its sites need.
     prepare: fn() -> bool,
     spec: Spec,
 }
@@ -15,10 +15,19 @@ pub struct Callsite {
 impl Callsite {
     pub const fn new(spec: Spec) -> Self {
         fn start_with_values() -> bool {
-            outputs::link_values();
+            outputs::link(Usage::Values);
             control::start()
         }
-        let prepare = if spec.has_values() { start_with_values } else { control::start };
+        fn start_with_extras() -> bool {
+            outputs::link(Usage::Extras);
+            control::start()
+        }
+        let is_bare = !spec.has(Flag::Instant) && !spec.has(Flag::StartEnd);
+        let prepare = match (spec.has_values(), is_bare) {
+            (true, _) => start_with_values,
+            (false, false) => start_with_extras,
+            (false, true) => control::start,
+        };
         Self { site: Once::new(), prepare, spec }
     }
 

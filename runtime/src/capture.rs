@@ -1,8 +1,8 @@
 //! Capture windows: the part of a run that the profiler keeps.
 
-use crate::{control, if_recorded::IfRecorded};
+use crate::{control, if_recorded::IfRecorded, outputs};
 use gpu_range_core::{
-    gate, notice_once,
+    Usage, gate, notice_once,
     sys::{ColdLock, keeping_errno},
     window::Hold,
 };
@@ -43,6 +43,7 @@ impl Capture {
     }
 
     fn open(stays_on_thread: bool) -> (Self, Result<(), Error>) {
+        outputs::link(Usage::Extras);
         let mut outcome = Ok(());
         let switch = &mut |is_open| outcome = switch_cuda(is_open);
         (Self(Some(keeping_errno(|| Hold::take(stays_on_thread, switch)))), outcome)

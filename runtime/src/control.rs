@@ -1,12 +1,14 @@
 //! Start-up, and what a program may ask or change while it runs.
 
-use crate::{outputs, status::Status};
+use crate::{
+    outputs,
+    status::{self, Status},
+};
 use gpu_range_core::{
-    Named, correlation,
+    Named, Usage, correlation,
     filter::Filter,
     gate, names, startup,
     sys::{env, terminal::notice},
-    text::split_once,
     thread,
 };
 
@@ -21,19 +23,10 @@ pub(crate) fn start() -> bool {
             ));
         }
         if env::switch(c"GPU_RANGE_LOG") == Some(true) {
-            thread::unrecorded(log_status);
+            status::log();
         }
     }
     gate::COMPILED_IN && gate::has_started()
-}
-
-fn log_status() {
-    let status = format!("{}\n", Status::now());
-    let mut rest = &*status;
-    while let Some((line, after)) = split_once(rest, b'\n') {
-        notice(format_args!("{line}"));
-        rest = after;
-    }
 }
 
 pub(crate) fn is_enabled() -> bool {
@@ -52,6 +45,7 @@ pub(crate) fn has_output() -> bool {
 /// ```
 /// assert!(gpu_range::status().to_string().contains("NVTX: "));
 /// ```
+#[inline]
 pub fn status() -> Status {
     start();
     Status::now()
@@ -106,7 +100,9 @@ pub fn name_thread(name: impl AsRef<str>) {
     give_name(Named::Thread, name.as_ref());
 }
 
+#[inline]
 pub(crate) fn give_name(named: Named, name: &str) {
+    outputs::link(Usage::Extras);
     start();
     names::give(named, name);
 }

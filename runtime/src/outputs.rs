@@ -1,6 +1,6 @@
 //! The outputs of this build.
 
-use gpu_range_core::{Attachment, Plug, gate, startup, sys::env};
+use gpu_range_core::{Attachment, Plug, Usage, gate, startup, sys::env};
 
 #[cfg(all(
     feature = "itt",
@@ -44,10 +44,13 @@ const RECORDER: Option<&Plug> = with_feature!("recorder", &gpu_range_recorder::P
 pub(crate) static LISTED: &[Option<&Plug>] =
     &[with_feature!("nvtx", &gpu_range_nvtx::HINTS), ROCTX, ITT, NVTX, RECORDER];
 
-/// Links what the outputs need only for sites with values.
-pub(crate) fn link_values() {
+/// Completes the outputs that every program carries, as far as the caller needs them.
+#[inline(always)]
+pub(crate) fn link(_usage: Usage) {
     #[cfg(feature = "nvtx")]
-    gpu_range_nvtx::link_values();
+    gpu_range_nvtx::link(_usage);
+    #[cfg(feature = "roctx")]
+    gpu_range_roctx::link(_usage);
 }
 
 /// Whether `GPU_RANGE_TRACE` asks for what this build lacks.
@@ -55,22 +58,22 @@ pub(crate) fn misses_recorder() -> bool {
     RECORDER.is_none() && env::switch(c"GPU_RANGE_TRACE") == Some(true)
 }
 
-/// Of NVTX, ROCTx, ITT and the recorder.
-pub(crate) fn attachments() -> [Attachment; 4] {
+/// Calls `tell` with the state of NVTX, ROCTx, ITT and the recorder, in that order.
+pub(crate) fn report(tell: &mut dyn FnMut(Result<&str, &str>)) {
     #[inline(never)]
-    fn of(plug: Option<&Plug>, needs: &str) -> Attachment {
+    fn of(plug: Option<&Plug>, why_not: &'static str) -> Attachment {
         match plug {
-            _ if cfg!(feature = "off") => Err("built with the feature `off`".to_owned()),
-            _ if !gate::COMPILED_IN => Err("this platform has no profiler".to_owned()),
+            _ if cfg!(feature = "off") => Err("built with the feature `off`"),
+            _ if !gate::COMPILED_IN => Err("this platform has no profiler"),
             Some(plug) => startup::attachment(plug),
-            None => Err(format!("it needs the feature {needs}")),
+            None => Err(why_not),
         }
     }
-    let recorder = with_feature!("recorder", gpu_range_recorder::status());
-    [
-        of(NVTX, "`nvtx`"),
-        of(ROCTX, "`roctx`"),
-        of(ITT, "`itt`, on a platform that Intel supports"),
-        recorder.unwrap_or_else(|| of(None, "`recorder`")),
-    ]
+    tell(of(NVTX, "it needs the feature `nvtx`"));
+    tell(of(ROCTX, "it needs the feature `roctx`"));
+    tell(of(ITT, "it needs the feature `itt`, on a platform that Intel supports"));
+    #[cfg(feature = "recorder")]
+    tell(gpu_range_recorder::status().as_deref().map_err(|why| &**why));
+    #[cfg(not(feature = "recorder"))]
+    tell(Err("it needs the feature `recorder`"));
 }

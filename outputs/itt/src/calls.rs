@@ -3,7 +3,7 @@
 use gpu_range_core::{
     Attachment, Value, ValueType,
     sys::{Once, env},
-    text::{CText, Text},
+    text::{CText, Text, keep},
 };
 use gpu_range_support::library::Library;
 use ittapi_sys::*;
@@ -41,8 +41,8 @@ pub(crate) fn attach() -> Option<Attachment> {
         safe fn __itt_get_collection_state() -> c_int;
     }
     let path = env::text(VARIABLE).unwrap_or_default();
-    if let Err(why) = Library::open(&path) {
-        return Some(Err(format!("the collector does not load: {why}")));
+    if let Err(why) = Library::open(path) {
+        return Some(Err(keep(format_args!("the collector does not load: {why}")).as_str()));
     }
     // Until this has run, every pointer is a stub that would load the collector.
     let is_loaded =
@@ -50,7 +50,11 @@ pub(crate) fn attach() -> Option<Attachment> {
     // SAFETY: ITT is initialised, so nothing writes the pointers any more.
     let (begin, end) = unsafe { (__itt_task_begin_ptr__3_0, __itt_task_end_ptr__3_0) };
     let is_collector = is_loaded && begin.is_some() && end.is_some();
-    Some(if is_collector { Ok(path) } else { Err(format!("{path} has no task calls")) })
+    Some(if is_collector {
+        Ok(path)
+    } else {
+        Err(keep(format_args!("{path} has no task calls")).as_str())
+    })
 }
 
 macro_rules! handles {

@@ -4,38 +4,44 @@ use crate::{
     abi,
     clock::Clock,
     handles::Handles,
-    names::{self, Schema},
+    names::{self, Purpose, Told},
     schema::{Entries, Role},
     table,
 };
 use gpu_range_core::window;
 use gpu_range_support::Lasting;
-use std::{cell::Cell, mem};
+use std::{cell::Cell, ptr};
 
-/// A thread submits when it holds this much: 32 KiB, or 1,024 plain ranges.
-const FULL_WORDS: usize = 4096;
-/// What a thread's buffers keep between submissions, together.
-const KEPT_WORDS: usize = 16 * FULL_WORDS;
+/// 32 KiB, or 1,024 plain ranges.
+const LANE_WORDS: usize = 4096;
+/// Schemas past this many share lanes, and take turns in them.
+const LANES: usize = u32::BITS as usize;
+
+/// One schema's waiting events.
+struct Lane {
+    schema: Option<&'static Told>,
+    length: usize,
+    words: Option<Box<[u64; LANE_WORDS]>>,
+}
 
 /// One thread's waiting events.
 struct Waiting {
-    /// By their schema's index.
-    buffers: Vec<Vec<u64>>,
-    /// The schemas whose buffers are not empty.
-    in_use: Vec<&'static Schema>,
-    words: usize,
+    lanes: [Lane; LANES],
+    /// A bit for each lane that has a schema.
+    in_use: u32,
     /// The first event that ends after this time has them all submitted.
     deadline: u64,
 }
-
-const NOTHING: Waiting = Waiting { buffers: Vec::new(), in_use: Vec::new(), words: 0, deadline: 0 };
 
 thread_local! {
     /// The open ranges that began a batch.
     static ROOTS: Cell<usize> = const { Cell::new(0) };
     /// Set while there is one, if the tool takes batches.
     static CLOCK: Cell<Option<Clock>> = const { Cell::new(None) };
-    static WAITING: Lasting<Waiting> = const { Lasting::new(NOTHING) };
+    static WAITING: Lasting<Waiting> = const {
+        let lanes = [const { Lane { schema: None, length: 0, words: None } }; LANES];
+        Lasting::new(Waiting { lanes, in_use: 0, deadline: 0 })
+    };
 }
 
 pub(crate) fn is_open() -> bool {
@@ -69,100 +75,106 @@ pub(crate) fn now() -> u64 {
 
 /// The schema of the site's events that have no values.
 #[inline]
-pub(crate) fn bare_schema(site: &Handles, role: Role) -> Option<&'static Schema> {
-    let register = || {
+pub(crate) fn bare_schema(site: &Handles, role: Role) -> Option<&'static Told> {
+    #[cold]
+    #[inline(never)]
+    fn register(domain: abi::Handle, role: Role) -> &'static Told {
         let description = if role == Role::Mark { "mark" } else { "range" };
-        let register = || Entries::new(role).map_or(0, |entries| entries.register(site.domain));
-        names::schema(site.domain, description, &register)
-    };
-    site.bare_schemas[usize::from(role == Role::Mark)].get_or_make(register)?.as_ref()
+        names::once(domain, Purpose::Schema, description, &|| {
+            Entries::register(domain, role, &|_| ())
+        })
+    }
+    site.told(&site.bare_schemas[usize::from(role == Role::Mark)], |domain| register(domain, role))
 }
 
 /// Adds an event that ended at `time`.
 #[inline(always)]
-pub(crate) fn add(schema: &'static Schema, time: u64, header: &[u64], values: &[u64]) {
-    let is_due = Lasting::with(&WAITING, |waiting| {
-        let words = header.len() + values.len();
-        let buffer = match waiting.buffers.get_mut(schema.index) {
-            Some(buffer) if !buffer.is_empty() && buffer.capacity() - buffer.len() >= words => {
-                buffer
-            }
-            _ => waiting.make_room(schema, words),
-        };
-        buffer.extend_from_slice(header);
-        values.iter().for_each(|word| buffer.push(*word));
-        waiting.words += words;
-        waiting.words >= FULL_WORDS || time >= waiting.deadline
+pub(crate) fn add(schema: &'static Told, time: u64, header: &[u64], values: &[u64]) {
+    let size = header.len() + values.len();
+    Lasting::with(&WAITING, |waiting| {
+        let lane = &waiting.lanes[schema.index % LANES];
+        if lane.schema.is_none_or(|own| !ptr::eq(own, schema)) || lane.length + size > LANE_WORDS {
+            waiting.begin_lane(schema);
+        }
+        let Lane { length, words, .. } = &mut waiting.lanes[schema.index % LANES];
+        let (first, rest) =
+            words.as_mut()?.get_mut(*length..)?.split_at_mut_checked(header.len())?;
+        first.copy_from_slice(header);
+        rest.iter_mut().zip(values).for_each(|(place, word)| *place = *word);
+        *length += size;
+        // With no root left, this range ended out of order and nothing else would submit it.
+        (time >= waiting.deadline || !is_open()).then(|| waiting.submit())
     });
-    // With no root left, this range ended out of order and nothing else would submit it.
-    if is_due == Some(true) || !is_open() {
-        submit();
-    }
 }
 
 /// For the end of a live range: the tool may stop collecting at any time, and takes nothing then.
 #[inline]
 pub(crate) fn submit_if_old() {
-    if let Some(clock) = CLOCK.get()
-        && Lasting::with(&WAITING, |waiting| waiting.words != 0 && clock.now() >= waiting.deadline)
-            == Some(true)
-    {
-        submit();
+    #[inline(never)]
+    fn check(clock: Clock) {
+        Lasting::with(&WAITING, |all| {
+            (all.in_use != 0 && clock.now() >= all.deadline).then(|| all.submit())
+        });
     }
+    CLOCK.get().into_iter().for_each(check);
 }
 
 impl Waiting {
     #[cold]
-    fn make_room(&mut self, schema: &'static Schema, words: usize) -> &mut Vec<u64> {
-        while self.buffers.len() <= schema.index {
-            self.buffers.push(Vec::new());
+    #[inline(never)]
+    fn begin_lane(&mut self, schema: &'static Told) {
+        let index = schema.index % LANES;
+        if self.lanes[index].schema.is_some() {
+            self.submit();
         }
-        let buffer = &mut self.buffers[schema.index];
-        if buffer.is_empty() {
-            self.in_use.push(schema);
+        self.lanes[index].schema = Some(schema);
+        self.lanes[index].words.get_or_insert_with(|| Box::new([0; LANE_WORDS]));
+        self.in_use |= 1 << index;
+    }
+
+    #[inline(never)]
+    fn submit(&mut self) {
+        while let Some(lane) = self.lanes.get_mut(self.in_use.trailing_zeros() as usize) {
+            self.in_use &= self.in_use - 1;
+            // A forked child has no clock, and drops what its parent left waiting.
+            if let (Some(schema), Some(words)) = (lane.schema.take(), &lane.words)
+                && let Some(submit) = Clock::get().and(table::submit_batch())
+            {
+                let batch = abi::EventBatch {
+                    event_schema_id: schema.answer(),
+                    size: lane.length * 8,
+                    events: words.as_ptr().cast(),
+                    scope: abi::SCOPE_CURRENT_SW_THREAD,
+                    flags: abi::BATCH_FLAG_UNSORTED,
+                    flex_data: 0,
+                    flex_data_size: 0,
+                    flex_data_offset: 0,
+                };
+                // SAFETY: the lane holds whole events of this schema, and outlives the call.
+                unsafe { submit(schema.domain, &batch) };
+            }
+            lane.length = 0;
         }
-        buffer.reserve(words);
-        buffer
+        self.deadline = now() + Clock::UNDER_A_MILLISECOND;
     }
 }
 
 #[inline(never)]
 pub(crate) fn submit() {
-    Lasting::with(&WAITING, |waiting| {
-        let kept = KEPT_WORDS / waiting.buffers.len().max(1);
-        while let Some(schema) = waiting.in_use.pop() {
-            let buffer = &mut waiting.buffers[schema.index];
-            let batch = abi::EventBatch {
-                event_schema_id: schema.id,
-                size: buffer.len() * 8,
-                events: buffer.as_ptr().cast(),
-                scope: abi::SCOPE_CURRENT_SW_THREAD,
-                flags: abi::BATCH_FLAG_UNSORTED,
-                flex_data: 0,
-                flex_data_size: 0,
-                flex_data_offset: 0,
-            };
-            if let Some(submit) = table::submit_batch().filter(|_| Clock::get().is_some()) {
-                // SAFETY: the buffer holds whole events of this schema, and outlives the call.
-                unsafe { submit(schema.domain, &batch) };
-            }
-            if buffer.capacity() > kept { *buffer = Vec::new() } else { buffer.clear() }
-        }
-        waiting.words = 0;
-        waiting.deadline = CLOCK.get().map_or(0, |clock| clock.now() + Clock::UNDER_A_MILLISECOND);
-    });
+    Lasting::with(&WAITING, |waiting| (waiting.in_use != 0).then(|| waiting.submit()));
 }
 
 pub(crate) fn release_thread() {
     submit();
-    Lasting::with(&WAITING, |waiting| *waiting = NOTHING);
+    Lasting::with(&WAITING, |waiting| {
+        // Hidden from the compiler, which would write the loop out 32 times.
+        std::hint::black_box(&mut waiting.lanes[..]).iter_mut().for_each(|lane| lane.words = None);
+    });
 }
 
-/// What waits is the parent's to submit, and the child's events stay live: nsys fails to import a
-/// report in which a forked child submitted a batch.
+/// The child's events stay live: nsys fails to import a report in which one submitted a batch.
 pub(crate) fn stop_in_child() {
     Clock::stop();
     ROOTS.set(0);
     CLOCK.set(None);
-    Lasting::with(&WAITING, |waiting| mem::forget(mem::replace(waiting, NOTHING)));
 }

@@ -34,10 +34,10 @@ impl Clock {
     fn choose() -> Option<Self> {
         table::submit_batch().filter(|_| env::switch(c"GPU_RANGE_BATCH") != Some(false))?;
         // nsys sets this variable when it can place time-stamp counter readings.
-        let takes_tsc = env::with(c"NSYS_TSC_SUPPORT", |value| value == b"enable") == Some(true);
+        let takes_tsc = env::is(c"NSYS_TSC_SUPPORT", "enable");
         let tsc = Tsc::invariant().filter(|_| takes_tsc).map(Self::Tsc);
         let clock = tsc.or_else(|| (Self::Tool.now() != 0).then_some(Self::Tool))?;
-        if env::get(VARIABLE).is_some_and(|library| version::keeps_batches(library.as_ref())) {
+        if env::get(VARIABLE).is_some_and(version::keeps_batches) {
             return Some(clock);
         }
         notice(format_args!(

@@ -2,7 +2,7 @@
 
 use crate::{
     abi::{self, EventAttributes, Handle},
-    names::{self, Schema},
+    names::{self, Purpose, Told},
     schema::Role,
 };
 use gpu_range_core::{Color, Flag, Hit, Site, sys::Once};
@@ -13,7 +13,7 @@ pub(crate) struct Typed {
     pub(crate) role: Role,
     pub(crate) signature: [u64; 2],
     /// For the numbers and the first string. `None` if the tool refused.
-    pub(crate) schema: Option<Schema>,
+    pub(crate) schema: Option<&'static Told>,
     pub(crate) further_strings: Vec<u64>,
 }
 
@@ -28,20 +28,20 @@ pub(crate) struct Handles {
     /// `GPU_RANGE_BATCH=all`: it begins a batch wherever none is open.
     pub(crate) opens_any_batch: bool,
     /// For its batched ranges and marks, where they have no values.
-    pub(crate) bare_schemas: [Once<Option<Schema>>; 2],
+    pub(crate) bare_schemas: [Once<Told>; 2],
     pub(crate) typed: Table<Typed>,
     /// The ids of its integer track and its float track.
-    pub(crate) counters: [Once<u64>; 2],
+    pub(crate) counters: [Once<Told>; 2],
     pub(crate) site: &'static Site,
 }
 
 impl Handles {
     pub(crate) fn register(site: &'static Site, opens_any_batch: bool) -> Self {
-        let domain = site.domain().map_or(0, names::domain);
-        let category = site.category().map_or(0, |name| names::category(domain, name));
+        let domain = names::handle(0, Purpose::Domain, site.domain());
+        let category = names::handle(domain, Purpose::Category, site.category()) as u32;
         // Registered strings live for ever, so text that varies is never one.
         let varies = site.has(Flag::Formatted) || site.has(Flag::NamedPerHit);
-        let label = if varies { 0 } else { names::label(domain, site.label()) };
+        let label = names::handle(domain, Purpose::Label, (!varies).then(|| site.label()));
         let is_live = site.has(Flag::Batch) || site.has(Flag::Capture) || site.has(Flag::Returns);
         let (message_type, message) = match label {
             0 => (abi::MESSAGE_TYPE_ASCII, site.c_label().as_ptr().expose_provenance()),
@@ -70,6 +70,21 @@ impl Handles {
             counters: Default::default(),
             site,
         }
+    }
+
+    /// What `place` keeps of the tool's answer to this name, unless it refused.
+    #[inline]
+    pub(crate) fn told(
+        &self,
+        place: &Once<Told>,
+        tell: impl FnOnce(Handle) -> &'static Told,
+    ) -> Option<&'static Told> {
+        let told = place.get().unwrap_or_else(|| {
+            let told = tell(self.domain);
+            place.set_static(told);
+            told
+        });
+        (told.answer() != 0).then_some(told)
     }
 
     /// With the hit's label and colour, and none of its values.

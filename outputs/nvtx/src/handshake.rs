@@ -7,6 +7,7 @@ use crate::{
 use gpu_range_core::{
     Attachment,
     sys::{Once, env},
+    text::keep,
 };
 use gpu_range_support::library::Library;
 use std::{
@@ -22,8 +23,9 @@ pub(crate) const VARIABLE: &CStr = if cfg!(target_pointer_width = "32") {
 };
 const ABSENT: &str = "no NVIDIA profiler started this program";
 
+#[derive(Clone, Copy)]
 struct Tool {
-    name: String,
+    name: &'static str,
     core: InitializeCore,
     extension: Option<InitializeExtension>,
 }
@@ -36,15 +38,24 @@ pub(crate) fn detect() -> Result<(), &'static str> {
 pub(crate) fn attach() -> Option<Attachment> {
     static ATTACHED: Once<Attachment> = Once::new();
     let tool = find_tool();
-    ATTACHED.get_or_make(|| start(tool)).cloned()
+    ATTACHED.get_or_make(|| start(tool)).copied()
 }
 
-fn start(tool: Result<Tool, String>) -> Attachment {
-    let tool = match (table::link(), tool) {
-        (true, Err(_)) => return Ok("a tool linked into the program".to_owned()),
-        (true, Ok(tool)) => tool,
-        (false, tool) => start_core(tool?)?,
-    };
+#[inline(never)]
+fn failure<T>(subject: &str, what: &str) -> Result<T, &'static str> {
+    Err(keep(format_args!("{subject}{what}")).as_str())
+}
+
+fn start(tool: Result<Tool, &'static str>) -> Attachment {
+    let is_linked = table::link();
+    if is_linked && tool.is_err() {
+        return Ok("a tool linked into the program");
+    }
+    let tool = tool?;
+    // SAFETY: the export tables and the slots that they lead to are statics.
+    if !is_linked && unsafe { (tool.core)(export_table) } == 0 {
+        return failure(tool.name, " failed to start");
+    }
     if let Some(initialize) = tool.extension {
         let type_info = TYPE_INFO.as_ptr().cast();
         start_extension(
@@ -65,15 +76,17 @@ fn start(tool: Result<Tool, String>) -> Attachment {
     Ok(tool.name)
 }
 
-fn find_tool() -> Result<Tool, String> {
-    let Some(path) = env::get(VARIABLE) else {
+fn find_tool() -> Result<Tool, &'static str> {
+    let (Some(path), Some(name)) = (env::get(VARIABLE), env::text(VARIABLE)) else {
         return match driver_has_tool() {
-            true => ask_driver().map_err(|why| format!("nvtx-cuda.yaml exists, but {why}")),
-            false => Err(ABSENT.to_owned()),
+            true => ask_driver().or_else(|why| failure("nvtx-cuda.yaml exists, but ", why)),
+            false => Err(ABSENT),
         };
     };
-    let name = env::text(VARIABLE).unwrap_or_default();
-    let library = Library::open(&path).map_err(|why| format!("the tool does not load: {why}"))?;
+    let library = match Library::open(path) {
+        Ok(library) => library,
+        Err(why) => return failure("the tool does not load: ", why),
+    };
     // SAFETY: these are the documented signatures of the entry points.
     let (core, extension) = unsafe {
         (
@@ -81,26 +94,33 @@ fn find_tool() -> Result<Tool, String> {
             library.function(c"InitializeInjectionNvtxExtension"),
         )
     };
-    let core = core.ok_or_else(|| format!("{name} has no InitializeInjectionNvtx2"))?;
-    Ok(Tool { name, core, extension })
+    match core {
+        Some(core) => Ok(Tool { name, core, extension }),
+        None => failure(name, " has no InitializeInjectionNvtx2"),
+    }
 }
 
 /// A tool that attaches through the CUDA driver leaves a marker file, for all users or for one.
 #[cfg(unix)]
+#[inline(never)]
 fn driver_has_tool() -> bool {
-    let has_marker = |base: &[u8], folder: &[u8]| {
+    const MARKER: &[u8] = b"/nvidia/nvtx/nvtx-cuda.yaml\0";
+    // SAFETY: each path ends in a NUL.
+    let exists = |path: &[u8]| unsafe { libc::access(path.as_ptr().cast(), libc::F_OK) } == 0;
+    let has_marker = &mut |folder: &[u8]| {
         let mut path = [0; 512];
-        let bytes = base.iter().chain(folder).chain(b"/nvtx-cuda.yaml");
-        path[..511].iter_mut().zip(bytes).for_each(|(place, byte)| *place = *byte);
-        // SAFETY: the last byte is still a NUL.
-        unsafe { libc::access(path.as_ptr().cast(), libc::F_OK) == 0 }
+        let Some(place) = path.get_mut(..folder.len() + MARKER.len()) else { return false };
+        let (start, end) = place.split_at_mut(folder.len());
+        start.copy_from_slice(folder);
+        end.copy_from_slice(MARKER);
+        exists(&path)
     };
-    // SAFETY: the call has no preconditions.
-    let for_user = match unsafe { libc::geteuid() } {
-        0 => Some(has_marker(b"/run", b"/nvidia/nvtx/user.0")),
-        _ => env::with(c"XDG_RUNTIME_DIR", |base| has_marker(base, b"/nvidia/nvtx")),
-    };
-    for_user == Some(true) || has_marker(b"/run", b"/nvidia/nvtx")
+    exists(b"/run/nvidia/nvtx/nvtx-cuda.yaml\0")
+        // SAFETY: the call has no preconditions.
+        || match unsafe { libc::geteuid() } {
+            0 => exists(b"/run/nvidia/nvtx/user.0/nvtx-cuda.yaml\0"),
+            _ => env::test(c"XDG_RUNTIME_DIR", has_marker),
+        }
 }
 
 #[cfg(not(unix))]
@@ -110,11 +130,11 @@ fn driver_has_tool() -> bool {
         (c"LOCALAPPDATA", r"NVIDIA Corporation\NVTX\nvtx-cuda.yaml"),
     ];
     places.iter().any(|(variable, rest)| {
-        env::get(variable).is_some_and(|base| std::path::Path::new(&base).join(rest).exists())
+        env::get(variable).is_some_and(|base| std::path::Path::new(base).join(rest).exists())
     })
 }
 
-fn ask_driver() -> Result<Tool, String> {
+fn ask_driver() -> Result<Tool, &'static str> {
     type GetInitializer = unsafe extern "system" fn(kind: c_int, found: *mut *mut c_void) -> c_int;
     const CORE: c_int = 1;
     const EXTENSION: c_int = 2;
@@ -135,15 +155,7 @@ fn ask_driver() -> Result<Tool, String> {
         )
     };
     let core = core.ok_or("the CUDA driver offers no tool")?;
-    Ok(Tool { name: "a tool of the CUDA driver".into(), core, extension })
-}
-
-fn start_core(tool: Tool) -> Result<Tool, String> {
-    // SAFETY: the export tables and the slots that they lead to are statics.
-    if unsafe { (tool.core)(export_table) } == 0 {
-        return Err(format!("{} failed to start", tool.name));
-    }
-    Ok(tool)
+    Ok(Tool { name: "a tool of the CUDA driver", core, extension })
 }
 
 extern "system" fn export_table(id: u32) -> *const c_void {
@@ -198,6 +210,7 @@ unsafe extern "system" fn module_table(
     1
 }
 
+#[inline(never)]
 fn start_extension(
     initialize: InitializeExtension,
     module_id: u16,
@@ -218,11 +231,11 @@ fn start_extension(
         ext_info,
     };
     // SAFETY: the description outlives the call, and the slots are a static.
-    if unsafe { initialize(&mut module) } == 0 {
-        table::clear(slots);
-    }
+    let has_started = unsafe { initialize(&mut module) } != 0;
     // A tool may mark a slot as disabled with a small number in place of null.
-    for slot in slots.iter().filter(|slot| slot.load(Relaxed).addr() < 4096) {
-        table::clear(std::slice::from_ref(slot));
+    for slot in std::hint::black_box(slots) {
+        if !has_started || slot.load(Relaxed).addr() < 4096 {
+            slot.store(ptr::null_mut(), Relaxed);
+        }
     }
 }

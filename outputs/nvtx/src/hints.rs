@@ -3,6 +3,7 @@
 use gpu_range_core::{
     Flag, Hit, Output, Plug, Site,
     sys::{env, terminal::notice},
+    text,
 };
 use std::{
     fmt::{self, Display, Write},
@@ -10,37 +11,37 @@ use std::{
 };
 
 /// Prints how `nsys` and `ncu` select each site. It needs no tool.
-pub static HINTS: Plug = Plug::new::<Hints>();
+pub static HINTS: Plug = Plug::lean::<Hints>();
 
-struct Hints;
+pub(crate) struct Hints;
 
-struct Unsaid(&'static Site, AtomicBool);
+pub(crate) struct Unsaid(&'static Site, AtomicBool);
 
 impl Unsaid {
     /// `ncu_suffix` is `None` for an instant.
     #[inline(never)]
-    fn say(&self, ncu_suffix: Option<&str>) -> Option<u64> {
+    fn say(&self, ncu_suffix: Option<&'static str>) -> Option<u64> {
         let site = self.1.swap(false, Relaxed).then_some(self.0)?;
-        match ncu_suffix {
-            None => say(site, &"an instant, which selects no kernels"),
-            _ if site.has(Flag::Formatted) || site.has(Flag::NamedPerHit) => {
-                say(site, &"the label varies, so no fixed filter selects it");
-            }
-            Some(suffix) => {
-                // A batched range cannot start a capture, and any range may be in a batch.
-                say(
-                    site,
-                    &format_args!("nsys profile -e GPU_RANGE_BATCH=0 -c nvtx -p {}", nsys(site)),
-                );
-                say(site, &format_args!("ncu --nvtx --nvtx-include {}", ncu(site, suffix)));
-            }
+        if ncu_suffix.is_none() {
+            say(site, "an instant, which selects no kernels", None);
+        } else if site.has(Flag::Formatted) || site.has(Flag::NamedPerHit) {
+            say(site, "the label varies, so no fixed filter selects it", None);
+        } else {
+            // A batched range cannot start a capture, and any range may be in a batch.
+            say(site, "nsys profile -e GPU_RANGE_BATCH=0 -c nvtx -p ", Some(None));
+            say(site, "ncu --nvtx --nvtx-include ", Some(ncu_suffix));
         }
         None
     }
 }
 
-fn say(site: &Site, hint: &dyn Display) {
-    notice(format_args!("{}:{}: {}: {hint}", site.file(), site.line(), site.label()));
+#[inline(never)]
+fn say(site: &Site, words: &str, selector: Option<Option<&'static str>>) {
+    let selector: &dyn Display = match selector {
+        Some(ncu_suffix) => &Selector { site, ncu_suffix },
+        None => &"",
+    };
+    notice(format_args!("{}:{}: {}: {words}{selector}", site.file(), site.line(), site.label()));
 }
 
 impl Output for Hints {
@@ -54,8 +55,8 @@ impl Output for Hints {
         Unsaid(site, AtomicBool::new(true))
     }
 
-    fn exclude(site: &'static Site) {
-        say(site, &"filtered out");
+    fn exclude(site: &Site) {
+        say(site, "filtered out", None);
     }
 
     fn wants(site: &Unsaid) -> bool {
@@ -75,57 +76,47 @@ impl Output for Hints {
     }
 }
 
-fn nsys(site: &Site) -> ShellWord {
-    let (label, domain) =
-        (Name(site.label(), Some("@")), Name(site.domain().unwrap_or(""), Some("@")));
-    ShellWord(format!("{label}{}{domain}", if site.domain().is_some() { "@" } else { "" }))
+/// The shell word that selects a site: in ncu if there is a suffix for that, else in nsys.
+struct Selector<'a> {
+    site: &'a Site,
+    ncu_suffix: Option<&'static str>,
 }
 
-fn ncu(site: &Site, suffix: &str) -> ShellWord {
-    // ncu has no escape for a semicolon, which `[u8; 4]` puts in a label. A pattern can skip it.
-    let domain = site.domain().unwrap_or("");
-    let is_pattern = site.label().bytes().chain(domain.bytes()).any(|byte| byte == b';');
-    let (prefix, operators) = if is_pattern { ("regex:", None) } else { ("", Some("@,[]/*+")) };
-    let (domain, label) = (Name(domain, operators), Name(site.label(), operators));
-    ShellWord(match site.domain() {
-        Some(_) => format!("{prefix}{domain}@{label}{suffix}"),
-        None => format!("{prefix}{label}{suffix}"),
-    })
-}
-
-/// A name with these operators escaped or, with none given, a pattern that matches it.
-struct Name<'a>(&'a str, Option<&'static str>);
-
-impl Display for Name<'_> {
+impl Display for Selector<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [first, last] = if self.1.is_some() { ["", ""] } else { ["^", "$"] };
-        f.write_str(first)?;
-        for c in self.0.chars() {
-            match self.1 {
-                Some(operators) if operators.bytes().any(|byte| c == byte.into()) => {
-                    write!(f, "\\{c}")
-                }
-                None if c.is_ascii() && !c.is_ascii_alphanumeric() => f.write_str("."),
-                _ => f.write_char(c),
-            }?;
-        }
-        f.write_str(last)
+        let (label, domain) = (self.site.label(), self.site.domain().unwrap_or(""));
+        let at = if domain.is_empty() { "" } else { "@" };
+        // ncu has no escape for a semicolon, which `[u8; 4]` puts in a label. A pattern can skip it.
+        let has_semicolon =
+            text::split_once(label, b';').or(text::split_once(domain, b';')).is_some();
+        let (prefix, operators, first, second) = match self.ncu_suffix {
+            None => ("", "@", label, domain),
+            Some(_) if has_semicolon => ("regex:", "", domain, label),
+            Some(_) => ("", "@,[]/*+", domain, label),
+        };
+        let (first, second) = (Name(first, operators), Name(second, operators));
+        write!(f, "'{prefix}{first}{at}{second}{}'", self.ncu_suffix.unwrap_or(""))
     }
 }
 
-struct ShellWord(String);
+/// A name inside the shell's quotes, with these operators escaped or, with none, as a pattern.
+struct Name<'a>(&'a str, &'static str);
 
-impl Display for ShellWord {
+impl Display for Name<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("'")?;
+        let is_pattern = self.1.is_empty() && !self.0.is_empty();
+        f.write_str(if is_pattern { "^" } else { "" })?;
         for c in self.0.chars() {
+            if c.is_ascii() && text::split_once(self.1, c as u8).is_some() {
+                f.write_str("\\")?;
+            }
             match c {
+                ..='\x7f' if is_pattern && !c.is_ascii_alphanumeric() => f.write_str("."),
                 '\'' => f.write_str(r"'\''"),
-                ..' ' | '\x7f' => write!(f, r"'$'\x{:x}''", c as usize),
-                '\u{80}'..='\u{9f}' => write!(f, r"'$'\xc2\x{:x}''", c as usize),
+                _ if c.is_control() => write!(f, r"'$'\u{:x}''", c as usize),
                 _ => f.write_char(c),
             }?;
         }
-        f.write_str("'")
+        f.write_str(if is_pattern { "$" } else { "" })
     }
 }

@@ -1,4 +1,4 @@
-//! What the tool is told once: domains, categories, labels and the like.
+//! What the tool is told once: domains, categories, labels, counters and schemas.
 
 use crate::{abi::Handle, table};
 use gpu_range_core::{
@@ -6,116 +6,90 @@ use gpu_range_core::{
     text::{Text, mix, stable_hash},
 };
 use gpu_range_support::Table;
-use std::{
-    ffi::c_char,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
-};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
     Domain,
+    /// The domain for values as text that goes with the one of this name.
+    TextDomain,
     Category,
     Label,
     IntegerCounter,
     FloatCounter,
+    /// The name describes it, so that sites which agree share one.
     Schema,
 }
 
-struct Entry {
-    domain: Handle,
-    purpose: Purpose,
-    name: String,
-    answer: Once<u64>,
-    /// Counts the schemas.
-    index: usize,
-}
-
-/// A schema that the tool took.
-#[derive(Clone, Copy)]
-pub(crate) struct Schema {
+pub(crate) struct Told {
     pub(crate) domain: Handle,
-    pub(crate) id: u64,
-    /// Small, and different for each schema.
+    purpose: Purpose,
+    name: &'static str,
+    answer: AtomicU64,
+    once: Once<()>,
+    /// Counts the schemas.
     pub(crate) index: usize,
 }
 
-static ENTRIES: Table<Entry> = Table::new();
+impl Told {
+    /// The handle or id. Zero is a refusal.
+    #[inline]
+    pub(crate) fn answer(&self) -> u64 {
+        self.answer.load(Relaxed)
+    }
+}
 
-/// What the tool answered when `register` told it of this name. Zero is a refusal.
+static TOLD: Table<Told> = Table::new();
+
+/// Has `register` tell the tool of this name, unless that has been done.
 #[inline(never)]
 pub(crate) fn once(
     domain: Handle,
     purpose: Purpose,
-    name: &str,
+    name: &'static str,
     register: &dyn Fn() -> u64,
-) -> u64 {
-    let answer = &entry(domain, purpose, name).answer;
-    // Where another thread is stuck in the tool, a second handle is better than a lost event.
-    answer.get_or_make(register).copied().unwrap_or_else(register)
-}
-
-#[inline(never)]
-fn entry(domain: Handle, purpose: Purpose, name: &str) -> &'static Entry {
+) -> &'static Told {
     static SCHEMAS: AtomicUsize = AtomicUsize::new(0);
-    ENTRIES.find_or_add(
+    let told = TOLD.add(
         mix(stable_hash(name), domain as u64),
-        |entry| (entry.domain, entry.purpose, &*entry.name) == (domain, purpose, name),
+        |told| (told.domain, told.purpose, told.name) == (domain, purpose, name),
         || {
             let index = SCHEMAS.fetch_add(usize::from(purpose == Purpose::Schema), Relaxed);
-            Entry { domain, purpose, name: name.to_owned(), answer: Once::new(), index }
+            Told { domain, purpose, name, answer: AtomicU64::new(0), once: Once::new(), index }
         },
-    )
+    );
+    let tell = || told.answer.store(register(), Relaxed);
+    // Where another thread is stuck in the tool, a second handle is better than a lost event.
+    told.once.get_or_make(tell).copied().unwrap_or_else(tell);
+    told
 }
 
-/// Sites whose schemas have the same description share one.
-pub(crate) fn schema(
-    domain: Handle,
-    description: &str,
-    register: &dyn Fn() -> u64,
-) -> Option<Schema> {
-    let id = once(domain, Purpose::Schema, description, register);
-    (id != 0).then(|| Schema {
-        domain,
-        id,
-        index: entry(domain, Purpose::Schema, description).index,
+/// The handle of a domain or a label, or the id of a category. Zero for no name.
+#[inline(never)]
+pub(crate) fn handle(domain: Handle, purpose: Purpose, name: Option<&'static str>) -> Handle {
+    name.map_or(0, |name| {
+        once(domain, purpose, name, &|| tell(domain, purpose, name).unwrap_or(0) as u64).answer()
+            as Handle
     })
+}
+
+pub(crate) fn tell(domain: Handle, purpose: Purpose, name: &str) -> Option<Handle> {
+    // A category's id comes from its name, so that two copies of this crate agree on it.
+    let (id, name) = (((stable_hash(name) >> 33) as u32).max(1), Text::new(name));
+    // SAFETY: the domain is the tool's, and the name is a C string.
+    unsafe {
+        match purpose {
+            Purpose::Category => {
+                table::name_category().map(|call| call(domain, id, name.as_ptr()));
+                Some(id as Handle)
+            }
+            Purpose::Label => Some(table::register_string()?(domain, name.as_ptr())),
+            _ => Some(table::create_domain()?(name.as_ptr())),
+        }
+    }
 }
 
 /// A forked child's tool knows none of its parent's names.
 pub(crate) fn forget() {
-    ENTRIES.forget();
-}
-
-#[inline(never)]
-fn once_as_text(
-    domain: Handle,
-    purpose: Purpose,
-    name: &str,
-    register: &dyn Fn(*const c_char) -> Option<Handle>,
-) -> Handle {
-    once(domain, purpose, name, &|| register(Text::new(name).as_ptr()).unwrap_or(0) as u64)
-        as Handle
-}
-
-pub(crate) fn domain(name: &str) -> Handle {
-    // SAFETY: the name is a C string.
-    once_as_text(0, Purpose::Domain, name, &|name| Some(unsafe { table::create_domain()?(name) }))
-}
-
-/// The id comes from the name, so that two copies of this crate agree on it.
-pub(crate) fn category(domain: Handle, name: &str) -> u32 {
-    let id = ((stable_hash(name) >> 33) as u32).max(1);
-    once_as_text(domain, Purpose::Category, name, &|name| {
-        // SAFETY: the domain is the tool's, and the name is a C string.
-        unsafe { table::name_category()?(domain, id, name) };
-        None
-    });
-    id
-}
-
-pub(crate) fn label(domain: Handle, label: &str) -> Handle {
-    once_as_text(domain, Purpose::Label, label, &|label| {
-        // SAFETY: the domain is the tool's, and the label is a C string.
-        Some(unsafe { table::register_string()?(domain, label) })
-    })
+    TOLD.forget();
 }

@@ -16,14 +16,9 @@ use gpu_range_core::{
 use gpu_range_support::os_thread;
 
 /// Ranges, marks and counters for Nsight Systems, Nsight Compute and the like.
-pub static PLUG: Plug = Plug::new::<Nvtx>();
+pub static PLUG: Plug = Plug::lean::<Nvtx>();
 
 static ENCODER: Once<Encoder> = Once::new();
-
-/// Call this before a site with values is hit. Without the call, no encoder is linked.
-pub fn link_values() {
-    ENCODER.set_static(&values::ENCODER);
-}
 
 /// The encoder, if the hit needs more than its site's attributes and a label.
 #[inline]
@@ -31,7 +26,7 @@ fn encoder(site: &Handles) -> Option<&'static Encoder> {
     ENCODER.get().filter(|_| !site.site.value_names().is_empty())
 }
 
-struct Nvtx;
+pub(crate) struct Nvtx;
 
 impl Output for Nvtx {
     type Site = Handles;
@@ -44,9 +39,14 @@ impl Output for Nvtx {
         handshake::attach()
     }
 
+    #[inline]
+    fn link_values() {
+        // Else the compiler sees that this is the only encoder, calls it directly, and so links it.
+        ENCODER.set_static(std::hint::black_box(&values::ENCODER));
+    }
+
     fn register(site: &'static Site) -> Handles {
-        let batches_all = env::with(c"GPU_RANGE_BATCH", |value| env::is_word(value, "all"));
-        Handles::register(site, batches_all == Some(true))
+        Handles::register(site, env::is(c"GPU_RANGE_BATCH", "all"))
     }
 
     #[inline]

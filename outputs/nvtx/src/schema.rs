@@ -1,10 +1,8 @@
 //! Payload schemas: how the tool is to read an event.
 
 use crate::{abi::*, clock::Clock, table};
-use std::{
-    ffi::{CStr, c_char},
-    ptr,
-};
+use gpu_range_core::VALUE_LIMIT;
+use std::{ffi::CStr, mem::MaybeUninit, ptr};
 
 /// What a schema is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,60 +15,57 @@ pub(crate) enum Role {
     Mark,
 }
 
-/// A schema in the making. Its names must outlive it.
+/// A schema in the making.
 pub(crate) struct Entries {
     role: Role,
-    entries: Vec<PayloadSchemaEntry>,
+    entries: [MaybeUninit<PayloadSchemaEntry>; 5 + VALUE_LIMIT],
+    count: usize,
     size: usize,
 }
 
 impl Entries {
-    /// With what every event of the role has. The tool shows those entries beside the user's, so
-    /// their names are unlike a field's.
-    pub(crate) fn new(role: Role) -> Option<Self> {
-        let mut new = Self { role, entries: Vec::new(), size: 0 };
-        let times: &[(&CStr, u64)] = match role {
-            Role::Live => return Some(new),
-            Role::Range => &[
-                (c"_begin", PAYLOAD_ENTRY_FLAG_RANGE_BEGIN),
-                (c"_end", PAYLOAD_ENTRY_FLAG_RANGE_END),
-            ],
-            Role::Mark => &[(c"_begin", PAYLOAD_ENTRY_FLAG_MARK)],
-        };
-        for (name, edge) in times {
-            new.add(
-                name.as_ptr(),
-                PAYLOAD_ENTRY_TYPE_INT64,
-                PAYLOAD_ENTRY_FLAG_TIMESTAMP | edge,
-                8,
-            );
-            new.entries.last_mut()?.semantics = Clock::get()?.semantics();
+    /// Registers a schema with what every event of the role has, then what `add` adds. The tool
+    /// shows the former beside the user's, so their names are unlike a field's. Zero is a refusal.
+    #[inline(never)]
+    pub(crate) fn register(domain: Handle, role: Role, add: &dyn Fn(&mut Self)) -> u64 {
+        let entries = [const { MaybeUninit::uninit() }; 5 + VALUE_LIMIT];
+        let mut new = Self { role, entries, count: 0, size: 0 };
+        if role != Role::Live {
+            let (time, is_mark) = (PAYLOAD_ENTRY_FLAG_TIMESTAMP, role == Role::Mark);
+            let edge =
+                if is_mark { PAYLOAD_ENTRY_FLAG_MARK } else { PAYLOAD_ENTRY_FLAG_RANGE_BEGIN };
+            new.add(c"_begin", PAYLOAD_ENTRY_TYPE_INT64, time | edge, 8);
+            if !is_mark {
+                new.add(c"_end", PAYLOAD_ENTRY_TYPE_INT64, time | PAYLOAD_ENTRY_FLAG_RANGE_END, 8);
+            }
+            let handle = PAYLOAD_ENTRY_TYPE_NVTX_REGISTERED_STRING_HANDLE;
+            new.add(c"_label", handle, PAYLOAD_ENTRY_FLAG_EVENT_MESSAGE, 8);
+            new.add(c"_color", PAYLOAD_ENTRY_TYPE_COLOR_ARGB, 0, 4);
+            new.add(c"_category", PAYLOAD_ENTRY_TYPE_CATEGORY, 0, 4);
         }
-        let handle = PAYLOAD_ENTRY_TYPE_NVTX_REGISTERED_STRING_HANDLE;
-        new.add(c"_label".as_ptr(), handle, PAYLOAD_ENTRY_FLAG_EVENT_MESSAGE, 8);
-        new.add(c"_color".as_ptr(), PAYLOAD_ENTRY_TYPE_COLOR_ARGB, 0, 4);
-        new.add(c"_category".as_ptr(), PAYLOAD_ENTRY_TYPE_CATEGORY, 0, 4);
-        Some(new)
+        add(&mut new);
+        new.finish(domain)
     }
 
     /// An entry of no size is a string, which must come last.
     #[inline(never)]
-    pub(crate) fn add(&mut self, name: *const c_char, r#type: u64, flags: u64, size: usize) {
-        self.entries.push(PayloadSchemaEntry {
+    pub(crate) fn add(&mut self, name: &'static CStr, r#type: u64, flags: u64, size: usize) {
+        let Some(place) = self.entries.get_mut(self.count) else { return };
+        let clock = (flags & PAYLOAD_ENTRY_FLAG_TIMESTAMP != 0).then(Clock::get).flatten();
+        place.write(PayloadSchemaEntry {
             flags,
             r#type,
-            name,
+            name: name.as_ptr(),
             description: 0,
             array_or_union_detail: 0,
             offset: self.size as u64,
-            semantics: ptr::null(),
+            semantics: clock.map_or(ptr::null(), |clock| clock.semantics()),
             reserved: 0,
         });
-        self.size = if size == 0 { 0 } else { self.size + size };
+        (self.count, self.size) = (self.count + 1, if size == 0 { 0 } else { self.size + size });
     }
 
-    /// The schema's id, or zero if the tool refuses it.
-    pub(crate) fn register(self, domain: Handle) -> u64 {
+    fn finish(&self, domain: Handle) -> u64 {
         let (r#type, size_field) = match self.size {
             0 => (PAYLOAD_SCHEMA_TYPE_DYNAMIC, 0),
             _ => (PAYLOAD_SCHEMA_TYPE_STATIC, PAYLOAD_SCHEMA_ATTR_FIELD_STATIC_SIZE),
@@ -88,8 +83,8 @@ impl Entries {
                 Role::Range => PAYLOAD_SCHEMA_FLAG_RANGE_PUSHPOP,
                 Role::Mark => PAYLOAD_SCHEMA_FLAG_MARK,
             },
-            entries: self.entries.as_ptr(),
-            num_entries: self.entries.len(),
+            entries: self.entries.as_ptr().cast(),
+            num_entries: self.count,
             payload_static_size: self.size,
             pack_align: 0,
             schema_id: 0,

@@ -20,10 +20,6 @@ pub(crate) static CORE2: Slots<CBID_CORE2_SIZE> = empty();
 pub(crate) static PAYLOAD: Slots<EXT_PAYLOAD_SLOT_COUNT> = empty();
 pub(crate) static COUNTERS: Slots<EXT_COUNTERS_SLOT_COUNT> = empty();
 
-pub(crate) fn clear(slots: &[AtomicPtr<c_void>]) {
-    slots.iter().for_each(|slot| slot.store(ptr::null_mut(), Relaxed));
-}
-
 macro_rules! getters {
     ($($module:ident $slot:literal $name:ident $c_name:ident($($argument:tt)*) $(-> $result:ty)?;)*) => {$(
         /// `None` if the tool left the slot empty.

@@ -5,7 +5,8 @@
 //! live range, from any library, overtakes the ones that wait. No call tells those releases from
 //! later ones, so the version is read from the tool's library.
 
-use std::{fs::File, io::Read, path::Path};
+use gpu_range_support::file;
+use std::ffi::OsStr;
 
 /// A year and a number.
 type Release = (u32, u32);
@@ -13,17 +14,27 @@ type Release = (u32, u32);
 const FIRST_KNOWN_TO_SORT: Release = (2026, 1);
 
 /// False too where the version cannot be read.
-pub(crate) fn keeps_batches(library: &Path) -> bool {
-    File::open(library).is_ok_and(|file| newest(file) >= FIRST_KNOWN_TO_SORT)
+pub(crate) fn keeps_batches(library: &OsStr) -> bool {
+    let mut search = Search::NEW;
+    file::scan(library, &mut |piece| search.read(piece));
+    search.newest >= FIRST_KNOWN_TO_SORT
 }
 
-/// Of the C strings of the form `2025.3.2.0`, the greatest. Zeros if there is none.
-fn newest(mut file: impl Read) -> Release {
-    const NO_VERSION: usize = usize::MAX;
-    let (mut newest, mut numbers, mut dots, mut chunk) =
-        ((0, 0), [0_u32; 4], NO_VERSION, [0; 8192]);
-    while let Ok(length @ 1..) = file.read(&mut chunk) {
-        let mut rest = chunk.get(..length).unwrap_or_default();
+/// For the C strings of the form `2025.3.2.0`.
+struct Search {
+    /// The greatest so far, or zeros.
+    newest: Release,
+    numbers: [u32; 4],
+    dots: usize,
+}
+
+const NO_VERSION: usize = usize::MAX;
+
+impl Search {
+    const NEW: Self = Self { newest: (0, 0), numbers: [0; 4], dots: NO_VERSION };
+
+    fn read(&mut self, mut rest: &[u8]) {
+        let Self { mut newest, mut numbers, mut dots } = *self;
         // A slice pattern is quick in debug builds too, and the library has 15 MB.
         while let [byte, after @ ..] = rest {
             rest = after;
@@ -41,13 +52,13 @@ fn newest(mut file: impl Read) -> Release {
                 _ => dots = NO_VERSION,
             }
         }
+        *self = Self { newest, numbers, dots };
     }
-    newest
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{keeps_batches, newest};
+    use super::{Search, keeps_batches};
     use proptest::{prelude::*, test_runner::RngSeed};
 
     #[test]
@@ -63,7 +74,9 @@ mod tests {
             let mut file = b"\x002025.5.2.0\x00\x002027.1\x00x2028.1.1.0\x0020290.1.1.0\x002030.1.1.1.0\x00".to_vec();
             file.resize(padding, b'x');
             file.extend(b"\x002025.10.1.0\x00");
-            prop_assert_eq!(newest(&file[..]), (2025, 10));
+            let mut search = Search::NEW;
+            file.chunks(8192).for_each(|piece| search.read(piece));
+            prop_assert_eq!(search.newest, (2025, 10));
         }
     }
 }

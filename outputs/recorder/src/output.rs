@@ -68,7 +68,7 @@ pub fn gpu_range(hit: &Hit, track: u32, name: &str, (begin, end): (Instant, Inst
 pub(crate) fn attach_once() -> Option<Attachment> {
     static STARTED: Once<Attachment> = Once::new();
     let pattern = env::get(c"GPU_RANGE_TRACE").filter(|_| !env::is_privileged())?;
-    STARTED.get_or_make(|| session::start_until_exit(pattern)).cloned()
+    STARTED.get_or_make(|| session::start_until_exit(pattern)).copied()
 }
 
 impl Output for Producer {

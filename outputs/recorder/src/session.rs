@@ -2,15 +2,17 @@
 
 use crate::{Summary, clock::Clock, file, ring::Ring, ring_writer::RingWriter, trace::Trace};
 use gpu_range_core::{
+    Attachment,
     sys::{
         ColdLock,
         terminal::{self, notice},
     },
+    text::keep,
     thread::unrecorded,
 };
 use gpu_range_support::os_thread;
 use std::{
-    ffi::{OsString, c_int},
+    ffi::{OsStr, c_int},
     fs::File,
     io, mem,
     path::PathBuf,
@@ -126,9 +128,9 @@ pub(crate) fn start(pattern: PathBuf, is_until_exit: bool) -> io::Result<()> {
     started.unwrap_or_else(|| Err(io::ErrorKind::Unsupported.into()))
 }
 
-pub(crate) fn start_until_exit(pattern: OsString) -> Result<String, String> {
+pub(crate) fn start_until_exit(pattern: &OsStr) -> Attachment {
     let started = start(pattern.into(), true).inspect_err(|error| notice(format_args!("{error}")));
-    started.map(|()| String::new()).map_err(|error| error.to_string())
+    started.map(|()| "").map_err(|error| keep(format_args!("{error}")).as_str())
 }
 
 pub(crate) fn forked() {

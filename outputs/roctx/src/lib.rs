@@ -18,7 +18,14 @@ use std::{
 };
 
 /// Ranges and marks for rocprofv3, rocprof-sys and roctracer.
-pub static PLUG: Plug = Plug::new::<Roctx>();
+pub static PLUG: Plug = Plug::lean::<Roctx>();
+
+/// Links what this usage needs.
+#[inline(always)]
+pub fn link(usage: gpu_range_core::Usage) {
+    // SAFETY: it was made for that type.
+    unsafe { PLUG.link::<Roctx>(usage) };
+}
 
 /// A push made while the tool is paused is not stacked, so its pop would close an outer range.
 /// Holding this lock keeps a pause from falling between the check and the push.

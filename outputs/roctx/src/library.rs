@@ -3,7 +3,7 @@
 use gpu_range_core::{
     Attachment,
     sys::{Once, env},
-    text,
+    text::{self, keep},
 };
 use gpu_range_support::library::{Library, loaded_path};
 use std::ffi::{c_char, c_int};
@@ -60,24 +60,28 @@ pub(crate) fn detect() -> Result<(), &'static str> {
 
 pub(crate) fn attach() -> Attachment {
     let forced = env::text(c"GPU_RANGE_ROCTX");
-    let names = match forced.as_deref() {
+    let names = match forced {
         None => heard_by_tool().unwrap_or(SDK),
         Some(word) if env::is_word(word.as_bytes(), "sdk") => SDK,
         Some(word) if env::is_word(word.as_bytes(), "legacy") => LEGACY,
         Some(path) if path.bytes().any(|byte| matches!(byte, b'/' | b'.')) => &[path],
         Some(word) => {
-            return Err(format!("GPU_RANGE_ROCTX is `{word}`: write sdk, legacy, off or a path"));
+            return Err(keep(format_args!(
+                "GPU_RANGE_ROCTX is `{word}`: write sdk, legacy, off or a path"
+            ))
+            .as_str());
         }
     };
     // A library that the tool has preloaded may lie outside the loader's search path.
     let loaded = names.iter().find_map(|name| loaded_path(name));
     let mut first_error = None;
-    for name in loaded.as_deref().into_iter().chain(names.iter().copied()) {
+    for name in loaded.into_iter().chain(names.iter().copied()) {
         match Library::open(name) {
             Ok(library) => {
-                let calls = calls(library).map_err(|symbol| format!("{name} has no {symbol}"))?;
+                let calls = calls(library)
+                    .map_err(|symbol| keep(format_args!("{name} has no {symbol}")).as_str())?;
                 CALLS.try_set(Box::new(calls));
-                return Ok(name.to_owned());
+                return Ok(name);
             }
             Err(error) => _ = first_error.get_or_insert(error),
         }
@@ -98,7 +102,7 @@ fn heard_by_tool() -> Option<&'static [&'static str]> {
 }
 
 fn mentions(variable: &std::ffi::CStr, part: &str) -> bool {
-    env::with(variable, |value| text::find(value, part).is_some()) == Some(true)
+    env::test(variable, &mut |value| text::find(value, part).is_some())
 }
 
 /// Every call comes from the one library. The error is a symbol that it lacks.

@@ -7,12 +7,12 @@ pub enum Flag {
     Formatted,
     /// Each hit brings a name of its own.
     NamedPerHit,
-    /// The function takes `self`.
-    Method,
     /// The first value is the payload.
     Payload,
     /// The last value name is for the result, which comes with the pop.
     Returns,
+    /// It makes marks or samples.
+    Instant,
     /// Its ranges may overlap others.
     StartEnd,
     /// The ranges nested in its own may reach a tool in bulk.

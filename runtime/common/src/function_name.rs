@@ -2,19 +2,19 @@
 //!
 //! Every program that annotates a function links this, so it uses none of std's searchers.
 
-use core::fmt::{Result, Write};
+use core::fmt::{Formatter, Result};
 
 /// Writes `function`, or `Type::method`, with no generics, spaces or closures.
-pub fn write_function_label(marker_path: &str, is_method: bool, out: &mut dyn Write) -> Result {
-    let (mut rest, mut owner, mut function) = (marker_path, "", "");
+pub fn write_function_label(marker_path: &str, is_method: bool, out: &mut Formatter) -> Result {
+    let (mut rest, mut owner, mut function) = (marker_path.as_bytes(), &[][..], &[][..]);
     while let Some((segment, after)) = split(rest, "::") {
-        if !segment.starts_with('{') {
+        if !segment.starts_with(b"{") {
             (owner, function) = (function, segment);
         }
         rest = after;
     }
     // A path does not say which segments are modules; types are capitalised or take `self`.
-    if is_method || owner.starts_with(|c: char| c == '<' || c.is_uppercase()) {
+    if is_method || matches!(owner, [b'<' | b'A'..=b'Z' | 0x80.., ..]) {
         write_bare(self_type(owner), out)?;
         out.write_str("::")?;
     }
@@ -22,62 +22,57 @@ pub fn write_function_label(marker_path: &str, is_method: bool, out: &mut dyn Wr
 }
 
 /// The type in `<Type as Trait>`, `<impl Trait for Type>` or `<impl Type>`.
-fn self_type(owner: &str) -> &str {
-    let Some(inner) = owner.strip_prefix("<").and_then(|inner| inner.strip_suffix(">")) else {
-        return owner;
-    };
-    let (implementor, of_trait) = match inner.strip_prefix("impl ") {
+fn self_type(owner: &[u8]) -> &[u8] {
+    let [b'<', inner @ .., b'>'] = owner else { return owner };
+    let (implementor, of_trait) = match inner.strip_prefix(b"impl ") {
         Some(inner) => split(inner, " for ").map_or((inner, inner), |(of, ty)| (ty, of)),
         None => split(inner, " as ").unwrap_or((inner, inner)),
     };
     // A blanket impl has no type to name.
-    if implementor == "_" { of_trait } else { implementor }
+    if implementor == b"_" { of_trait } else { implementor }
 }
 
-/// The length of the first token, as far as brackets care: `->` and `'>'` close nothing.
-fn token_length(text: &[u8]) -> usize {
-    match text {
+/// The first token, as far as brackets care, and the rest: `->` and `'>'` close nothing.
+#[inline(never)]
+fn next_token(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | 0x80..);
+    text.split_at_checked(match text {
         [b'-', b'>', ..] | [b'\'', b'_', b',' | b' ' | b'>', ..] => 2,
         [b'\'', b'\\', _, b'\'', ..] => 4,
         [b'\'', _, b'\'', ..] => 3,
-        _ => 1,
-    }
+        _ => text.iter().take_while(in_word).count().max(1),
+    })
 }
 
 /// The text on each side of the first `separator` that no bracket encloses.
 #[inline(never)]
-fn split<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
-    let (mut index, mut depth) = (0, 0);
-    while let Some(rest @ [first, ..]) = text.as_bytes().get(index..) {
-        if depth == 0 && rest.starts_with(separator.as_bytes()) {
-            return Some((text.get(..index)?, text.get(index + separator.len()..)?));
+fn split<'a>(text: &'a [u8], separator: &str) -> Option<(&'a [u8], &'a [u8])> {
+    let (mut rest, mut depth) = (text, 0);
+    loop {
+        if let Some(after) = rest.strip_prefix(separator.as_bytes()).filter(|_| depth == 0) {
+            return Some((text.get(..text.len() - rest.len())?, after));
         }
-        match first {
-            b'<' | b'(' | b'[' => depth += 1,
-            b'>' | b')' | b']' => depth -= 1,
+        match rest {
+            [b'<' | b'(' | b'[', ..] => depth += 1,
+            [b'>' | b')' | b']', ..] => depth -= 1,
             _ => {}
         }
-        index += token_length(rest);
+        rest = next_token(rest)?.1;
     }
-    None
 }
 
 /// Writes a type or a name without paths, generics, references and spaces.
-fn write_bare(name: &str, out: &mut dyn Write) -> Result {
+#[inline(never)]
+fn write_bare(name: &[u8], out: &mut Formatter) -> Result {
     let mut rest = split(name, " + ").map_or(name, |(first, _)| first);
-    while !rest.is_empty() {
-        let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | 0x80..);
-        let word = rest.bytes().take_while(in_word).count();
-        let length = if word == 0 { token_length(rest.as_bytes()) } else { word };
-        let (token, after) = rest.split_at_checked(length).unwrap_or((rest, ""));
+    while let Some((token, after)) = next_token(rest) {
         rest = after;
-        match (token.as_bytes(), after.as_bytes()) {
-            (b"<", _) => rest = split(after, ">").map_or("", |(_, after)| after),
-            (_, [b':', ..]) if word != 0 => {}
+        match (token, after) {
+            (b"<", _) => rest = split(after, ">").map_or(&[], |(_, after)| after),
             ([b'&' | b' ' | b':' | b'#' | b'>' | b'\''] | [b'-' | b'\'', _], _)
-            | (b"mut" | b"dyn", [b' ', ..])
-            | (b"r", [b'#', ..]) => {}
-            _ => out.write_str(token)?,
+            | (_, [b':' | b'#', ..])
+            | (b"mut" | b"dyn", [b' ', ..]) => {}
+            _ => out.write_str(str::from_utf8(token).unwrap_or("?"))?,
         }
     }
     Ok(())
@@ -89,9 +84,13 @@ mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
 
     fn label(path: &str, is_method: bool) -> String {
-        let mut label = String::new();
-        write_function_label(path, is_method, &mut label).unwrap();
-        label
+        struct Label<'a>(&'a str, bool);
+        impl std::fmt::Display for Label<'_> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                write_function_label(self.0, self.1, f)
+            }
+        }
+        Label(path, is_method).to_string()
     }
 
     #[test]

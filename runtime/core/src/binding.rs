@@ -3,51 +3,69 @@
 use crate::{
     gate,
     hit::Hit,
-    plug::{self, Erased, Plug},
+    plug::{self, Erased, Extras, Plug},
     site::Site,
     value::Value,
 };
 use std::{
-    panic::RefUnwindSafe,
-    sync::atomic::Ordering::{AcqRel, Acquire, Relaxed},
+    ptr,
+    sync::atomic::Ordering::{Acquire, Relaxed, Release},
 };
 
 pub(crate) struct Binding {
     pub(crate) plug: &'static Plug,
     /// What the plug's `register` gave.
-    state: Box<Erased>,
+    state: Erased,
     epoch: u32,
     pub(crate) site: &'static Site,
 }
 
-/// Declares methods that call the plug's function of the same name, if `$condition` holds.
+// SAFETY: the state is an `Output::Site`, which is `Sync`.
+unsafe impl Sync for Binding {}
+
+/// Declares methods that call the function of the same name in the table that `$find` gives.
 macro_rules! calls {
-    ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty $(, if $condition:ident)?;)*) => {$(
+    ($($find:ident $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
         #[inline]
-        pub(crate) fn $name(&'static self, $($argument: $type),*) -> $result {
-            $(if !self.$condition() { return; })?
+        pub(crate) fn $name(&self, $($argument: $type),*) -> $result {
             // SAFETY: the state is what this plug's `register` gave.
-            unsafe { (self.plug.$name)(&*self.state, $($argument),*) }
+            self.$find().map(|table| unsafe { (table.$name)(self.state, $($argument),*) }).unwrap_or_default()
         }
     )*};
 }
 
 impl Binding {
     calls! {
-        wants() -> bool;
-        push(hit: &Hit) -> Option<u64>;
-        pop(note: u64, returned: Option<&Value>) -> (), if is_current;
-        stack_of() -> usize;
-        misnested(still_open: &'static Site) -> ();
-        start(hit: &Hit) -> Option<u64>;
-        end(note: u64) -> (), if is_current;
-        mark(hit: &Hit) -> ();
-        counter(hit: &Hit, sample: &Value) -> ();
+        any_plug push(hit: &Hit) -> Option<u64>;
+        current_plug pop(note: u64, returned: Option<&Value>) -> ();
+        any_plug stack_of() -> usize;
+        any_plug misnested(still_open: &'static Site) -> ();
+        extras start(hit: &Hit) -> Option<u64>;
+        extras end(note: u64) -> ();
+        extras mark(hit: &Hit) -> ();
+        extras counter(hit: &Hit, sample: &Value) -> ();
     }
 
     #[inline]
-    fn is_current(&self) -> bool {
-        self.epoch == self.plug.epoch.load(Relaxed)
+    pub(crate) fn wants(&self) -> bool {
+        // SAFETY: as for the other calls.
+        self.plug.extras.get().is_none_or(|extras| unsafe { (extras.wants)(self.state) })
+    }
+
+    #[inline]
+    fn any_plug(&self) -> Option<&'static Plug> {
+        Some(self.plug)
+    }
+
+    /// `None` once the output has started afresh.
+    #[inline]
+    fn current_plug(&self) -> Option<&'static Plug> {
+        (self.epoch == self.plug.epoch.load(Relaxed)).then_some(self.plug)
+    }
+
+    #[inline]
+    fn extras(&self) -> Option<&'static Extras> {
+        self.current_plug()?.extras.get()
     }
 
     /// The site's binding to each output that records now.
@@ -60,26 +78,22 @@ impl Binding {
     #[inline]
     fn get(site: &Site, place: usize) -> Option<&'static Self> {
         // SAFETY: the pointer is null, or one that `register` published and that is never freed.
-        let binding = unsafe { site.bindings[place].load(Acquire).cast::<Self>().as_ref() };
-        binding.filter(|binding| binding.is_current())
+        let binding = unsafe { site.bindings.get(place)?.load(Acquire).cast::<Self>().as_ref() };
+        binding.filter(|binding| binding.current_plug().is_some())
     }
 
     #[cold]
     #[inline(never)]
     fn register(site: &'static Site, place: usize) -> Option<&'static Self> {
-        let (plug, slot) = (plug::at(place)?, site.bindings.get(place)?);
-        let (old, epoch) = (slot.load(Acquire), plug.epoch.load(Relaxed));
-        if let Some(binding) = Self::get(site, place) {
-            return Some(binding);
-        }
-        let new = Box::into_raw(Box::new(Self { plug, state: (plug.register)(site), epoch, site }));
-        if slot.compare_exchange(old, new.cast(), AcqRel, Acquire).is_err() {
-            // SAFETY: another thread came first, so this one was never shared.
-            drop(unsafe { Box::from_raw(new) });
-        }
-        Self::get(site, place)
+        // Where another thread is stuck in the tool, this one registers the site again.
+        let _turn = site.registering.acquire();
+        Self::get(site, place).or_else(|| {
+            let plug = plug::at(place)?;
+            let epoch = plug.epoch.load(Relaxed);
+            let new =
+                &*Box::leak(Box::new(Self { plug, state: (plug.register)(site), epoch, site }));
+            site.bindings.get(place)?.store(ptr::from_ref(new).cast_mut().cast(), Release);
+            Some(new)
+        })
     }
 }
-
-// A range keeps its future's auto traits. No output may panic, so none is left half changed.
-impl RefUnwindSafe for Binding {}

@@ -3,45 +3,62 @@
 use crate::{
     gate,
     sys::{Once, env, terminal::notice},
-    text::split_once,
+    text::{split_once, trim},
 };
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Whether two characters are the same letter.
 pub(crate) type SameLetter = fn(char, char) -> bool;
 
-/// Which sites are recorded.
+/// Which sites are recorded. It is read from its text each time, which is once for most sites.
 #[derive(Default)]
 pub struct Filter {
-    entries: Vec<Entry>,
+    text: &'static str,
     is_off: bool,
+    /// Which of the first 64 entries have matched a site.
+    matched: AtomicU64,
 }
 
-struct Entry {
-    /// As it was written, less the `-`.
-    text: String,
+static FILTER: Once<Filter> = Once::new();
+
+#[derive(Clone, Copy)]
+struct Entry<'a> {
+    text: &'a str,
+    /// In `Filter::matched`.
+    bit: u64,
     is_excluding: bool,
+    /// For the domain and the label, or else what is wrong with it.
+    globs: Result<(&'a str, &'a str), &'static str>,
 }
 
-impl Entry {
-    fn problem(text: &str) -> Option<&'static str> {
-        let label = split_once(text, b'@').map_or(text, |(_, label)| label);
-        if text.trim_ascii().starts_with('-') {
-            Some("it has more than one `-` in front")
-        } else if split_once(label, b'@').is_some() {
-            Some("it has more than one `@`; write `?` for one that is part of a name")
+#[inline(never)]
+fn each_entry<'a>(mut rest: &'a str, visit: &mut dyn FnMut(&Entry<'a>)) {
+    let mut bit = 1;
+    while !rest.is_empty() {
+        let text;
+        (text, rest) = split_once(rest, b',').unwrap_or((rest, ""));
+        let text = trim(text);
+        let body = text.strip_prefix("-").unwrap_or(text);
+        let (domains, labels) = split_once(body, b'@').unwrap_or(("*", body));
+        let globs = if trim(body).starts_with("-") {
+            Err("it has more than one `-` in front")
+        } else if split_once(labels, b'@').is_some() {
+            Err("it has more than one `@`; write `?` for one that is part of a name")
+        } else if trim(labels).is_empty() {
+            Err("it has no label; write `*` for any")
         } else {
-            label.trim_ascii().is_empty().then_some("it has no label; write `*` for any")
+            Ok((domains, labels))
+        };
+        if !text.is_empty() {
+            visit(&Entry { text, bit, is_excluding: body.len() < text.len(), globs });
+            bit <<= 1;
         }
     }
-
-    fn matches(&self, domain: &str, label: &str, same: SameLetter) -> bool {
-        let (domains, labels) = split_once(&self.text, b'@').unwrap_or(("*", &self.text));
-        glob_matches(domains, domain, same) && glob_matches(labels, label, same)
-    }
 }
 
+#[inline(never)]
 fn glob_matches(glob: &str, text: &str, same: SameLetter) -> bool {
-    let (mut glob, mut text, mut last_star) = (glob.trim_ascii().chars(), text.chars(), None);
+    let (mut glob, mut text, mut last_star) = (trim(glob).chars(), text.chars(), None);
     loop {
         let before = text.clone();
         match (glob.next(), text.next()) {
@@ -64,43 +81,32 @@ impl Filter {
     /// The process's filter, which is read when something first records.
     #[inline]
     pub fn get() -> &'static Self {
-        static FILTER: Once<Filter> = Once::new();
-        FILTER.get().unwrap_or_else(|| Self::read(&FILTER))
+        static NONE: Filter = Filter { text: "", is_off: false, matched: AtomicU64::new(0) };
+        FILTER.get_or_make(Self::read).unwrap_or(&NONE)
     }
 
     #[cold]
-    fn read(place: &Once<Self>) -> &'static Self {
-        let text = env::text(c"GPU_RANGE_FILTER").unwrap_or_default();
-        let filter = Self::parse(&text, &mut |_, _| ());
-        if filter.is_off {
-            gate::silence();
-        }
-        let (filter, refused) = place.try_set(Box::new(filter));
-        if refused.is_none() {
-            Self::parse(&text, &mut |entry, why| {
+    fn read() -> Self {
+        let filter =
+            Self::parse(env::text(c"GPU_RANGE_FILTER").unwrap_or(""), &mut |entry, why| {
                 notice(format_args!("GPU_RANGE_FILTER: ignoring `{entry}`: {why}"));
             });
+        if filter.is_off {
+            gate::silence();
+        } else if !filter.text.is_empty() {
+            #[cfg(any(unix, windows))]
+            atexit(name_unmatched);
         }
         filter
     }
 
-    /// The filter that the good entries make.
-    fn parse(mut text: &str, refuse: &mut dyn FnMut(&str, &str)) -> Self {
-        let mut filter = Self::default();
-        while !text.is_empty() {
-            let entry;
-            (entry, text) = split_once(text, b',').unwrap_or((text, ""));
-            let entry = entry.trim_ascii();
-            let body = entry.strip_prefix('-').unwrap_or(entry);
-            let is_excluding = body.len() < entry.len();
-            match Entry::problem(body) {
-                Some(_) if entry.is_empty() => {}
-                Some(why) => refuse(entry, why),
-                None if env::is_word(entry.as_bytes(), "off") => filter.is_off = true,
-                None => filter.entries.push(Entry { text: body.to_owned(), is_excluding }),
-            }
-        }
-        filter
+    fn parse(text: &'static str, refuse: &mut dyn FnMut(&str, &str)) -> Self {
+        let mut is_off = false;
+        each_entry(text, &mut |entry| match entry.globs {
+            Ok(_) => is_off |= env::is_word(entry.text.as_bytes(), "off"),
+            Err(why) => refuse(entry.text, why),
+        });
+        Self { text, is_off, matched: AtomicU64::new(0) }
     }
 
     /// Whether it silences everything.
@@ -111,7 +117,7 @@ impl Filter {
     /// Whether a name from run time is recorded.
     #[inline]
     pub fn admits_name(&self, domain: Option<&str>, name: &str) -> bool {
-        self.entries.is_empty() || self.admits(domain, name, false, crate::spec::same_letter)
+        self.text.is_empty() || self.admits(domain, name, false, crate::spec::same_letter)
     }
 
     pub(crate) fn admits(
@@ -121,17 +127,40 @@ impl Filter {
         is_verbose: bool,
         same: SameLetter,
     ) -> bool {
-        let (mut has_includes, mut is_included) = (false, false);
-        for entry in &self.entries {
-            let matches = entry.matches(domain.unwrap_or(""), label, same);
-            if entry.is_excluding && matches {
-                return false;
-            }
+        let (mut has_includes, mut is_included, mut is_excluded) = (false, false, false);
+        each_entry(self.text, &mut |entry| {
+            let Ok((domains, labels)) = entry.globs else { return };
             has_includes |= !entry.is_excluding;
-            is_included |= matches;
-        }
-        is_included || !has_includes && !is_verbose
+            if glob_matches(domains, domain.unwrap_or(""), same)
+                && glob_matches(labels, label, same)
+            {
+                *(if entry.is_excluding { &mut is_excluded } else { &mut is_included }) = true;
+                if !self.matched.load(Relaxed) & entry.bit != 0 {
+                    self.matched.fetch_or(entry.bit, Relaxed);
+                }
+            }
+        });
+        !is_excluded && (is_included || !has_includes && !is_verbose)
     }
+}
+
+#[cfg(any(unix, windows))]
+unsafe extern "C" {
+    safe fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
+}
+
+/// A slip in a name would otherwise show only as an empty profile.
+#[cfg(any(unix, windows))]
+extern "C" fn name_unmatched() {
+    let Some(Filter { text, matched, .. }) = FILTER.get() else { return };
+    each_entry(text, &mut |entry| {
+        if entry.globs.is_ok() && !matched.load(Relaxed) & entry.bit != 0 {
+            notice(format_args!(
+                "GPU_RANGE_FILTER: `{}` matched no annotation that ran",
+                entry.text
+            ));
+        }
+    });
 }
 
 #[cfg(test)]
@@ -142,7 +171,10 @@ mod tests {
 
     fn parse(text: &str) -> (Filter, Vec<String>) {
         let mut refused = Vec::new();
-        (Filter::parse(text, &mut |entry, _| refused.push(entry.to_owned())), refused)
+        (
+            Filter::parse(text.to_owned().leak(), &mut |entry, _| refused.push(entry.to_owned())),
+            refused,
+        )
     }
 
     fn admitted(text: &str) -> String {

@@ -2,6 +2,7 @@
 
 use crate::{
     site::Site,
+    spec::Group,
     sys::keeping_errno,
     text::{CText, Text},
     value::Value,
@@ -36,7 +37,9 @@ impl<'a> Hit<'a> {
         if let Some(label) = label {
             text = Text::EMPTY;
             _ = keeping_errno(|| text.write_fmt(label));
-            _ = text.write_group(self.site.spec.group);
+            if self.site.spec.group.is_some() {
+                _ = write!(text, "{}", Group(self.site.spec.group));
+            }
             hit.own_label = Some(&text);
         }
         record(&hit)
@@ -105,18 +108,12 @@ impl<'a> Hit<'a> {
     }
 
     /// `label [a=1 b=2]`, for outputs that take only a name.
+    #[inline(never)]
     pub fn describe(&self) -> Text {
         Text::build(|text| {
             text.write_str(self.label().as_str())?;
-            let Some(write_value) = self.site.spec.write_value else { return Ok(()) };
-            let mut separator = " [";
-            for (name, value) in self.site.value_names().iter().zip(self.values) {
-                let Some(value) = value else { continue };
-                [separator, name, "="].iter().try_for_each(|part| text.write_str(part))?;
-                write_value(value, text)?;
-                separator = " ";
-            }
-            if separator == " " { text.write_str("]") } else { Ok(()) }
+            let write_values = self.site.spec.write_values;
+            write_values.map_or(Ok(()), |write| write(self.site.value_names(), self.values, text))
         })
     }
 }

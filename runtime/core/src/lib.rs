@@ -54,6 +54,6 @@ pub use output::{Attachment, Output};
 #[cfg(feature = "std")]
 pub use owned::{OwnedHit, OwnedValue};
 #[cfg(feature = "std")]
-pub use plug::Plug;
+pub use plug::{Plug, Usage};
 #[cfg(feature = "std")]
 pub use site::Site;

@@ -20,7 +20,7 @@ pub fn give(named: Named, name: &str) {
         Named::Thread => _ = OF_THREAD.try_with(|own| own.set(Some(name.as_str().to_owned()))),
         _ => _ = OF_DEVICES.with(|names| names.insert(named, name.as_str().to_owned())),
     }
-    plug::attached().for_each(|plug| (plug.name)(named, &name));
+    plug::attached_extras().for_each(|plug| (plug.name)(named, &name));
 }
 
 /// The latest name given.

@@ -3,7 +3,7 @@
 use crate::{hit::Hit, named::Named, site::Site, text::Text, value::Value};
 
 /// What attached, or why nothing did.
-pub type Attachment = Result<String, String>;
+pub type Attachment = Result<&'static str, &'static str>;
 
 /// Where events go. A [`Plug`](crate::Plug) connects it; what it cannot show, it leaves at the default.
 ///
@@ -43,18 +43,23 @@ pub trait Output: 'static {
     }
 
     /// Connects to the tool that was detected, or gives `None` to be asked again later.
+    /// [`keep`](crate::text::keep) makes a message.
     ///
     /// Threads that race each call this, so that one which holds the loader's lock need not wait
     /// for one that wants it. Put what must happen once in a [`Once`](crate::sys::Once).
     fn attach() -> Option<Attachment> {
-        Some(Ok(String::new()))
+        Some(Ok(""))
     }
 
-    /// Called before a site's first event. Of threads that race, the first one's result is kept.
+    /// Called through [`Plug::link`](crate::Plug::link), so that only a program with values links
+    /// what this names.
+    fn link_values() {}
+
+    /// Called before a site's first event. The result is kept for the rest of the run.
     fn register(site: &'static Site) -> Self::Site;
 
     /// Called in place of `register`, for a site that the filter leaves out.
-    fn exclude(site: &'static Site) {}
+    fn exclude(site: &Site) {}
 
     /// Whether the site's arguments are worth evaluating now.
     fn wants(site: &'static Self::Site) -> bool {

@@ -12,7 +12,6 @@ use crate::{
     value::Value,
 };
 use std::{
-    any::Any,
     ptr,
     sync::atomic::{
         AtomicPtr, AtomicU32,
@@ -20,33 +19,71 @@ use std::{
     },
 };
 
-/// An output's `Site`, with its type erased.
-pub(crate) type Erased = dyn Any + Send + Sync;
+/// An output's `Site`, with its type erased. Each function that takes one needs one that the same
+/// output's `register` gave.
+pub(crate) type Erased = *const ();
 
 /// An [`Output`]'s functions, and its state in the program. Keep it in a static.
 pub struct Plug {
-    // Each that takes an `Erased` needs one that `register` gave.
-    pub(crate) push: unsafe fn(&'static Erased, &Hit) -> Option<u64>,
-    pub(crate) pop: unsafe fn(&'static Erased, u64, Option<&Value>),
-    pub(crate) wants: unsafe fn(&'static Erased) -> bool,
+    pub(crate) push: unsafe fn(Erased, &Hit) -> Option<u64>,
+    pub(crate) pop: unsafe fn(Erased, u64, Option<&Value>),
     /// Counts the times that it started afresh.
     pub(crate) epoch: AtomicU32,
-    pub(crate) stack_of: unsafe fn(&'static Erased) -> usize,
-    pub(crate) misnested: unsafe fn(&'static Erased, &'static Site),
-    pub(crate) start: unsafe fn(&'static Erased, &Hit) -> Option<u64>,
-    pub(crate) end: unsafe fn(&'static Erased, u64),
-    pub(crate) mark: unsafe fn(&'static Erased, &Hit),
-    pub(crate) counter: unsafe fn(&'static Erased, &Hit, &Value),
-    pub(crate) register: fn(&'static Site) -> Box<Erased>,
-    pub(crate) exclude: fn(&'static Site),
+    pub(crate) stack_of: unsafe fn(Erased) -> usize,
+    pub(crate) misnested: unsafe fn(Erased, &'static Site),
+    pub(crate) register: fn(&'static Site) -> Erased,
+    pub(crate) exclude: fn(&Site),
     pub(crate) detect: fn() -> Result<(), &'static str>,
     pub(crate) attach: fn() -> Option<Attachment>,
-    pub(crate) name: fn(Named, &Text),
-    pub(crate) window: fn(bool),
-    pub(crate) flush: fn(),
     pub(crate) release_thread: fn(),
     forked: fn() -> bool,
     pub(crate) attachment: Once<Attachment>,
+    pub(crate) extras: Once<Extras>,
+}
+
+/// The functions that bare push/pop ranges do not need.
+pub(crate) struct Extras {
+    pub(crate) wants: unsafe fn(Erased) -> bool,
+    pub(crate) start: unsafe fn(Erased, &Hit) -> Option<u64>,
+    pub(crate) end: unsafe fn(Erased, u64),
+    pub(crate) mark: unsafe fn(Erased, &Hit),
+    pub(crate) counter: unsafe fn(Erased, &Hit, &Value),
+    pub(crate) name: fn(Named, &Text),
+    pub(crate) window: fn(bool),
+    pub(crate) flush: fn(),
+}
+
+/// What a program uses, beyond bare push/pop ranges.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Usage {
+    /// The other kinds of event, names or windows.
+    Extras,
+    /// Those, and values.
+    Values,
+}
+
+macro_rules! typed {
+    ($function:ident($($argument:ident),*)) => {
+        // SAFETY: the field is an `unsafe fn`, whose caller vouches for the type.
+        |site $(, $argument)*| O::$function(unsafe { &*site.cast() } $(, $argument)*)
+    };
+}
+
+impl Extras {
+    const fn of<O: Output>() -> &'static Self {
+        const {
+            &Self {
+                wants: typed!(wants()),
+                start: typed!(start(hit)),
+                end: typed!(end(note)),
+                mark: typed!(mark(hit)),
+                counter: typed!(counter(hit, sample)),
+                name: O::name,
+                window: O::window,
+                flush: O::flush,
+            }
+        }
+    }
 }
 
 /// By their places in the gate, which they keep for good.
@@ -57,38 +94,46 @@ static WATCHER: Once<fn()> = Once::new();
 impl Plug {
     /// For the output `O`.
     pub const fn new<O: Output>() -> Self {
-        macro_rules! typed {
-            ($function:ident($($argument:ident),*)) => {
-                // SAFETY: the field is an `unsafe fn`, whose caller vouches for the type.
-                |site $(, $argument)*| O::$function(unsafe { &*ptr::from_ref(site).cast() } $(, $argument)*)
-            };
-        }
+        let mut plug = Self::lean::<O>();
+        plug.extras = Once::with(Extras::of::<O>());
+        plug
+    }
+
+    /// For an output that every program carries: it takes only bare push/pop ranges, and links no
+    /// more, until [`link`](Self::link) is called.
+    pub const fn lean<O: Output>() -> Self {
         Self {
             push: typed!(push(hit)),
             pop: typed!(pop(note, returned)),
-            wants: typed!(wants()),
             epoch: AtomicU32::new(0),
             stack_of: typed!(stack_of()),
             misnested: typed!(misnested(still_open)),
-            start: typed!(start(hit)),
-            end: typed!(end(note)),
-            mark: typed!(mark(hit)),
-            counter: typed!(counter(hit, sample)),
-            register: |site| Box::new(O::register(site)),
+            register: |site| Box::into_raw(Box::new(O::register(site))).cast(),
             exclude: O::exclude,
             detect: O::detect,
             attach: O::attach,
-            name: O::name,
-            window: O::window,
-            flush: O::flush,
             release_thread: O::release_thread,
             forked: O::forked,
             attachment: Once::new(),
+            extras: Once::new(),
+        }
+    }
+
+    /// Completes a lean plug. Inlined with a constant, it links only that usage's code.
+    ///
+    /// # Safety
+    /// The plug must have been made for `O`.
+    #[inline(always)]
+    pub unsafe fn link<O: Output>(&self, usage: Usage) {
+        self.extras.set_static(Extras::of::<O>());
+        if usage == Usage::Values {
+            O::link_values();
         }
     }
 
     /// Gives it a place in the gate, unless all are taken. The first call may wait for the
     /// loader, so make it before taking a lock of your own.
+    #[inline(never)]
     pub fn install(&'static self) -> Option<usize> {
         let own = ptr::from_ref(self).cast_mut();
         for (place, slot) in INSTALLED.iter().enumerate().filter(|_| gate::COMPILED_IN) {
@@ -106,6 +151,7 @@ impl Plug {
     }
 
     /// Starts or stops its events. Call [`announce`] afterwards, with no lock held.
+    #[inline(never)]
     pub fn set_attached(&'static self, is_attached: bool) {
         self.install().into_iter().for_each(|place| gate::set_attached(place, is_attached));
     }
@@ -121,7 +167,7 @@ impl Plug {
     }
 }
 
-#[inline]
+#[inline(never)]
 pub(crate) fn at(place: usize) -> Option<&'static Plug> {
     // SAFETY: a slot holds null or a `&'static Plug`.
     unsafe { INSTALLED.get(place)?.load(Acquire).as_ref() }
@@ -135,6 +181,10 @@ pub(crate) fn attached() -> impl Iterator<Item = &'static Plug> {
     gate::attached().filter_map(at)
 }
 
+pub(crate) fn attached_extras() -> impl Iterator<Item = &'static Extras> {
+    attached().filter_map(|plug| plug.extras.get())
+}
+
 /// Has [`announce`] call `watcher`, for one who caches whether any output is attached.
 pub fn watch(watcher: &'static fn()) {
     WATCHER.set_static(watcher);
@@ -145,6 +195,7 @@ pub fn announce() {
     WATCHER.get().into_iter().for_each(|watcher| watcher());
 }
 
+#[inline(never)]
 fn hook_into_process() {
     #[cfg_attr(not(unix), allow(dead_code))]
     extern "C" fn in_child() {

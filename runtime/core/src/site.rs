@@ -3,12 +3,13 @@
 use crate::{
     filter::Filter,
     gate::OUTPUT_LIMIT,
-    spec::{Name, Spec},
-    text::{CText, Text, stable_hash},
+    spec::{Group, Spec},
+    sys::Holder,
+    text::{CText, keep, stable_hash},
 };
 use gpu_range_common::{Color, Flag};
 use std::{
-    fmt::{self, Write},
+    fmt,
     sync::atomic::{AtomicPtr, AtomicU32, Ordering::Relaxed},
 };
 
@@ -25,21 +26,16 @@ pub struct Site {
     color: Color,
     /// For each output's place in the gate, its binding to this site.
     pub(crate) bindings: [AtomicPtr<()>; OUTPUT_LIMIT],
-    /// It ends in a NUL.
-    label: String,
+    /// Held while an output registers it.
+    pub(crate) registering: Holder,
+    label: CText<'static>,
     pub(crate) spec: Spec,
 }
 
 impl Site {
     pub(crate) fn new(spec: &Spec) -> Self {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
-        let text = Text::build(|text| {
-            match spec.name {
-                Name::Text(name) => text.write_str(name)?,
-                Name::Function(path, write) => write(path(), spec.has(Flag::Method), text)?,
-            }
-            text.write_group(spec.group)
-        });
+        let text = keep(format_args!("{}{}", spec.name, Group(spec.group)));
         let (label, is_verbose) = (text.as_str(), spec.has(Flag::Verbose));
         let same_letter = spec.same_letter.unwrap_or(|a, b| a.eq_ignore_ascii_case(&b));
         Self {
@@ -48,7 +44,8 @@ impl Site {
             id: NEXT_ID.fetch_add(1, Relaxed),
             color: spec.color.unwrap_or_else(|| Self::color_of(label)),
             bindings: Default::default(),
-            label: text.as_c().0.to_owned(),
+            registering: Holder::default(),
+            label: text,
             spec: *spec,
         }
     }
@@ -66,14 +63,14 @@ impl Site {
     }
 
     /// The label, with its group. For a formatted label, this is the template.
-    pub fn label(&self) -> &str {
+    pub fn label(&self) -> &'static str {
         self.c_label().as_str()
     }
 
     /// The label, for a C function.
     #[inline]
-    pub fn c_label(&self) -> CText<'_> {
-        CText(&self.label)
+    pub fn c_label(&self) -> CText<'static> {
+        self.label
     }
 
     /// The source file.
@@ -87,12 +84,12 @@ impl Site {
     }
 
     /// The domain, unless it is the default one.
-    pub fn domain(&self) -> Option<&str> {
+    pub fn domain(&self) -> Option<&'static str> {
         self.spec.domain
     }
 
     /// The category.
-    pub fn category(&self) -> Option<&str> {
+    pub fn category(&self) -> Option<&'static str> {
         self.spec.category
     }
 

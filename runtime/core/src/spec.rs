@@ -7,14 +7,48 @@ use crate::value::Value;
 use core::{fmt, panic::Location};
 use gpu_range_common::{Color, Flag, VALUE_LIMIT, text_problem, write_function_label};
 
-type WriteLabel = fn(path: &str, is_method: bool, &mut dyn fmt::Write) -> fmt::Result;
-type WriteValue = fn(&Value, &mut dyn fmt::Write) -> fmt::Result;
+type WriteLabel = fn(path: &str, is_method: bool, &mut fmt::Formatter) -> fmt::Result;
+type WriteValues = fn(&[&str], &[Option<Value>], &mut dyn fmt::Write) -> fmt::Result;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Name {
     Text(&'static str),
     /// Gives the path of a type declared in the function. `type_name` is not const.
-    Function(fn() -> &'static str, WriteLabel),
+    Function {
+        path: fn() -> &'static str,
+        is_method: bool,
+        write: WriteLabel,
+    },
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Text(name) => f.write_str(name),
+            Self::Function { path, is_method, write } => write(path(), is_method, f),
+        }
+    }
+}
+
+/// What a group adds to a label.
+pub(crate) struct Group(pub(crate) Option<&'static str>);
+
+impl fmt::Display for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.map_or(Ok(()), |group| f.write_str("::").and_then(|()| f.write_str(group)))
+    }
+}
+
+/// Writes ` [a=1 b=2]`, unless every value is absent.
+fn write_values(names: &[&str], values: &[Option<Value>], out: &mut dyn fmt::Write) -> fmt::Result {
+    let mut separator = " [";
+    for (name, value) in names.iter().zip(values) {
+        let Some(value) = value else { continue };
+        [separator, name, "="].iter().try_for_each(|part| out.write_str(part))?;
+        write!(out, "{value}")?;
+        separator = " ";
+    }
+    if separator == " " { out.write_str("]") } else { Ok(()) }
 }
 
 /// The constant part of a site.
@@ -26,7 +60,7 @@ pub struct Spec {
     pub(crate) category: Option<&'static str>,
     pub(crate) color: Option<Color>,
     pub(crate) value_names: &'static [&'static str],
-    pub(crate) write_value: Option<WriteValue>,
+    pub(crate) write_values: Option<WriteValues>,
     /// Set where the filter needs Unicode's tables to ignore letter case.
     pub(crate) same_letter: Option<fn(char, char) -> bool>,
     pub(crate) file: &'static str,
@@ -47,7 +81,7 @@ impl Spec {
             category: None,
             color: None,
             value_names: &[],
-            write_value: None,
+            write_values: None,
             same_letter: None,
             file: "",
             line: 0,
@@ -62,7 +96,15 @@ impl Spec {
 
     /// Labelled after the function in which the type that `path` names is declared.
     pub const fn function(path: fn() -> &'static str) -> Self {
-        Self::new(Name::Function(path, write_function_label))
+        Self::new(Name::Function { path, is_method: false, write: write_function_label })
+    }
+
+    /// Says that the function takes `self`.
+    pub const fn method(mut self) -> Self {
+        if let Name::Function { is_method, .. } = &mut self.name {
+            *is_method = true;
+        }
+        self
     }
 
     /// Notes text that the filter may be matched against.
@@ -94,7 +136,7 @@ impl Spec {
     pub const fn values(mut self, names: &'static [&'static str]) -> Self {
         self.value_names =
             if names.len() > VALUE_LIMIT { names.split_at(VALUE_LIMIT).0 } else { names };
-        self.write_value = Some(|value, out| write!(out, "{value}"));
+        self.write_values = Some(write_values);
         self
     }
 
@@ -145,14 +187,13 @@ macro_rules! setters {
         #[doc(hidden)]
         impl Spec {
             $(pub const fn $setter(self) -> Self { self.with(Flag::$flag) })*
-            pub const fn instant(self) -> Self { self }
         }
     };
 }
 
 setters! {
-    formatted => Formatted, method => Method, payload => Payload, returns => Returns,
-    start_end => StartEnd, batch => Batch, capture => Capture, sync => Sync, verbose => Verbose
+    formatted => Formatted, payload => Payload, returns => Returns,
+    instant => Instant, start_end => StartEnd, batch => Batch, capture => Capture, sync => Sync, verbose => Verbose
 }
 
 /// Checks text from a `const`, which the macros cannot read. It only ever runs at compile time,

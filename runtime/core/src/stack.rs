@@ -35,6 +35,8 @@ struct Frame {
 enum Owner {
     Output(&'static Binding),
     Key(Key),
+    /// It was cut short.
+    Nobody,
 }
 
 impl Frame {
@@ -42,11 +44,12 @@ impl Frame {
     fn binding(&self) -> Option<&'static Binding> {
         match self.owner {
             Owner::Output(binding) => Some(binding),
-            Owner::Key(_) => None,
+            _ => None,
         }
     }
 
     /// Whether a pop meant for one of the two would end the other.
+    #[inline(never)]
     fn shares_a_stack(&self, other: &Self) -> bool {
         let both = self.binding().zip(other.binding());
         both.is_some_and(|(a, b)| ptr::eq(a.plug, b.plug) && a.stack_of() == b.stack_of())
@@ -92,10 +95,12 @@ impl Stack {
         if self.frames.last().is_some_and(|frame| frame.serial > serial) {
             return self.pop_out_of_order(serial, returned);
         }
-        while let Some(frame) = self.frames.pop_if(|frame| frame.serial == serial) {
-            frame.pop(returned);
+        while let Some(frame) = self.frames.last().filter(|frame| frame.serial == serial) {
             if frame.is_awaited {
-                self.pop_overdue(self.frames.len(), frame);
+                self.close(self.frames.len() - 1, returned);
+            } else {
+                frame.pop(returned);
+                self.frames.pop();
             }
         }
     }
@@ -118,31 +123,27 @@ impl Stack {
 
     /// A tool can only pop its innermost range. Where that is another, this one waits for it.
     #[cold]
+    #[inline(never)]
     fn pop_out_of_order(&mut self, serial: Serial, returned: Option<&Value>) {
         let (mut index, mut waiting) = (self.frames.partition_point(|f| f.serial <= serial), 0);
-        while let Some((below, above)) = self.frames.split_at_mut_checked(index)
-            && let Some(frame) = below.last_mut().filter(|frame| frame.serial == serial)
+        while let Some(([.., frame], above)) = self.frames.split_at_mut_checked(index)
+            && frame.serial == serial
         {
-            index -= 1;
             let Some(inner) = above.iter_mut().find(|inner| inner.shares_a_stack(frame)) else {
-                let (frame, before) = (self.frames.remove(index), self.frames.len());
-                frame.pop(returned);
-                if frame.is_awaited {
-                    self.pop_overdue(index, frame);
-                }
-                index -= before - self.frames.len();
+                index -= self.close(index - 1, returned);
                 continue;
             };
             (frame.is_overdue, inner.is_awaited) = (true, true);
-            (self.overdue, waiting) = (self.overdue + 1, waiting + 1);
+            (self.overdue, waiting, index) = (self.overdue + 1, waiting + 1, index - 1);
             let open =
                 above.iter().rev().filter(|inner| !inner.is_overdue).find_map(Frame::binding);
             if let Some((ended, Binding { site: inner, .. })) = frame.binding().zip(open) {
                 ended.misnested(inner);
                 crate::notice_once!(
-                    "range {:?} ended while {inner:?} was open inside it, and is shown until that \
-                     one ends; use a start/end range for work that overlaps",
-                    ended.site
+                    "range {:?} ended while {:?} was open inside it, and is shown until that one \
+                     ends; use a start/end range for work that overlaps",
+                    *ended.site,
+                    **inner
                 );
             }
         }
@@ -152,32 +153,37 @@ impl Stack {
         }
     }
 
-    /// Pops the frames under `index` that were waiting for `popped`, or for each other.
+    /// Pops a frame, then those under it that were waiting for it. Gives how many that makes.
     #[cold]
-    fn pop_overdue(&mut self, mut index: usize, mut popped: Frame) {
-        while popped.is_awaited
-            && let Some(under) =
-                self.frames[..index].iter().rposition(|f| f.shares_a_stack(&popped))
-        {
-            (index, popped) = (under, self.frames.remove(under));
-            self.overdue -= 1;
-            popped.pop(None);
+    #[inline(never)]
+    fn close(&mut self, index: usize, returned: Option<&Value>) -> usize {
+        let (mut next, mut returned, before) = (Some(index), returned, self.frames.len());
+        while let Some(index) = next.filter(|index| *index < self.frames.len()) {
+            let frame = self.frames.remove(index);
+            self.overdue -= usize::from(frame.is_overdue);
+            frame.pop(returned.take());
+            let under = self.frames.get(..index).filter(|_| frame.is_awaited);
+            next = under.and_then(|under| under.iter().rposition(|f| f.shares_a_stack(&frame)));
         }
+        before - self.frames.len()
     }
 
-    /// Pops from the top, until all are gone or none is overdue. Keys stay, for those who hold them.
+    /// Pops from the top, until all are gone or none is overdue. The ranges that are still open
+    /// keep their frames, since their ends are yet to come.
     #[cold]
+    #[inline(never)]
     pub(crate) fn cut_short(&mut self, pops_all: bool) {
-        let mut keys = Vec::new();
-        while let Some(frame) = self.frames.pop_if(|_| pops_all || self.overdue != 0) {
-            self.overdue -= usize::from(frame.is_overdue);
-            frame.pop(None);
-            if frame.binding().is_none() && !pops_all {
-                keys.push(frame);
+        let mut index = self.frames.len();
+        while (pops_all || self.overdue != 0)
+            && let Some(frame) = self.frames.get_mut(index.wrapping_sub(1))
+        {
+            (frame.is_awaited, index) = (false, index - 1);
+            if pops_all || frame.is_overdue {
+                self.close(index, None);
+            } else if frame.binding().is_some() {
+                frame.pop(None);
+                frame.owner = Owner::Nobody;
             }
-        }
-        while let Some(key) = keys.pop() {
-            self.frames.push(key);
         }
     }
 

@@ -23,6 +23,7 @@ pub fn start(outputs: &[Option<&'static Plug>]) -> bool {
     keeping_errno(|| outputs.iter().flatten().all(is_done)) && gate::finish_start()
 }
 
+#[inline(never)]
 fn detect(plug: &Plug) -> Result<(), &'static str> {
     if env::is_privileged() { Err("a setuid program loads no tool") } else { (plug.detect)() }
 }
@@ -43,10 +44,10 @@ fn attach(plug: &'static Plug) -> Option<()> {
 
 /// What start-up found for one of its outputs.
 pub fn attachment(plug: &Plug) -> Attachment {
-    plug.attachment.get().cloned().unwrap_or_else(|| {
+    plug.attachment.get().copied().unwrap_or_else(|| {
         let why =
             if gate::has_started() { "its tool came too late" } else { "a tool is still loading" };
-        Err(detect(plug).err().unwrap_or(why).to_owned())
+        Err(detect(plug).err().unwrap_or(why))
     })
 }
 
@@ -57,9 +58,11 @@ pub fn make_site(place: &Once<Site>, spec: &Spec) -> Option<&'static Site> {
         return None;
     }
     let _thread = thread::enter()?;
-    let (site, refused) = place.try_set(Box::new(Site::new(spec)));
-    if refused.is_none() && !site.is_admitted() {
-        plug::attached().for_each(|plug| (plug.exclude)(site));
-    }
-    Some(site)
+    place.get_or_make(|| {
+        let site = Site::new(spec);
+        if !site.is_admitted() {
+            plug::attached().for_each(|plug| (plug.exclude)(&site));
+        }
+        site
+    })
 }

@@ -5,11 +5,13 @@ use gpu_range_common::TEXT_LIMIT;
 use std::{
     ffi::c_char,
     fmt::{self, Write},
+    sync::atomic::{AtomicPtr, Ordering::Relaxed},
 };
 
 const INLINE: usize = 256;
 const SHORT: usize = 32;
-const CUT_MARK: &str = "…";
+/// U+FFFD, which stands for a NUL.
+const REPLACEMENT: [u8; 3] = [0xef, 0xbf, 0xbd];
 
 /// A string and the NUL after it.
 #[derive(Clone, Copy)]
@@ -19,7 +21,8 @@ impl<'a> CText<'a> {
     /// Without the NUL.
     #[inline]
     pub fn as_str(self) -> &'a str {
-        &self.0[..self.0.len() - 1]
+        // SAFETY: the last byte is the NUL, which is a character of its own.
+        unsafe { self.0.get_unchecked(..self.0.len() - 1) }
     }
 
     /// For a C function.
@@ -41,18 +44,20 @@ pub struct Text {
     /// The text and zeros after it, until it outgrows them.
     inline: [u8; INLINE + 1],
     length: usize,
-    /// After that, the text and a NUL.
-    heap: String,
+    /// After that, the same with room for what decides where the cut falls.
+    heap: Option<Box<[u8; TEXT_LIMIT + 8]>>,
     is_cut: bool,
 }
 
 impl Write for Text {
+    #[inline(never)]
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        let end = self.length + text.len();
-        if end > INLINE || !self.heap.is_empty() {
-            return self.write_to_heap(text);
-        }
-        let (bytes, place) = (text.as_bytes(), &mut self.inline[self.length..end]);
+        let (bytes, end) = (text.as_bytes(), self.length + text.len());
+        let Some(place) =
+            self.inline[..INLINE].get_mut(self.length..end).filter(|_| self.heap.is_none())
+        else {
+            return self.write_to_heap(bytes);
+        };
         if bytes.len() > SHORT && !bytes.contains(&0) {
             place.copy_from_slice(bytes);
         } else {
@@ -60,7 +65,7 @@ impl Write for Text {
             let mut index = 0;
             while index < bytes.len() {
                 if bytes[index] == 0 {
-                    return self.write_to_heap(text);
+                    return self.write_to_heap(bytes);
                 }
                 place[index] = bytes[index];
                 index += 1;
@@ -79,32 +84,30 @@ impl fmt::Debug for Text {
 
 impl Text {
     /// No text.
-    pub const EMPTY: Self =
-        Self { inline: [0; INLINE + 1], length: 0, heap: String::new(), is_cut: false };
+    pub const EMPTY: Self = Self { inline: [0; INLINE + 1], length: 0, heap: None, is_cut: false };
 
     #[cold]
-    #[allow(clippy::single_char_add_str, reason = "`push` would link an encoder")]
-    fn write_to_heap(&mut self, text: &str) -> fmt::Result {
-        if self.is_cut {
-            return Err(fmt::Error);
+    #[inline(never)]
+    fn write_to_heap(&mut self, mut bytes: &[u8]) -> fmt::Result {
+        let heap = self.heap.get_or_insert_with(|| {
+            let mut heap = Box::new([0; TEXT_LIMIT + 8]);
+            heap[..=INLINE].copy_from_slice(&self.inline);
+            heap
+        });
+        let mut end = self.length.min(TEXT_LIMIT);
+        while let ([byte, rest @ ..], false) = (bytes, self.is_cut) {
+            let [a, b, c] = if *byte == 0 { REPLACEMENT } else { [*byte, 0, 0] };
+            heap[end..end + 4].copy_from_slice(&[a, b, c, 0]);
+            (bytes, end) = (rest, end + if *byte == 0 { 3 } else { 1 });
+            if end > TEXT_LIMIT {
+                let starts_a_character = |at: &usize| heap[*at] & 0xc0 != 0x80;
+                let cut = (TEXT_LIMIT - 6..=TEXT_LIMIT - 3).rfind(starts_a_character).unwrap_or(0);
+                heap[cut..cut + 4].copy_from_slice("…\0".as_bytes());
+                (end, self.is_cut) = (cut + 3, true);
+            }
+            end = end.min(TEXT_LIMIT);
         }
-        if self.heap.pop().is_none() {
-            self.heap = String::from_utf8_lossy(&self.inline[..self.length]).into_owned();
-        }
-        // No more is copied than can decide where the cut falls.
-        let mut rest = &text[..boundary_before(text, TEXT_LIMIT + 4)];
-        while let Some((piece, after)) = split_once(rest, b'\0') {
-            self.heap.push_str(piece);
-            self.heap.push_str("\u{fffd}");
-            rest = after;
-        }
-        self.heap.push_str(rest);
-        self.is_cut = self.heap.len() > TEXT_LIMIT;
-        if self.is_cut {
-            self.heap.truncate(boundary_before(&self.heap, TEXT_LIMIT - CUT_MARK.len()));
-            self.heap.push_str(CUT_MARK);
-        }
-        self.heap.push_str("\0");
+        self.length = end;
         if self.is_cut { Err(fmt::Error) } else { Ok(()) }
     }
 
@@ -117,6 +120,7 @@ impl Text {
     }
 
     /// Formats, and stops at the limit.
+    #[inline(never)]
     pub fn format(arguments: fmt::Arguments) -> Self {
         Self::build(|text| text.write_fmt(arguments))
     }
@@ -134,19 +138,12 @@ impl Text {
         }
     }
 
-    /// Ends a label with `::group`, if there is one.
-    pub(crate) fn write_group(&mut self, group: Option<&str>) -> fmt::Result {
-        group.map_or(Ok(()), |group| write!(self, "::{group}"))
-    }
-
     /// With its NUL.
     #[inline]
     pub fn as_c(&self) -> CText<'_> {
-        if !self.heap.is_empty() {
-            return CText(&self.heap);
-        }
-        // SAFETY: these are whole strings, and one of the zeros after them.
-        CText(unsafe { str::from_utf8_unchecked(&self.inline[..=self.length]) })
+        let bytes = self.heap.as_ref().map_or(&self.inline[..], |heap| &heap[..]);
+        // SAFETY: these are whole characters, and the zero after them, which each write leaves room for.
+        CText(unsafe { str::from_utf8_unchecked(bytes.get_unchecked(..=self.length)) })
     }
 
     /// Without the NUL.
@@ -162,19 +159,47 @@ impl Text {
     }
 }
 
-fn boundary_before(text: &str, limit: usize) -> usize {
-    (0..=limit.min(text.len())).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0)
+/// Formats text that is kept for the rest of the run. What is never dropped needs no code to
+/// drop or unwind it, so start-up's messages are made this way.
+#[inline(never)]
+pub fn keep(arguments: fmt::Arguments) -> CText<'static> {
+    // SAFETY: it is a copy of a `str`.
+    CText(unsafe {
+        str::from_utf8_unchecked(keep_bytes(Text::format(arguments).as_c().0.as_bytes()))
+    })
+}
+
+#[inline(never)]
+pub(crate) fn keep_bytes(bytes: &[u8]) -> &'static [u8] {
+    /// Each copy starts with the address of the one before, so leak checkers see them all in use.
+    static LATEST: AtomicPtr<u8> = AtomicPtr::new(std::ptr::null_mut());
+    let copy = vec![0; size_of::<usize>() + bytes.len()].leak();
+    let before = LATEST.swap(copy.as_mut_ptr(), Relaxed).addr();
+    let (link, text) = copy.split_at_mut(size_of::<usize>());
+    link.copy_from_slice(&before.to_ne_bytes());
+    text.copy_from_slice(bytes);
+    text
 }
 
 /// The bytes in memory order, with zeros to fill the last word.
-pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
-    let (whole, rest) = bytes.as_chunks::<8>();
-    let last = (!rest.is_empty())
-        .then(|| rest.iter().rfold(0, |word, byte| word << 8 | u64::from(*byte)).to_le());
-    whole.iter().map(|word| u64::from_ne_bytes(*word)).chain(last)
+pub fn words(mut bytes: &[u8]) -> impl Iterator<Item = u64> {
+    std::iter::from_fn(move || {
+        let (word, rest) = (!bytes.is_empty()).then(|| next_word(bytes))?;
+        bytes = rest;
+        Some(word)
+    })
+}
+
+#[inline]
+fn next_word(bytes: &[u8]) -> (u64, &[u8]) {
+    match bytes.split_first_chunk() {
+        Some((word, rest)) => (u64::from_ne_bytes(*word), rest),
+        None => (bytes.iter().rfold(0, |word, byte| word << 8 | u64::from(*byte)).to_le(), &[]),
+    }
 }
 
 /// Unlike the standard hasher, this is the same in every build, and small.
+#[inline(never)]
 pub fn stable_hash(text: &str) -> u64 {
     mix(words(text.as_bytes()).fold(1, mix), 0)
 }
@@ -186,11 +211,19 @@ pub fn mix(hash: u64, word: u64) -> u64 {
 }
 
 /// Where `part` starts. std's searchers are quicker on long text, but add kilobytes to a program.
+#[inline(never)]
 pub fn find(text: &[u8], part: &str) -> Option<usize> {
     (0..text.len()).find(|start| text[*start..].starts_with(part.as_bytes()))
 }
 
+/// Without the spaces round it.
+#[inline(never)]
+pub fn trim(text: &str) -> &str {
+    text.trim_ascii()
+}
+
 /// The text on each side of the first `separator`, which is ASCII.
+#[inline(never)]
 pub fn split_once(text: &str, separator: u8) -> Option<(&str, &str)> {
     let index = text.bytes().position(|byte| byte == separator)?;
     Some((text.get(..index)?, text.get(index + 1..)?))
@@ -203,7 +236,7 @@ mod tests {
 
     #[test]
     fn the_limits_are_exact() {
-        assert_eq!(Text::new(&"x".repeat(256)).heap.capacity(), 0);
+        assert_eq!(Text::new(&"x".repeat(256)).heap, None);
         assert_eq!(Text::new(&"x".repeat(TEXT_LIMIT)).as_str(), "x".repeat(TEXT_LIMIT));
         assert_eq!(
             Text::new(&"x".repeat(TEXT_LIMIT + 1)).as_str(),

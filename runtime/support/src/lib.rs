@@ -2,6 +2,7 @@
 #![warn(missing_docs)]
 
 pub mod clock;
+pub mod file;
 mod lasting;
 pub mod library;
 pub mod os_thread;

@@ -10,7 +10,8 @@ pub struct Library(platform::Handle);
 
 impl Library {
     /// Loads a vendor's library, or one that the user asked for. The error is the loader's.
-    pub fn open(name: impl AsRef<OsStr>) -> Result<Self, String> {
+    #[inline]
+    pub fn open(name: impl AsRef<OsStr>) -> Result<Self, &'static str> {
         platform::open(name.as_ref()).map(Self)
     }
 
@@ -26,28 +27,38 @@ impl Library {
     }
 }
 
+#[cfg(unix)]
+#[inline(never)]
+fn keep_c(text: &CStr) -> &'static str {
+    let text = <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(text.to_bytes());
+    gpu_range_core::text::keep(format_args!("{}", text.display())).as_str()
+}
+
 // `libloading` would add 18 KiB to every program.
 #[cfg(unix)]
 mod platform {
-    use super::{CStr, OsStr, c_void};
+    use super::{CStr, OsStr, c_void, keep_c};
 
     pub(super) type Handle = *mut c_void;
 
-    pub(super) fn open(name: &OsStr) -> Result<Handle, String> {
+    #[inline(never)]
+    pub(super) fn open(name: &OsStr) -> Result<Handle, &'static str> {
         // glibc would load it all the same, beside a second C library, and crash.
         if address(&libc::RTLD_DEFAULT, c"dlopen").is_null() {
-            return Err("a statically linked program cannot load a library".to_owned());
+            return Err("a statically linked program cannot load a library");
         }
-        let name = [name.as_encoded_bytes(), b"\0"].concat();
+        let mut buffer = [0; 4096];
+        let place = buffer[..4095].get_mut(..name.len()).ok_or("the path is too long")?;
+        place.copy_from_slice(name.as_encoded_bytes());
         // SAFETY: the name is a C string, and `dlerror` gives null or another.
         unsafe {
-            let handle = libc::dlopen(name.as_ptr().cast(), libc::RTLD_LAZY | libc::RTLD_LOCAL);
+            let handle = libc::dlopen(buffer.as_ptr().cast(), libc::RTLD_LAZY | libc::RTLD_LOCAL);
             if !handle.is_null() {
                 return Ok(handle);
             }
             let error = libc::dlerror();
             let error = if error.is_null() { c"the loader refused" } else { CStr::from_ptr(error) };
-            Err(error.to_string_lossy().into_owned())
+            Err(keep_c(error))
         }
     }
 
@@ -60,14 +71,17 @@ mod platform {
 #[cfg(windows)]
 mod platform {
     use super::{CStr, OsStr, c_void};
+    use gpu_range_core::text::keep;
     use std::{error::Error, mem::ManuallyDrop, ptr};
 
     pub(super) type Handle = ManuallyDrop<libloading::Library>;
 
-    pub(super) fn open(name: &OsStr) -> Result<Handle, String> {
+    pub(super) fn open(name: &OsStr) -> Result<Handle, &'static str> {
         // SAFETY: this is a vendor's library, or one that the user asked to have loaded.
         let library = unsafe { libloading::Library::new(name) };
-        library.map(ManuallyDrop::new).map_err(|error| error.source().unwrap_or(&error).to_string())
+        library
+            .map(ManuallyDrop::new)
+            .map_err(|error| keep(format_args!("{}", error.source().unwrap_or(&error))).as_str())
     }
 
     pub(super) fn address(library: &Handle, name: &CStr) -> *mut c_void {
@@ -82,8 +96,8 @@ mod platform {
 
     pub(super) enum Handle {}
 
-    pub(super) fn open(_: &OsStr) -> Result<Handle, String> {
-        Err("this platform has no shared libraries".into())
+    pub(super) fn open(_: &OsStr) -> Result<Handle, &'static str> {
+        Err("this platform has no shared libraries")
     }
 
     pub(super) fn address(library: &Handle, _: &CStr) -> *mut c_void {
@@ -94,9 +108,9 @@ mod platform {
 /// The path of a loaded library whose path contains `part`. Unlike a `dlopen` that finds
 /// nothing, this searches no folder.
 #[cfg(target_os = "linux")]
-pub fn loaded_path(part: &str) -> Option<String> {
+pub fn loaded_path(part: &str) -> Option<&'static str> {
     use std::ffi::c_int;
-    type Search<'a> = (&'a str, Option<String>);
+    type Search<'a> = (&'a str, Option<&'static str>);
 
     unsafe extern "C" fn visit(
         info: *mut libc::dl_phdr_info,
@@ -108,8 +122,7 @@ pub fn loaded_path(part: &str) -> Option<String> {
         if !path.is_null() {
             // SAFETY: an entry's name is a C string.
             let path = unsafe { CStr::from_ptr(path) };
-            *found = gpu_range_core::text::find(path.to_bytes(), part)
-                .map(|_| path.to_string_lossy().into_owned());
+            *found = gpu_range_core::text::find(path.to_bytes(), part).map(|_| keep_c(path));
         }
         c_int::from(found.is_some())
     }
@@ -122,6 +135,6 @@ pub fn loaded_path(part: &str) -> Option<String> {
 
 /// The path of a loaded library, which only Linux is asked for.
 #[cfg(not(target_os = "linux"))]
-pub fn loaded_path(_: &str) -> Option<String> {
+pub fn loaded_path(_: &str) -> Option<&'static str> {
     None
 }

@@ -1,22 +1,24 @@
 //! The calling process as the operating system knows it.
 
-use std::{fs::File, io::Read};
+use crate::file;
 
 /// Whether it was forked and has not called `exec`, even if that was before any hook was in place.
 /// Only Linux can tell.
 pub fn is_forked() -> bool {
     const FORKED_WITHOUT_EXEC: u32 = 0x40;
-    let mut stat = [0; 256];
-    let length = File::open("/proc/self/stat").and_then(|mut file| file.read(&mut stat));
     // The flags are the seventh field after the name, which may itself hold anything.
     let (mut field, mut flags) = (0, 0_u32);
-    for byte in stat.iter().take(length.unwrap_or(0)) {
-        match byte {
-            b')' => (field, flags) = (0, 0),
-            b' ' => field += 1,
-            _ if field == 7 => flags = flags.wrapping_mul(10).wrapping_add(u32::from(byte & 0xf)),
-            _ => {}
+    file::scan("/proc/self/stat".as_ref(), &mut |piece| {
+        for byte in piece {
+            match byte {
+                b')' => (field, flags) = (0, 0),
+                b' ' => field += 1,
+                _ if field == 7 => {
+                    flags = flags.wrapping_mul(10).wrapping_add(u32::from(byte & 0xf))
+                }
+                _ => {}
+            }
         }
-    }
+    });
     flags & FORKED_WITHOUT_EXEC != 0
 }

@@ -86,7 +86,7 @@ fn the_log_explains_each_output_and_each_site() {
         "NVTX: not attached: no NVIDIA profiler started this program",
         r"nsys profile -e GPU_RANGE_BATCH=0 -c nvtx -p 'it'\''s [a/b]@d'",
         r"ncu --nvtx --nvtx-include 'd@it'\''s \[a\/b\]/'",
-        r"tab\there: ncu --nvtx --nvtx-include 'tab'$'\x9''here'",
+        r"tab\there: ncu --nvtx --nvtx-include 'tab'$'\u9''here'",
         "step {}: the label varies, so no fixed filter selects it",
         "hidden: filtered out",
     ] {

@@ -4,16 +4,19 @@
 use crate::{
     abi::{EventAttributes, Handle},
     handles::Handles,
-    live, names,
+    live,
+    names::{self, Purpose},
 };
 use gpu_range_core::Hit;
 
 /// One for each of the user's, so that its pops come in that one's order.
 fn domain(site: &Handles) -> Handle {
-    match site.site.domain() {
-        None => names::domain("gpu-range fields"),
-        Some(name) => names::domain(&format!("gpu-range fields of {name}")),
-    }
+    let create = || {
+        let name = site.site.domain().map_or(String::new(), |name| format!(" of {name}"));
+        names::tell(0, Purpose::Domain, &format!("gpu-range fields{name}")).unwrap_or(0) as u64
+    };
+    names::once(0, Purpose::TextDomain, site.site.domain().unwrap_or(""), &create).answer()
+        as Handle
 }
 
 fn spelt_out<R>(site: &Handles, hit: &Hit, send: fn(Handle, &EventAttributes) -> R) -> R {

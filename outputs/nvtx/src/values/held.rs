@@ -1,14 +1,14 @@
 //! The values of open ranges that the tool gets only at their ends.
 
 use super::words::Words;
-use crate::names::Schema;
+use crate::names::Told;
 use gpu_range_core::Color;
 use gpu_range_support::Lasting;
 
 pub(super) struct Held {
     pub(super) words: Words,
     /// Set for a batched range: its schema, colour and begin time. Else it is a C call.
-    pub(super) stamp: Option<(&'static Schema, Color, u64)>,
+    pub(super) stamp: Option<(&'static Told, Color, u64)>,
 }
 
 /// Ranges in different domains may end in any order, so this is no stack.

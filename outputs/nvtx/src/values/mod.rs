@@ -206,6 +206,6 @@ fn counter_id(site: &Handles, r#type: ValueType) -> Option<u64> {
     };
     let is_float = r#type == ValueType::F64;
     let purpose = if is_float { Purpose::FloatCounter } else { Purpose::IntegerCounter };
-    let share = || names::once(site.domain, purpose, site.site.label(), &register);
-    site.counters[usize::from(is_float)].get_or_make(share).copied().filter(|id| *id != 0)
+    let tell = |domain| names::once(domain, purpose, site.site.label(), &register);
+    site.told(&site.counters[usize::from(is_float)], tell).map(|told| told.answer())
 }

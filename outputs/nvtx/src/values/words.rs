@@ -6,16 +6,16 @@
 use crate::{
     abi::*,
     handles::{Handles, Typed},
-    names::{self, Schema},
+    names::{self, Purpose, Told},
     schema::{Entries, Role},
     table,
 };
 use gpu_range_core::{
     VALUE_LIMIT, Value, ValueType,
-    text::{self, Text, mix},
+    text::{self, Text, keep, mix},
 };
 use smallvec::SmallVec;
-use std::{fmt::Write, ptr};
+use std::{ffi::CStr, ptr};
 
 pub(super) struct Words {
     /// The type of each value, four bits each. Zero is one that is absent.
@@ -61,8 +61,8 @@ impl Words {
 
     /// The schema for these types, unless the tool refuses it.
     #[inline]
-    pub(super) fn schema(&self, site: &Handles, role: Role) -> Option<&'static Schema> {
-        self.typed(site, role).schema.as_ref()
+    pub(super) fn schema(&self, site: &Handles, role: Role) -> Option<&'static Told> {
+        self.typed(site, role).schema
     }
 
     #[inline]
@@ -84,7 +84,7 @@ impl Words {
         send: &mut dyn FnMut(&[PayloadData]),
     ) -> Option<()> {
         let typed = self.typed(site, Role::Live);
-        let id = typed.schema?.id;
+        let id = typed.schema?.answer();
         match self.has_text {
             true => self.send_with_text(id, &typed.further_strings, values, send),
             false => send(&[payload(id, &self.numbers, self.count * 8)]),
@@ -142,40 +142,34 @@ fn register(site: &Handles, role: Role, signature: [u64; 2]) -> Typed {
     let mut further_strings = Vec::new();
     for string in strings.iter().skip(1) {
         let further = schema.and_then(|_| share(site.domain, role, &[*string]));
-        further_strings.push(further.map_or(0, |further| further.id));
+        further_strings.push(further.map_or(0, Told::answer));
         schema = further.and(schema);
     }
     Typed { role, signature, schema, further_strings }
 }
 
-fn share(domain: Handle, role: Role, values: &[Entry]) -> Option<Schema> {
-    // Each name ends in a NUL, so the entries can point into this.
-    let (mut description, mut starts) = (format!("{}", role as u8), Vec::new());
-    for (name, r#type) in values {
-        _ = write!(description, "{}", *r#type as u8);
-        starts.push(description.len());
-        description.push_str(Text::new(name).as_str());
-        description.push('\0');
-    }
-    names::schema(domain, &description, &|| {
-        let Some(mut entries) = Entries::new(role) else { return 0 };
-        for ((_, r#type), start) in values.iter().zip(&starts) {
-            let name = description.as_bytes()[*start..].as_ptr().cast();
-            match r#type {
+fn share(domain: Handle, role: Role, values: &[Entry]) -> Option<&'static Told> {
+    // Names and types could outgrow any text, so their hash stands for them.
+    let add =
+        |hash, (name, r#type): &Entry| mix(mix(hash, text::stable_hash(name)), *r#type as u64);
+    let description = keep(format_args!("{}", values.iter().fold(role as u64, add))).as_str();
+    let add = |entries: &mut Entries| {
+        for (name, r#type) in values {
+            let name = CStr::from_bytes_until_nul(keep(format_args!("{name}")).bytes_with_nul());
+            let (r#type, flags, size) = match r#type {
                 ValueType::Text => {
-                    entries.add(
-                        name,
-                        entry_type(*r#type),
-                        PAYLOAD_ENTRY_FLAG_ARRAY_ZERO_TERMINATED,
-                        0,
-                    );
+                    (entry_type(*r#type), PAYLOAD_ENTRY_FLAG_ARRAY_ZERO_TERMINATED, 0)
                 }
-                ValueType::Bool => entries.add(name, bool_type(domain), 0, 8),
-                _ => entries.add(name, entry_type(*r#type), 0, 8),
-            }
+                ValueType::Bool => (bool_type(domain), 0, 8),
+                _ => (entry_type(*r#type), 0, 8),
+            };
+            entries.add(name.unwrap_or_default(), r#type, flags, size);
         }
-        entries.register(domain)
-    })
+    };
+    let told = names::once(domain, Purpose::Schema, description, &|| {
+        Entries::register(domain, role, &add)
+    });
+    (told.answer() != 0).then_some(told)
 }
 
 pub(super) fn entry_type(r#type: ValueType) -> u64 {

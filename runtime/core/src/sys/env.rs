@@ -1,51 +1,66 @@
 //! Environment variables. An empty one counts as unset.
 
-use std::ffi::{CStr, OsString};
+use crate::text::{self, keep_bytes};
+use std::ffi::{CStr, OsStr};
 
-/// Calls `read` with the value, if there is one. On Unix this takes no lock and allocates nothing.
-pub fn with<R>(name: &CStr, read: impl FnOnce(&[u8]) -> R) -> Option<R> {
+/// Whether there is a value, and `test` accepts it. On Unix this takes no lock and allocates nothing.
+#[inline(never)]
+pub fn test(name: &CStr, test: &mut dyn FnMut(&[u8]) -> bool) -> bool {
     #[cfg(unix)]
     // SAFETY: `getenv` gives null or a C string. Whoever sets a variable must keep others from
     // reading the environment meanwhile.
     let value = unsafe {
-        CStr::from_ptr(std::ptr::NonNull::new(libc::getenv(name.as_ptr()))?.as_ptr()).to_bytes()
+        let value = libc::getenv(name.as_ptr());
+        if value.is_null() { &[] } else { CStr::from_ptr(value).to_bytes() }
     };
     #[cfg(not(unix))]
-    let value = &std::env::var_os(name.to_str().ok()?)?.into_encoded_bytes();
-    (!value.is_empty()).then(|| read(value))
+    let value =
+        &std::env::var_os(&*name.to_string_lossy()).unwrap_or_default().into_encoded_bytes();
+    !value.is_empty() && test(value)
 }
 
 /// Whether it has a value.
+#[inline(never)]
 pub fn is_set(name: &CStr) -> bool {
-    with(name, |_| ()).is_some()
+    test(name, &mut |_| true)
 }
 
-/// The value, exactly.
-pub fn get(name: &CStr) -> Option<OsString> {
-    // SAFETY: `with` gives the whole of an `OsStr`'s bytes.
-    with(name, |value| unsafe { OsString::from_encoded_bytes_unchecked(value.to_vec()) })
-}
-
-/// The value as text, without the spaces round it.
-pub fn text(name: &CStr) -> Option<String> {
-    with(name, |value| String::from_utf8_lossy(value.trim_ascii()).into_owned())
+/// Whether its value is `word`, in any letter case and with any spaces round it.
+#[inline(never)]
+pub fn is(name: &CStr, word: &str) -> bool {
+    test(name, &mut |value| is_word(value, word))
 }
 
 /// Whether the value says yes or no.
+#[inline(never)]
 pub fn switch(name: &CStr) -> Option<bool> {
-    with(name, |value| !is_no(value))
+    is_set(name).then(|| !["", "0", "off", "no", "false"].iter().any(|no| is(name, no)))
 }
 
-/// Whether this is one of the ways to write no.
-pub fn is_no(value: &[u8]) -> bool {
-    ["", "0", "off", "no", "false"].iter().any(|no| is_word(value, no))
+/// The value, exactly. The copy is kept for the rest of the run.
+#[inline(never)]
+pub fn get(name: &CStr) -> Option<&'static OsStr> {
+    let mut copy = &[][..];
+    let is_set = test(name, &mut |value| {
+        copy = keep_bytes(value);
+        true
+    });
+    // SAFETY: these are the whole of an `OsStr`'s bytes.
+    is_set.then(|| unsafe { OsStr::from_encoded_bytes_unchecked(copy) })
 }
 
-/// Whether the value is `word`, in any letter case and with any spaces round it.
+/// The same as text, without the spaces round it. It ends at any byte that is no UTF-8.
+#[inline(never)]
+pub fn text(name: &CStr) -> Option<&'static str> {
+    Some(text::trim(get(name)?.as_encoded_bytes().utf8_chunks().next()?.valid()))
+}
+
+/// Whether the value is the lower-case `word`, in any letter case and with any spaces round it.
+#[inline(never)]
 pub fn is_word(value: &[u8], word: &str) -> bool {
     let value = value.trim_ascii();
     value.len() == word.len()
-        && value.iter().zip(word.bytes()).all(|(a, b)| a.eq_ignore_ascii_case(&b))
+        && value.iter().zip(word.bytes()).all(|(a, b)| a.to_ascii_lowercase() == b)
 }
 
 /// Whether the program has more rights than whoever set its environment.

@@ -18,9 +18,10 @@ const PATIENCE_IN_NAPS: u32 = 20_000;
 /// Set by the first waiter to run out of patience, so that the next need not wait.
 const STUCK: u64 = 1 << 63;
 
-struct Holder(AtomicU64);
+#[derive(Default)]
+pub(crate) struct Holder(AtomicU64);
 
-struct Held<'a> {
+pub(crate) struct Held<'a> {
     holder: &'a Holder,
     /// It was taken from a thread that a fork left behind.
     is_inherited: bool,
@@ -35,7 +36,8 @@ impl Drop for Held<'_> {
 impl Holder {
     /// Gives `None` if this thread is the holder already, or the holder is stuck.
     #[cold]
-    fn acquire(&self) -> Option<Held<'_>> {
+    #[inline(never)]
+    pub(crate) fn acquire(&self) -> Option<Held<'_>> {
         // Elsewhere there is no process id to ask for, and nothing to record.
         let process = if cfg!(any(unix, windows)) { std::process::id() } else { return None };
         let me = (u64::from(process) << 32 | thread_id::number() & 0xffff_ffff) & !STUCK;
@@ -112,6 +114,11 @@ impl<T> Once<T> {
         Self { value, maker, _shared: PhantomData }
     }
 
+    /// With this value.
+    pub const fn with(value: &'static T) -> Self {
+        Self { value: AtomicPtr::new(ptr::from_ref(value).cast_mut()), ..Self::new() }
+    }
+
     /// The value, if it has been set.
     #[inline]
     pub fn get(&self) -> Option<&'static T> {
@@ -146,7 +153,10 @@ impl<T> Once<T> {
     #[cold]
     fn make(&self, make: impl FnOnce() -> T) -> Option<&'static T> {
         let held = self.maker.acquire();
-        self.get().or_else(|| held.as_ref().map(|_| self.try_set(Box::new(make())).0))
+        if held.is_some() && self.get().is_none() {
+            self.set_static(Box::leak(Box::new(make())));
+        }
+        self.get()
     }
 
     /// Makes it empty again. Those who have the old value keep it.

@@ -1,11 +1,18 @@
 //! Messages for the person at the terminal.
 
+use crate::text::Text;
 use std::fmt::{self, Display, Write};
 
 /// Prints one line on stderr, in which control characters are spelt out.
 #[cold]
+#[inline(never)]
 pub fn notice(message: fmt::Arguments) {
-    print(&format!("gpu-range: {}\n", Printable(&fmt::format(message))));
+    let line =
+        Text::format(format_args!("gpu-range: {}\n", Printable(Text::format(message).as_str())));
+    print(line.as_str());
+    if !line.as_str().ends_with('\n') {
+        print("\n");
+    }
 }
 
 /// Prints a notice the first time that this line runs.
@@ -21,22 +28,27 @@ macro_rules! notice_once {
 }
 
 /// Writes to stderr. It cannot panic, and does not wait for a lock that the program may hold.
+#[inline(never)]
 pub fn print(text: &str) {
-    use std::{fs::File, io::Write, mem::ManuallyDrop};
     #[cfg(unix)]
-    // SAFETY: the descriptor is only written to, as std does, and is not closed.
-    let stderr = Some(unsafe { <File as std::os::fd::FromRawFd>::from_raw_fd(2) });
+    super::errno::keeping_errno(|| {
+        let mut rest = text.as_bytes();
+        // SAFETY: the bytes are valid for the read.
+        while let written @ 1.. = unsafe { libc::write(2, rest.as_ptr().cast(), rest.len()) } {
+            rest = rest.get(written as usize..).unwrap_or_default();
+            if rest.is_empty() {
+                break;
+            }
+        }
+    });
     #[cfg(windows)]
-    let stderr = std::os::windows::io::AsHandle::as_handle(&std::io::stderr())
-        .try_clone_to_owned()
-        .ok()
-        .map(File::from);
+    if let Ok(own) =
+        std::os::windows::io::AsHandle::as_handle(&std::io::stderr()).try_clone_to_owned()
+    {
+        _ = std::io::Write::write_all(&mut std::fs::File::from(own), text.as_bytes());
+    }
     #[cfg(not(any(unix, windows)))]
-    let stderr = None::<File>;
-    let mut stderr = ManuallyDrop::new(stderr);
-    super::errno::keeping_errno(|| _ = stderr.as_mut().map(|file| file.write_all(text.as_bytes())));
-    #[cfg(windows)]
-    drop(stderr.take());
+    let _ = text;
 }
 
 /// Displays text with its control characters spelt out, since a terminal would obey them.
