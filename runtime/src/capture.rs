@@ -34,6 +34,7 @@ impl Capture {
     ///
     /// # Errors
     /// If the CUDA driver refuses. The error names the call and the driver's code.
+    #[inline]
     pub fn start() -> Result<Self, Error> {
         if !control::start() {
             return Ok(Self(None));
@@ -42,6 +43,7 @@ impl Capture {
         outcome.map(|()| capture)
     }
 
+    #[inline]
     fn open(stays_on_thread: bool) -> (Self, Result<(), Error>) {
         outputs::link(Usage::Extras);
         let mut outcome = Ok(());
@@ -51,6 +53,7 @@ impl Capture {
 }
 
 impl Drop for Capture {
+    #[inline]
     fn drop(&mut self) {
         if let Some(hold) = self.0.take() {
             keeping_errno(|| hold.release(&mut |is_open| _ = switch_cuda(is_open)));
@@ -58,6 +61,7 @@ impl Drop for Capture {
     }
 }
 
+#[inline]
 fn switch_cuda(is_open: bool) -> Result<(), Error> {
     static COLLECTING: ColdLock<Option<Collecting>> = ColdLock::new();
     let new = if is_open { Collecting::start()? } else { None };
@@ -80,6 +84,7 @@ impl Window {
     #[inline]
     pub(crate) fn open_for(stays_on_thread: bool) -> Self {
         #[cold]
+        #[inline]
         fn open(stays_on_thread: bool) -> Option<Box<Capture>> {
             let is_wanted =
                 control::start() && (profiler::is_attached() || gate::may_have_output());

@@ -58,9 +58,8 @@ pub(crate) fn misses_recorder() -> bool {
     RECORDER.is_none() && env::switch(c"GPU_RANGE_TRACE") == Some(true)
 }
 
-/// Calls `tell` with the state of NVTX, ROCTx, ITT and the recorder, in that order.
-pub(crate) fn report(tell: &mut dyn FnMut(Result<&str, &str>)) {
-    #[inline(never)]
+/// Of NVTX, ROCTx, ITT and the recorder.
+pub(crate) fn states() -> [Attachment; 4] {
     fn of(plug: Option<&Plug>, why_not: &'static str) -> Attachment {
         match plug {
             _ if cfg!(feature = "off") => Err("built with the feature `off`"),
@@ -69,11 +68,27 @@ pub(crate) fn report(tell: &mut dyn FnMut(Result<&str, &str>)) {
             None => Err(why_not),
         }
     }
-    tell(of(NVTX, "it needs the feature `nvtx`"));
-    tell(of(ROCTX, "it needs the feature `roctx`"));
-    tell(of(ITT, "it needs the feature `itt`, on a platform that Intel supports"));
-    #[cfg(feature = "recorder")]
-    tell(gpu_range_recorder::status().as_deref().map_err(|why| &**why));
-    #[cfg(not(feature = "recorder"))]
-    tell(Err("it needs the feature `recorder`"));
+    [
+        of(NVTX, "it needs the feature `nvtx`"),
+        of(ROCTX, "it needs the feature `roctx`"),
+        of(ITT, "it needs the feature `itt`, on a platform that Intel supports"),
+        with_feature!("recorder", recorder_state())
+            .unwrap_or(Err("it needs the feature `recorder`")),
+    ]
+}
+
+/// Unlike the others' it changes, so each text is kept only once.
+#[cfg(feature = "recorder")]
+fn recorder_state() -> Attachment {
+    static TEXTS: gpu_range_support::Table<String> = gpu_range_support::Table::new();
+    let keep = |text: String| {
+        TEXTS
+            .find_or_add(
+                gpu_range_core::text::stable_hash(&text),
+                |known| *known == text,
+                || text.clone(),
+            )
+            .as_str()
+    };
+    gpu_range_recorder::status().map(keep).map_err(keep)
 }

@@ -35,38 +35,49 @@ impl Status {
     #[inline]
     pub(crate) fn now() -> Self {
         Filter::get();
-        let mut states = Vec::new();
-        outputs::report(&mut |state| states.push(state.map(String::from).map_err(String::from)));
-        let [nvtx, roctx, itt, recorder] = states.try_into().expect("four are reported");
+        let [nvtx, roctx, itt, recorder] =
+            outputs::states().map(|state| state.map(String::from).map_err(String::from));
         Self { nvtx, roctx, itt, recorder, enabled: gate::is_enabled() }
     }
 }
 
-type Report<'a> = &'a dyn Fn(&mut dyn FnMut(Result<&str, &str>));
+/// One line of a status: an output's, or the last.
+struct Line<'a>(usize, &'a [Result<&'a str, &'a str>; 4], bool);
 
-#[inline(never)]
-fn each_line(report: Report, is_enabled: bool, take: &mut dyn FnMut(fmt::Arguments)) {
-    let mut names = ["NVTX", "ROCTx", "ITT", "recorder"].iter();
-    report(&mut |state| {
-        let (not, detail) = state.map_or_else(|why| ("not ", why), |tool| ("", tool));
-        take(format_args!("{}: {not}attached: {}", names.next().unwrap_or(&""), Printable(detail)));
-    });
-    take(format_args!("annotations: {}", if is_enabled { "enabled" } else { "disabled" }));
+const LINES: usize = 5;
+
+impl fmt::Display for Line<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(index, states, is_enabled) = *self;
+        let (name, state, detail) =
+            match (["NVTX", "ROCTx", "ITT", "recorder"].get(index), states.get(index)) {
+                (Some(name), Some(Ok(tool))) => (*name, "attached: ", *tool),
+                (Some(name), Some(Err(why))) => (*name, "not attached: ", *why),
+                _ => ("annotations", if is_enabled { "enabled" } else { "disabled" }, ""),
+            };
+        write!(f, "{name}: {state}{}", Printable(detail))
+    }
 }
 
 /// Prints the status, without the code that builds one.
 pub(crate) fn log() {
-    each_line(&outputs::report, gate::is_enabled(), &mut notice);
+    let states = outputs::states();
+    (0..LINES)
+        .for_each(|index| notice(format_args!("{}", Line(index, &states, gate::is_enabled()))));
 }
 
 impl fmt::Display for Status {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let states = [&self.nvtx, &self.roctx, &self.itt, &self.recorder];
-        let report: Report =
-            &|tell| states.iter().for_each(|state| tell(state.as_deref().map_err(|why| &**why)));
-        let mut lines = Vec::new();
-        each_line(report, self.enabled, &mut |line| lines.push(line.to_string()));
-        f.write_str(&lines.join("\n"))
+        let states = [&self.nvtx, &self.roctx, &self.itt, &self.recorder]
+            .map(|state| state.as_deref().map_err(|why| &**why));
+        (0..LINES).try_for_each(|index| {
+            write!(
+                f,
+                "{}{}",
+                if index == 0 { "" } else { "\n" },
+                Line(index, &states, self.enabled)
+            )
+        })
     }
 }

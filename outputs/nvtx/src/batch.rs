@@ -80,9 +80,7 @@ pub(crate) fn bare_schema(site: &Handles, role: Role) -> Option<&'static Told> {
     #[inline(never)]
     fn register(domain: abi::Handle, role: Role) -> &'static Told {
         let description = if role == Role::Mark { "mark" } else { "range" };
-        names::once(domain, Purpose::Schema, description, &|| {
-            Entries::register(domain, role, &|_| ())
-        })
+        names::once(domain, Purpose::Schema, description, || Entries::register(domain, role, None))
     }
     site.told(&site.bare_schemas[usize::from(role == Role::Mark)], |domain| register(domain, role))
 }

@@ -107,7 +107,7 @@ fn driver_has_tool() -> bool {
     const MARKER: &[u8] = b"/nvidia/nvtx/nvtx-cuda.yaml\0";
     // SAFETY: each path ends in a NUL.
     let exists = |path: &[u8]| unsafe { libc::access(path.as_ptr().cast(), libc::F_OK) } == 0;
-    let has_marker = &mut |folder: &[u8]| {
+    let has_marker = |folder: &[u8]| {
         let mut path = [0; 512];
         let Some(place) = path.get_mut(..folder.len() + MARKER.len()) else { return false };
         let (start, end) = place.split_at_mut(folder.len());
@@ -232,9 +232,10 @@ fn start_extension(
     };
     // SAFETY: the description outlives the call, and the slots are a static.
     let has_started = unsafe { initialize(&mut module) } != 0;
-    // A tool may mark a slot as disabled with a small number in place of null.
-    for slot in std::hint::black_box(slots) {
-        if !has_started || slot.load(Relaxed).addr() < 4096 {
+    // A tool may mark a slot as disabled with a small number in place of null. The `black_box`
+    // keeps the compiler from writing this loop out several times.
+    for slot in slots {
+        if slot.load(Relaxed).addr() < 4096 || !std::hint::black_box(has_started) {
             slot.store(ptr::null_mut(), Relaxed);
         }
     }

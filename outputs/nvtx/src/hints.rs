@@ -28,19 +28,16 @@ impl Unsaid {
             say(site, "the label varies, so no fixed filter selects it", None);
         } else {
             // A batched range cannot start a capture, and any range may be in a batch.
-            say(site, "nsys profile -e GPU_RANGE_BATCH=0 -c nvtx -p ", Some(None));
-            say(site, "ncu --nvtx --nvtx-include ", Some(ncu_suffix));
+            say(site, "nsys profile -e GPU_RANGE_BATCH=0 -c nvtx -p ", Some(Tool::Nsys));
+            say(site, "ncu --nvtx --nvtx-include ", ncu_suffix.map(|suffix| Tool::Ncu { suffix }));
         }
         None
     }
 }
 
 #[inline(never)]
-fn say(site: &Site, words: &str, selector: Option<Option<&'static str>>) {
-    let selector: &dyn Display = match selector {
-        Some(ncu_suffix) => &Selector { site, ncu_suffix },
-        None => &"",
-    };
+fn say(site: &Site, words: &str, tool: Option<Tool>) {
+    let selector = Selector { site, tool };
     notice(format_args!("{}:{}: {}: {words}{selector}", site.file(), site.line(), site.label()));
 }
 
@@ -76,10 +73,16 @@ impl Output for Hints {
     }
 }
 
-/// The shell word that selects a site: in ncu if there is a suffix for that, else in nsys.
+#[derive(Clone, Copy)]
+enum Tool {
+    Nsys,
+    Ncu { suffix: &'static str },
+}
+
+/// The shell word that selects a site in the tool, if there is one.
 struct Selector<'a> {
     site: &'a Site,
-    ncu_suffix: Option<&'static str>,
+    tool: Option<Tool>,
 }
 
 impl Display for Selector<'_> {
@@ -89,13 +92,13 @@ impl Display for Selector<'_> {
         // ncu has no escape for a semicolon, which `[u8; 4]` puts in a label. A pattern can skip it.
         let has_semicolon =
             text::split_once(label, b';').or(text::split_once(domain, b';')).is_some();
-        let (prefix, operators, first, second) = match self.ncu_suffix {
-            None => ("", "@", label, domain),
-            Some(_) if has_semicolon => ("regex:", "", domain, label),
-            Some(_) => ("", "@,[]/*+", domain, label),
+        let (prefix, operators, first, second, suffix) = match self.tool {
+            None => return Ok(()),
+            Some(Tool::Nsys) => ("", "@", label, domain, ""),
+            Some(Tool::Ncu { suffix }) if has_semicolon => ("regex:", "", domain, label, suffix),
+            Some(Tool::Ncu { suffix }) => ("", "@,[]/*+", domain, label, suffix),
         };
-        let (first, second) = (Name(first, operators), Name(second, operators));
-        write!(f, "'{prefix}{first}{at}{second}{}'", self.ncu_suffix.unwrap_or(""))
+        write!(f, "'{prefix}{}{at}{}{suffix}'", Name(first, operators), Name(second, operators))
     }
 }
 

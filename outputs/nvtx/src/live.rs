@@ -5,11 +5,14 @@ use crate::{
     table,
 };
 
-/// `None` if the tool could not pop it.
+/// `push`, `start` or `mark`.
+pub(crate) type Call = fn(Handle, &EventAttributes) -> Option<u64>;
+
+/// The note of a plain live range, unless the tool could not pop it.
 #[inline]
-pub(crate) fn push(domain: Handle, event: &EventAttributes) -> Option<()> {
+pub(crate) fn push(domain: Handle, event: &EventAttributes) -> Option<u64> {
     // SAFETY: the domain is the tool's, and the attributes outlive the call.
-    table::pop().and(table::push()).map(|push| _ = unsafe { push(domain, event) })
+    table::pop().and(table::push()).map(|push| unsafe { push(domain, event) }).and(Some(0))
 }
 
 #[inline]
@@ -34,9 +37,8 @@ pub(crate) fn end(domain: Handle, id: u64) {
 }
 
 #[inline]
-pub(crate) fn mark(domain: Handle, event: &EventAttributes) {
-    if let Some(mark) = table::mark() {
-        // SAFETY: as for `push`.
-        unsafe { mark(domain, event) };
-    }
+pub(crate) fn mark(domain: Handle, event: &EventAttributes) -> Option<u64> {
+    // SAFETY: as for `push`.
+    unsafe { table::mark()?(domain, event) };
+    Some(0)
 }

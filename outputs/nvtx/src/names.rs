@@ -2,11 +2,14 @@
 
 use crate::{abi::Handle, table};
 use gpu_range_core::{
-    sys::Once,
+    sys::Holder,
     text::{Text, mix, stable_hash},
 };
 use gpu_range_support::Table;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{
+    AtomicBool, AtomicU64, AtomicUsize,
+    Ordering::{Acquire, Relaxed, Release},
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
@@ -26,7 +29,8 @@ pub(crate) struct Told {
     purpose: Purpose,
     name: &'static str,
     answer: AtomicU64,
-    once: Once<()>,
+    is_told: AtomicBool,
+    telling: Holder,
     /// Counts the schemas.
     pub(crate) index: usize,
 }
@@ -42,33 +46,48 @@ impl Told {
 static TOLD: Table<Told> = Table::new();
 
 /// Has `register` tell the tool of this name, unless that has been done.
-#[inline(never)]
 pub(crate) fn once(
     domain: Handle,
     purpose: Purpose,
     name: &'static str,
-    register: &dyn Fn() -> u64,
+    register: impl Fn() -> u64,
 ) -> &'static Told {
+    let told = entry(domain, purpose, name);
+    // Where another thread is stuck in the tool, a second handle is better than a lost event.
+    let _turn = told.telling.acquire();
+    if !told.is_told.load(Acquire) {
+        told.answer.store(register(), Relaxed);
+        told.is_told.store(true, Release);
+    }
+    told
+}
+
+#[inline(never)]
+fn entry(domain: Handle, purpose: Purpose, name: &'static str) -> &'static Told {
     static SCHEMAS: AtomicUsize = AtomicUsize::new(0);
-    let told = TOLD.add(
+    TOLD.add(
         mix(stable_hash(name), domain as u64),
         |told| (told.domain, told.purpose, told.name) == (domain, purpose, name),
         || {
             let index = SCHEMAS.fetch_add(usize::from(purpose == Purpose::Schema), Relaxed);
-            Told { domain, purpose, name, answer: AtomicU64::new(0), once: Once::new(), index }
+            Told {
+                domain,
+                purpose,
+                name,
+                answer: AtomicU64::new(0),
+                is_told: false.into(),
+                telling: Holder::default(),
+                index,
+            }
         },
-    );
-    let tell = || told.answer.store(register(), Relaxed);
-    // Where another thread is stuck in the tool, a second handle is better than a lost event.
-    told.once.get_or_make(tell).copied().unwrap_or_else(tell);
-    told
+    )
 }
 
 /// The handle of a domain or a label, or the id of a category. Zero for no name.
 #[inline(never)]
 pub(crate) fn handle(domain: Handle, purpose: Purpose, name: Option<&'static str>) -> Handle {
     name.map_or(0, |name| {
-        once(domain, purpose, name, &|| tell(domain, purpose, name).unwrap_or(0) as u64).answer()
+        once(domain, purpose, name, || tell(domain, purpose, name).unwrap_or(0) as u64).answer()
             as Handle
     })
 }

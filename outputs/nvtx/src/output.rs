@@ -58,7 +58,7 @@ impl Output for Nvtx {
                 return Some(clock.now() << 1 | note::STAMPED);
             }
             if !site.is_special {
-                return live::push(site.domain, &site.bare).map(|()| 0);
+                return live::push(site.domain, &site.bare);
             }
         }
         push_unusual(site, hit)
@@ -150,7 +150,7 @@ impl Output for Nvtx {
 fn push_unusual(site: &Handles, hit: &Hit) -> Option<u64> {
     let note = match encoder(site) {
         Some(encoder) => (encoder.push)(site, hit)?,
-        None => live::push(site.domain, &site.attributes(hit)).map(|()| 0)?,
+        None => live::push(site.domain, &site.attributes(hit))?,
     };
     if site.site.has(Flag::Batch) || site.opens_any_batch && !batch::is_open() {
         batch::open_root();

@@ -27,7 +27,7 @@ impl Entries {
     /// Registers a schema with what every event of the role has, then what `add` adds. The tool
     /// shows the former beside the user's, so their names are unlike a field's. Zero is a refusal.
     #[inline(never)]
-    pub(crate) fn register(domain: Handle, role: Role, add: &dyn Fn(&mut Self)) -> u64 {
+    pub(crate) fn register(domain: Handle, role: Role, add: Option<&dyn Fn(&mut Self)>) -> u64 {
         let entries = [const { MaybeUninit::uninit() }; 5 + VALUE_LIMIT];
         let mut new = Self { role, entries, count: 0, size: 0 };
         if role != Role::Live {
@@ -43,7 +43,7 @@ impl Entries {
             new.add(c"_color", PAYLOAD_ENTRY_TYPE_COLOR_ARGB, 0, 4);
             new.add(c"_category", PAYLOAD_ENTRY_TYPE_CATEGORY, 0, 4);
         }
-        add(&mut new);
+        add.into_iter().for_each(|add| add(&mut new));
         new.finish(domain)
     }
 

@@ -16,7 +16,7 @@ const FIRST_KNOWN_TO_SORT: Release = (2026, 1);
 /// False too where the version cannot be read.
 pub(crate) fn keeps_batches(library: &OsStr) -> bool {
     let mut search = Search::NEW;
-    file::scan(library, &mut |piece| search.read(piece));
+    file::scan(library, |piece| search.read(piece));
     search.newest >= FIRST_KNOWN_TO_SORT
 }
 

@@ -175,8 +175,13 @@ impl fmt::Display for Recording {
                 Kind::Mark => "mark ",
                 Kind::Counter => "counter ",
             };
-            let text = event.hit.with(event.site, |hit| hit.describe());
-            writeln!(f, "{}{kind}{}", "  ".repeat(depth), Printable(text.as_str()))?;
+            let values: Vec<_> = event.hit.with(event.site, |hit| {
+                hit.named_values().map(|(name, value)| format!("{name}={value}")).collect()
+            });
+            let values =
+                if values.is_empty() { String::new() } else { format!(" [{}]", values.join(" ")) };
+            let text = event.label.clone() + &values;
+            writeln!(f, "{}{kind}{}", "  ".repeat(depth), Printable(&text))?;
             pending.extend(under(Some(index), depth + 1));
         }
         self.problems.iter().try_for_each(|problem| writeln!(f, "bad nesting: {problem}"))

@@ -102,7 +102,7 @@ fn heard_by_tool() -> Option<&'static [&'static str]> {
 }
 
 fn mentions(variable: &std::ffi::CStr, part: &str) -> bool {
-    env::test(variable, &mut |value| text::find(value, part).is_some())
+    env::test(variable, |value| text::find(value, part).is_some())
 }
 
 /// Every call comes from the one library. The error is a symbol that it lacks.

@@ -33,6 +33,7 @@ pub fn pop(serial: Serial) {
 }
 
 /// Ends a push/pop range with the result of the function that it covers.
+#[inline]
 pub fn pop_with(serial: Serial, returned: Option<&Value>) {
     match enter() {
         Some(mut thread) => thread.stack().pop(serial, returned),
@@ -45,11 +46,13 @@ pub fn pop_with(serial: Serial, returned: Option<&Value>) {
 
 /// Opens a range that is filed under a key, with a note. With no hit it files an empty one, so that
 /// each pop finds its own push. Says whether it could: not on a busy thread.
+#[inline]
 pub fn push_filed(hit: Option<&Hit>, key: Key, note: u64) -> bool {
     enter().map(|mut thread| thread.stack().push_filed(hit, key, note)).is_some()
 }
 
 /// Ends the latest range filed under this key, and gives its note. Not on a busy thread.
+#[inline]
 pub fn pop_filed(key: Key) -> Option<u64> {
     enter()?.stack().pop_filed(key)
 }
@@ -63,6 +66,7 @@ pub struct Started {
 }
 
 /// Opens a start/end range, if any output takes it.
+#[inline]
 pub fn start(hit: &Hit) -> Option<Box<Started>> {
     let (_thread, mut range) = (enter()?, None);
     for binding in Binding::all(hit.site) {
@@ -81,7 +85,9 @@ impl Started {
 }
 
 impl Drop for Started {
+    #[inline]
     fn drop(&mut self) {
+        #[inline]
         fn end(binding: &'static Binding, note: u64) {
             match enter() {
                 Some(_thread) => binding.end(note),

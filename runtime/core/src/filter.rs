@@ -22,22 +22,29 @@ pub struct Filter {
 static FILTER: Once<Filter> = Once::new();
 
 #[derive(Clone, Copy)]
-struct Entry<'a> {
-    text: &'a str,
+struct Entry {
+    text: &'static str,
     /// In `Filter::matched`.
     bit: u64,
     is_excluding: bool,
     /// For the domain and the label, or else what is wrong with it.
-    globs: Result<(&'a str, &'a str), &'static str>,
+    globs: Result<(&'static str, &'static str), &'static str>,
 }
 
-#[inline(never)]
-fn each_entry<'a>(mut rest: &'a str, visit: &mut dyn FnMut(&Entry<'a>)) {
-    let mut bit = 1;
-    while !rest.is_empty() {
-        let text;
-        (text, rest) = split_once(rest, b',').unwrap_or((rest, ""));
-        let text = trim(text);
+/// The text that is left, and the bit of the next entry.
+struct Entries(&'static str, u64);
+
+impl Iterator for Entries {
+    type Item = Entry;
+
+    #[inline(never)]
+    fn next(&mut self) -> Option<Entry> {
+        let mut text = "";
+        while text.is_empty() {
+            let rest = Some(self.0).filter(|rest| !rest.is_empty())?;
+            (text, self.0) = split_once(rest, b',').unwrap_or((rest, ""));
+            text = trim(text);
+        }
         let body = text.strip_prefix("-").unwrap_or(text);
         let (domains, labels) = split_once(body, b'@').unwrap_or(("*", body));
         let globs = if trim(body).starts_with("-") {
@@ -49,10 +56,9 @@ fn each_entry<'a>(mut rest: &'a str, visit: &mut dyn FnMut(&Entry<'a>)) {
         } else {
             Ok((domains, labels))
         };
-        if !text.is_empty() {
-            visit(&Entry { text, bit, is_excluding: body.len() < text.len(), globs });
-            bit <<= 1;
-        }
+        let bit = self.1;
+        self.1 <<= 1;
+        Some(Entry { text, bit, is_excluding: body.len() < text.len(), globs })
     }
 }
 
@@ -87,10 +93,9 @@ impl Filter {
 
     #[cold]
     fn read() -> Self {
-        let filter =
-            Self::parse(env::text(c"GPU_RANGE_FILTER").unwrap_or(""), &mut |entry, why| {
-                notice(format_args!("GPU_RANGE_FILTER: ignoring `{entry}`: {why}"));
-            });
+        let filter = Self::parse(env::text(c"GPU_RANGE_FILTER").unwrap_or(""), |entry, why| {
+            notice(format_args!("GPU_RANGE_FILTER: ignoring `{entry}`: {why}"));
+        });
         if filter.is_off {
             gate::silence();
         } else if !filter.text.is_empty() {
@@ -100,9 +105,9 @@ impl Filter {
         filter
     }
 
-    fn parse(text: &'static str, refuse: &mut dyn FnMut(&str, &str)) -> Self {
+    fn parse(text: &'static str, mut refuse: impl FnMut(&str, &str)) -> Self {
         let mut is_off = false;
-        each_entry(text, &mut |entry| match entry.globs {
+        Entries(text, 1).for_each(|entry| match entry.globs {
             Ok(_) => is_off |= env::is_word(entry.text.as_bytes(), "off"),
             Err(why) => refuse(entry.text, why),
         });
@@ -128,7 +133,7 @@ impl Filter {
         same: SameLetter,
     ) -> bool {
         let (mut has_includes, mut is_included, mut is_excluded) = (false, false, false);
-        each_entry(self.text, &mut |entry| {
+        Entries(self.text, 1).for_each(|entry| {
             let Ok((domains, labels)) = entry.globs else { return };
             has_includes |= !entry.is_excluding;
             if glob_matches(domains, domain.unwrap_or(""), same)
@@ -153,7 +158,7 @@ unsafe extern "C" {
 #[cfg(any(unix, windows))]
 extern "C" fn name_unmatched() {
     let Some(Filter { text, matched, .. }) = FILTER.get() else { return };
-    each_entry(text, &mut |entry| {
+    Entries(text, 1).for_each(|entry| {
         if entry.globs.is_ok() && !matched.load(Relaxed) & entry.bit != 0 {
             notice(format_args!(
                 "GPU_RANGE_FILTER: `{}` matched no annotation that ran",
@@ -171,10 +176,7 @@ mod tests {
 
     fn parse(text: &str) -> (Filter, Vec<String>) {
         let mut refused = Vec::new();
-        (
-            Filter::parse(text.to_owned().leak(), &mut |entry, _| refused.push(entry.to_owned())),
-            refused,
-        )
+        (Filter::parse(text.to_owned().leak(), |entry, _| refused.push(entry.to_owned())), refused)
     }
 
     fn admitted(text: &str) -> String {

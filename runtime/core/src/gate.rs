@@ -105,6 +105,7 @@ pub(crate) fn finish_start() -> bool {
 }
 
 /// Says whether the bit changed.
+#[inline(never)]
 fn update(bit: u64, is_set: bool) -> bool {
     let apply = |gate: u64| {
         let gate = if is_set { gate | bit } else { gate & !bit } & !0xffff;

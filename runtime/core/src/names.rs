@@ -7,6 +7,7 @@ static OF_DEVICES: ColdLock<HashMap<Named, String>> = ColdLock::new();
 thread_local!(static OF_THREAD: Cell<Option<String>> = const { Cell::new(None) });
 
 /// Tells the attached outputs, even while recording is off.
+#[inline]
 pub fn give(named: Named, name: &str) {
     if !gate::COMPILED_IN {
         return;
@@ -24,6 +25,7 @@ pub fn give(named: Named, name: &str) {
 }
 
 /// The latest name given.
+#[inline]
 pub fn given(named: Named) -> Option<String> {
     let of_thread =
         |own: &Cell<Option<String>>| own.take().inspect(|name| own.set(Some(name.clone())));

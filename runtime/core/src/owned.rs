@@ -16,6 +16,7 @@ enum Stored {
 
 impl OwnedValue {
     /// Text is copied, within the limit.
+    #[inline]
     pub fn new(value: Value) -> Self {
         Self(Stored::Plain(match value {
             Value::Str(text) => return Self(Stored::Str(Text::new(text).as_str().into())),
@@ -55,6 +56,7 @@ pub struct OwnedHit {
 
 impl OwnedHit {
     /// A copy.
+    #[inline]
     pub fn new(hit: &Hit) -> Self {
         Self {
             label: hit.own_label.cloned().map(Box::new),
@@ -64,6 +66,7 @@ impl OwnedHit {
     }
 
     /// Sets the value that has this place among the site's names, if that is within the limit.
+    #[inline]
     pub fn set(&mut self, index: usize, value: Value) {
         if index < VALUE_LIMIT {
             self.values.resize(self.values.len().max(index + 1), None);

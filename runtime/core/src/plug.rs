@@ -136,7 +136,9 @@ impl Plug {
     #[inline(never)]
     pub fn install(&'static self) -> Option<usize> {
         let own = ptr::from_ref(self).cast_mut();
-        for (place, slot) in INSTALLED.iter().enumerate().filter(|_| gate::COMPILED_IN) {
+        // Hidden from the compiler, which would write the loop out for each place.
+        let slots = std::hint::black_box(&INSTALLED[..]);
+        for (place, slot) in slots.iter().enumerate().filter(|_| gate::COMPILED_IN) {
             match slot.compare_exchange(ptr::null_mut(), own, AcqRel, Acquire) {
                 Ok(_) if place == 0 => hook_into_process(),
                 Err(other) if other != own => continue,

@@ -45,7 +45,7 @@ fn write_values(names: &[&str], values: &[Option<Value>], out: &mut dyn fmt::Wri
     for (name, value) in names.iter().zip(values) {
         let Some(value) = value else { continue };
         [separator, name, "="].iter().try_for_each(|part| out.write_str(part))?;
-        write!(out, "{value}")?;
+        value.write(out)?;
         separator = " ";
     }
     if separator == " " { out.write_str("]") } else { Ok(()) }

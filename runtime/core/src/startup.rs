@@ -30,7 +30,7 @@ fn detect(plug: &Plug) -> Result<(), &'static str> {
 
 #[inline(never)]
 fn attach(plug: &'static Plug) -> Option<()> {
-    let _thread = thread::enter()?;
+    let _thread = thread::enter_rarely()?;
     plug.install();
     let attachment = match plug.attachment.get() {
         Some(attachment) => attachment,
@@ -57,7 +57,7 @@ pub fn make_site(place: &Once<Site>, spec: &Spec) -> Option<&'static Site> {
     if !gate::has_started() || !gate::is_recording() {
         return None;
     }
-    let _thread = thread::enter()?;
+    let _thread = thread::enter_rarely()?;
     place.get_or_make(|| {
         let site = Site::new(spec);
         if !site.is_admitted() {

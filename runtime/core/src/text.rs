@@ -131,11 +131,9 @@ impl Text {
     }
 
     /// A value, as an output that has no type for it shows it.
+    #[inline(never)]
     pub fn of_value(value: &Value) -> Self {
-        match value {
-            Value::Str(text) => Self::new(text),
-            other => Self::format(format_args!("{other}")),
-        }
+        Self::build(|text| value.write(text))
     }
 
     /// With its NUL.

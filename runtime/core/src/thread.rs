@@ -43,11 +43,17 @@ thread_local! {
 }
 
 impl Drop for ThreadEnd {
+    #[inline]
     fn drop(&mut self) {
-        if let Some(mut thread) = enter() {
-            thread.stack().cut_short(true);
-            thread.state.add(ENDED);
+        /// The C ABI never unwinds, which spares a program std's code for a destructor that does.
+        #[inline(never)]
+        extern "C" fn end() {
+            if let Some(mut thread) = enter_rarely() {
+                thread.stack().cut_short(true);
+                thread.state.add(ENDED);
+            }
         }
+        end();
     }
 }
 
@@ -118,6 +124,12 @@ impl Entered {
     }
 }
 
+/// The same for paths where size counts more than a call does.
+#[inline(never)]
+pub(crate) fn enter_rarely() -> Option<Entered> {
+    enter()
+}
+
 impl Drop for Entered {
     #[inline]
     fn drop(&mut self) {
@@ -140,12 +152,13 @@ pub fn is_busy() -> bool {
 
 /// Runs `work` so that the annotations which it hits are not recorded, and keeps `errno`.
 pub fn unrecorded<R>(work: impl FnOnce() -> R) -> R {
-    let _entered = enter();
+    let _entered = enter_rarely();
     work()
 }
 
 /// Runs `work` once the calling thread, which is busy, has left the runtime.
 #[cold]
+#[inline(never)]
 pub fn defer(work: impl FnOnce() + 'static) {
     let state = State::get();
     let earlier = state.deferred.take();

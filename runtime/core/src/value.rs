@@ -90,6 +90,28 @@ impl Value<'_> {
     }
 }
 
+impl Value<'_> {
+    /// As `Display` writes it, but with less code.
+    pub(crate) fn write(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+        let mut buffer = ryu::Buffer::new();
+        let number: &dyn fmt::Display = match self {
+            Self::F32(n) => return out.write_str(buffer.format(*n)),
+            Self::F64(n) => return out.write_str(buffer.format(*n)),
+            Self::Str(text) => return out.write_str(text),
+            Self::Char(c) => return out.write_char(*c),
+            Self::Bool(flag) => return out.write_str(if *flag { "true" } else { "false" }),
+            Self::Pointer(address) => return write!(out, "{address:#x}"),
+            Self::I32(n) => &i64::from(*n),
+            Self::U32(n) => &u64::from(*n),
+            Self::I64(n) => n,
+            Self::U64(n) => n,
+            Self::I128(n) => n,
+            Self::U128(n) => n,
+        };
+        write!(out, "{number}")
+    }
+}
+
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -103,7 +125,7 @@ impl fmt::Display for Value<'_> {
             Self::F32(n) => fmt::Debug::fmt(n, f),
             Self::F64(n) => fmt::Debug::fmt(n, f),
             Self::Bool(flag) => flag.fmt(f),
-            Self::Pointer(address) => write!(f, "{address:#x}"),
+            Self::Pointer(_) => self.write(f),
             Self::Char(c) => c.fmt(f),
             Self::Str(text) => text.fmt(f),
         }

@@ -30,6 +30,7 @@ pub struct Hold {
 
 impl Hold {
     /// `switch` is called before the outputs hear of an opening, and after they hear of a closing.
+    #[inline]
     pub fn take(stays_on_thread: bool, switch: &mut dyn FnMut(bool)) -> Self {
         HOLDS.fetch_add(1, SeqCst);
         settle(switch);
@@ -40,6 +41,7 @@ impl Hold {
     }
 
     /// Closes the window, if this is the last hold.
+    #[inline]
     pub fn release(self, switch: &mut dyn FnMut(bool)) {
         if self.thread == Some(thread_id::number()) {
             OWN.set((OPENING.load(Relaxed), own_holds().saturating_sub(1)));
@@ -68,6 +70,7 @@ pub fn may_close_elsewhere() -> bool {
 
 /// Brings the outputs up to date. Others wait for that, so that their ranges fall inside; but
 /// where a tool calls back or forks, nobody is stuck, and the thread that is at it sees the change.
+#[inline]
 fn settle(switch: &mut dyn FnMut(bool)) {
     static TELLING: ColdLock<()> = ColdLock::new();
     let entered = thread::enter();

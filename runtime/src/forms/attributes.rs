@@ -93,6 +93,7 @@ impl<'a> Attributes<'a> {
 
     /// Makes a site of these attributes, as fast as a macro's. It is kept for the rest of the
     /// run; registering the same attributes again gives the same site.
+    #[inline]
     pub fn register(&self) -> Registered {
         Registered { callsite: self.description().register(), payload: self.payload }
     }

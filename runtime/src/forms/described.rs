@@ -33,6 +33,7 @@ impl Description<'_> {
     }
 
     /// A site of its own, shared only with identical descriptions.
+    #[inline]
     pub(super) fn register(&self) -> &'static Callsite {
         static REGISTERED: Table<(String, Once<Callsite>)> = Table::new();
         static UNNAMED: Callsite = Callsite::new(Spec::named(""));
@@ -65,6 +66,7 @@ impl Description<'_> {
     }
 
     /// One site serves all the names used at a place, so that memory stays flat.
+    #[inline]
     fn shared_site(&self) -> Option<&'static Site> {
         static SITES: RunTimeSites = RunTimeSites::new();
         let is_recording = (gate::has_started() || control::start()) && gate::is_recording();

@@ -21,7 +21,8 @@ struct Open {
 impl OnDevice {
     pub const IDLE: Self = Self(IfRecorded::IDLE);
 
-    #[inline(never)]
+    #[cold]
+    #[inline]
     pub fn open(
         site: &'static Site,
         label: Option<Arguments>,
@@ -56,6 +57,7 @@ fn begin_timing(hit: &Hit, stream: &Stream) -> Option<gpu_range_device::timing::
 }
 
 impl Drop for Open {
+    #[inline]
     fn drop(&mut self) {
         keeping_errno(|| {
             #[cfg(feature = "recorder")]

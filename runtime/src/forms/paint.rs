@@ -34,6 +34,7 @@ impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Paint<'a> {
 }
 
 impl Paint<'_> {
+    #[inline]
     pub(crate) fn color(self) -> Option<Color> {
         let parse = |text: &str| {
             text.parse().map_err(|advice| notice_once!("unknown colour {text:?}: {advice}"))

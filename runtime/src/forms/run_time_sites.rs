@@ -65,7 +65,7 @@ impl RunTimeSites {
     }
 
     #[cold]
-    #[inline(never)]
+    #[inline]
     fn overflow(&self, place: usize, spec: &dyn Fn() -> Spec) -> &'static Callsite {
         notice_once!(
             "over {LIMIT} domains and categories come from run time: further events go in the \
@@ -75,12 +75,14 @@ impl RunTimeSites {
     }
 }
 
+#[inline]
 pub(super) fn with_names(spec: Spec, domain: Option<&str>, category: Option<&str>) -> Spec {
     let spec = domain.map_or(spec, |name| spec.domain(keep(name)));
     category.map_or(spec, |name| spec.category(keep(name)))
 }
 
 /// A copy within the limits, for the rest of the run.
+#[inline]
 pub(super) fn keep(name: &str) -> &'static str {
     Text::new(name).as_str().to_owned().leak()
 }

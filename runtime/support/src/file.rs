@@ -3,8 +3,7 @@
 use std::{ffi::OsStr, fs::File, io::Read, mem};
 
 /// Calls `visit` with each piece of the file, as far as it can be read.
-#[inline(never)]
-pub fn scan(path: &OsStr, visit: &mut dyn FnMut(&[u8])) {
+pub fn scan(path: &OsStr, mut visit: impl FnMut(&[u8])) {
     // The system's errors own no memory, and the code to drop one would add a kilobyte.
     let Ok(mut file) = File::open(path).map_err(mem::forget) else { return };
     let mut piece = [0; 8192];

@@ -8,7 +8,7 @@ pub fn is_forked() -> bool {
     const FORKED_WITHOUT_EXEC: u32 = 0x40;
     // The flags are the seventh field after the name, which may itself hold anything.
     let (mut field, mut flags) = (0, 0_u32);
-    file::scan("/proc/self/stat".as_ref(), &mut |piece| {
+    file::scan("/proc/self/stat".as_ref(), |piece| {
         for byte in piece {
             match byte {
                 b')' => (field, flags) = (0, 0),

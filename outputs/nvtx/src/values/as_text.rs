@@ -7,19 +7,21 @@ use crate::{
     live,
     names::{self, Purpose},
 };
-use gpu_range_core::Hit;
+use gpu_range_core::{Hit, text::Text};
 
 /// One for each of the user's, so that its pops come in that one's order.
+#[inline(never)]
 fn domain(site: &Handles) -> Handle {
     let create = || {
-        let name = site.site.domain().map_or(String::new(), |name| format!(" of {name}"));
-        names::tell(0, Purpose::Domain, &format!("gpu-range fields{name}")).unwrap_or(0) as u64
+        let (of, name) = site.site.domain().map_or(("", ""), |name| (" of ", name));
+        let name = Text::format(format_args!("gpu-range fields{of}{name}"));
+        names::tell(0, Purpose::Domain, name.as_str()).unwrap_or(0) as u64
     };
-    names::once(0, Purpose::TextDomain, site.site.domain().unwrap_or(""), &create).answer()
-        as Handle
+    names::once(0, Purpose::TextDomain, site.site.domain().unwrap_or(""), create).answer() as Handle
 }
 
-fn spelt_out<R>(site: &Handles, hit: &Hit, send: fn(Handle, &EventAttributes) -> R) -> R {
+#[inline(never)]
+fn spelt_out(site: &Handles, hit: &Hit, send: live::Call) -> Option<u64> {
     let text = hit.describe();
     send(
         domain(site),
@@ -29,7 +31,7 @@ fn spelt_out<R>(site: &Handles, hit: &Hit, send: fn(Handle, &EventAttributes) ->
 
 /// Opens a second range inside the hit's own, if the tool has domains.
 #[cold]
-pub(super) fn push(site: &Handles, hit: &Hit) -> Option<()> {
+pub(super) fn push(site: &Handles, hit: &Hit) -> Option<u64> {
     (domain(site) != 0).then(|| spelt_out(site, hit, live::push))?
 }
 

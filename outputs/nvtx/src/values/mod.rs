@@ -50,13 +50,13 @@ fn push(site: &Handles, hit: &Hit) -> Option<u64> {
             let is_taken =
                 held.words.numbers().is_empty() || held.words.schema(site, Role::Live).is_some();
             (is_taken && !held.words.has_text())
-                .then(|| live::push(site.domain, &site.attributes(hit)))?
+                .then(|| live::push(site.domain, &site.attributes(hit)).map(drop))?
         })
     {
         return Some(holding(place));
     }
     let (pushed, is_whole) = send(site, hit, live::push);
-    pushed.map(|()| {
+    pushed.map(|_| {
         if !is_whole && as_text::push(site, hit).is_some() { note::SHOWN_AS_TEXT } else { 0 }
     })
 }
@@ -119,14 +119,14 @@ fn mark(site: &Handles, hit: &Hit) {
             return batch::add(schema, time, &[time, label, style], words.numbers());
         }
     }
-    if let ((), false) = send(site, hit, live::mark) {
+    if let (_, false) = send(site, hit, live::mark) {
         as_text::mark(site, hit);
     }
 }
 
 /// Makes a live call with the hit's attributes, and says whether all values went with them.
-#[inline]
-fn send<R>(site: &Handles, hit: &Hit, call: fn(abi::Handle, &EventAttributes) -> R) -> (R, bool) {
+#[inline(never)]
+fn send(site: &Handles, hit: &Hit, call: live::Call) -> (Option<u64>, bool) {
     let mut event = site.attributes(hit);
     let plain = hit.payload().and_then(plain_payload);
     (event.payload_type, event.payload) = plain.unwrap_or_default();
@@ -206,6 +206,6 @@ fn counter_id(site: &Handles, r#type: ValueType) -> Option<u64> {
     };
     let is_float = r#type == ValueType::F64;
     let purpose = if is_float { Purpose::FloatCounter } else { Purpose::IntegerCounter };
-    let tell = |domain| names::once(domain, purpose, site.site.label(), &register);
+    let tell = |domain| names::once(domain, purpose, site.site.label(), register);
     site.told(&site.counters[usize::from(is_float)], tell).map(|told| told.answer())
 }

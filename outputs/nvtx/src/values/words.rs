@@ -29,7 +29,7 @@ impl Words {
     pub(super) const EMPTY: Self =
         Self { signature: [0; 2], has_text: false, count: 0, numbers: [0; VALUE_LIMIT] };
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn fill(&mut self, values: &[Option<Value>]) {
         (self.signature, self.has_text, self.count) = ([0; 2], false, 0);
         for (index, value) in values.iter().enumerate() {
@@ -65,7 +65,7 @@ impl Words {
         self.typed(site, role).schema
     }
 
-    #[inline]
+    #[inline(never)]
     fn typed(&self, site: &Handles, role: Role) -> &'static Typed {
         let [low, high] = self.signature;
         // Word by word: compared as a whole, the signature goes through memory and stalls.
@@ -76,7 +76,7 @@ impl Words {
     }
 
     /// Calls `send` with the typed payloads, if the tool takes them. The text is that in `values`.
-    #[inline]
+    #[inline(never)]
     pub(super) fn send(
         &self,
         site: &Handles,
@@ -166,8 +166,8 @@ fn share(domain: Handle, role: Role, values: &[Entry]) -> Option<&'static Told> 
             entries.add(name.unwrap_or_default(), r#type, flags, size);
         }
     };
-    let told = names::once(domain, Purpose::Schema, description, &|| {
-        Entries::register(domain, role, &add)
+    let told = names::once(domain, Purpose::Schema, description, || {
+        Entries::register(domain, role, Some(&add))
     });
     (told.answer() != 0).then_some(told)
 }

@@ -4,31 +4,36 @@ use crate::text::{self, keep_bytes};
 use std::ffi::{CStr, OsStr};
 
 /// Whether there is a value, and `test` accepts it. On Unix this takes no lock and allocates nothing.
-#[inline(never)]
-pub fn test(name: &CStr, test: &mut dyn FnMut(&[u8]) -> bool) -> bool {
+#[inline]
+pub fn test(name: &CStr, test: impl FnOnce(&[u8]) -> bool) -> bool {
     #[cfg(unix)]
-    // SAFETY: `getenv` gives null or a C string. Whoever sets a variable must keep others from
-    // reading the environment meanwhile.
-    let value = unsafe {
-        let value = libc::getenv(name.as_ptr());
-        if value.is_null() { &[] } else { CStr::from_ptr(value).to_bytes() }
-    };
+    #[inline(never)]
+    fn value<'a>(name: &CStr) -> &'a [u8] {
+        // SAFETY: `getenv` gives null or a C string. Whoever sets a variable must keep others
+        // from reading the environment meanwhile.
+        unsafe {
+            let value = libc::getenv(name.as_ptr());
+            if value.is_null() { &[] } else { CStr::from_ptr(value).to_bytes() }
+        }
+    }
     #[cfg(not(unix))]
-    let value =
-        &std::env::var_os(&*name.to_string_lossy()).unwrap_or_default().into_encoded_bytes();
-    !value.is_empty() && test(value)
+    let value = |name: &CStr| {
+        std::env::var_os(&*name.to_string_lossy()).unwrap_or_default().into_encoded_bytes()
+    };
+    let value = value(name);
+    !value.is_empty() && test(&value[..])
 }
 
 /// Whether it has a value.
-#[inline(never)]
+#[inline]
 pub fn is_set(name: &CStr) -> bool {
-    test(name, &mut |_| true)
+    test(name, |_| true)
 }
 
 /// Whether its value is `word`, in any letter case and with any spaces round it.
 #[inline(never)]
 pub fn is(name: &CStr, word: &str) -> bool {
-    test(name, &mut |value| is_word(value, word))
+    test(name, |value| is_word(value, word))
 }
 
 /// Whether the value says yes or no.
@@ -41,7 +46,7 @@ pub fn switch(name: &CStr) -> Option<bool> {
 #[inline(never)]
 pub fn get(name: &CStr) -> Option<&'static OsStr> {
     let mut copy = &[][..];
-    let is_set = test(name, &mut |value| {
+    let is_set = test(name, |value| {
         copy = keep_bytes(value);
         true
     });

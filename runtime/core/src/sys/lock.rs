@@ -18,10 +18,12 @@ const PATIENCE_IN_NAPS: u32 = 20_000;
 /// Set by the first waiter to run out of patience, so that the next need not wait.
 const STUCK: u64 = 1 << 63;
 
+/// Lets threads take turns at rare work.
 #[derive(Default)]
-pub(crate) struct Holder(AtomicU64);
+pub struct Holder(AtomicU64);
 
-pub(crate) struct Held<'a> {
+/// A turn, which ends when this is dropped.
+pub struct Held<'a> {
     holder: &'a Holder,
     /// It was taken from a thread that a fork left behind.
     is_inherited: bool,
@@ -37,7 +39,7 @@ impl Holder {
     /// Gives `None` if this thread is the holder already, or the holder is stuck.
     #[cold]
     #[inline(never)]
-    pub(crate) fn acquire(&self) -> Option<Held<'_>> {
+    pub fn acquire(&self) -> Option<Held<'_>> {
         // Elsewhere there is no process id to ask for, and nothing to record.
         let process = if cfg!(any(unix, windows)) { std::process::id() } else { return None };
         let me = (u64::from(process) << 32 | thread_id::number() & 0xffff_ffff) & !STUCK;

@@ -8,6 +8,6 @@ pub(crate) mod own_library;
 pub mod terminal;
 pub mod thread_id;
 
+pub(crate) use errno::Errno;
 pub use errno::keeping_errno;
-pub use lock::{ColdLock, Once};
-pub(crate) use {errno::Errno, lock::Holder};
+pub use lock::{ColdLock, Held, Holder, Once};
