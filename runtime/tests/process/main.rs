@@ -1,9 +1,14 @@
 //! What depends on the state of a whole process. Each scenario runs in one of its own.
 
 mod control;
+#[cfg(unix)]
+mod default_outputs;
+mod harmless;
 mod lifetime;
+mod new_output;
 mod observers;
 mod recorder;
+mod stand_in;
 mod tracing_layer;
 
 use gpu_range_conformance::Scenario;
