@@ -1,37 +1,8 @@
 //! gpu-range as a dependency of a new crate, outside this workspace.
 
-use gpu_range_conformance::{cargo, run, stdout};
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-};
-
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
-
-struct NewCrate(PathBuf);
-
-impl NewCrate {
-    /// `dependency` is a line of the manifest, in which `RUNTIME` stands for the runtime's folder.
-    fn new(name: &str, dependency: &str, file: &str, source: &str) -> Self {
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-        fs::create_dir_all(folder.join("src")).unwrap();
-        let dependency = dependency.replace("RUNTIME", &format!("{:?}", format!("{ROOT}/runtime")));
-        let manifest = format!(
-            "[package]\nname = \"new\"\nedition = \"2024\"\n[workspace]\n[dependencies]\n{dependency}"
-        );
-        fs::write(folder.join("Cargo.toml"), manifest).unwrap();
-        fs::copy(format!("{ROOT}/Cargo.lock"), folder.join("Cargo.lock")).unwrap();
-        fs::write(folder.join("src").join(file), source).unwrap();
-        Self(folder)
-    }
-
-    fn cargo(&self, arguments: &[&str]) -> Command {
-        let mut command = cargo();
-        command.args(arguments).current_dir(&self.0).env("CARGO_TARGET_DIR", self.0.join("target"));
-        command
-    }
-}
+use crate::outside::{NewCrate, ROOT};
+use gpu_range_conformance::{run, stdout};
+use std::{fs, path::Path, process::Command};
 
 #[test]
 fn a_renamed_dependency_builds_with_no_c_toolchain_and_asks_for_the_recorder() {

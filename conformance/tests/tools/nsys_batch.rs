@@ -156,3 +156,47 @@ fn a_release_that_would_lose_batches_gets_live_ranges() {
     assert_eq!(report.label_trees(), ["root\n  outer\n    inner\n      live 1\n"]);
     assert!(report.ran.stderr.contains("`batch` ranges stay live"), "{}", report.ran.stderr);
 }
+
+#[test]
+fn an_unchanged_program_is_batched_on_request_and_keeps_its_tree() {
+    let mut scenario = scenario(|| {
+        for step in 0..50 {
+            scoped_range!("step {step}");
+            let moved = start_range!("moved");
+            scoped_range!("layer", payload = step, {
+                scoped_range!("gemm", { mark!("launched") })
+            });
+            thread::spawn(|| moved.end()).join().unwrap();
+        }
+    });
+    let line = |event: &Event| {
+        format!("{} {}", event.label, event.end_thread.is_some_and(|id| id != event.thread))
+    };
+    let (live, batched) =
+        (Report::of(&scenario, &[]), Report::of(scenario.env("GPU_RANGE_BATCH", "all"), &[]));
+    assert!(
+        live.trees(line)[0]
+            .starts_with("step 0 false\n  moved true\n  layer false\n    gemm false\n")
+    );
+    assert_eq!(batched.trees(line), live.trees(line));
+    let count = |report: &Report| report.events().iter().filter(|event| event.is_batched).count();
+    assert_eq!((count(&live), count(&batched)), (0, 150));
+}
+
+#[test]
+fn a_serving_loop_keeps_all_but_its_last_steps_when_the_tool_stops() {
+    let scenario = scenario(|| {
+        scoped_range!("serve", batch);
+        for step in 0..400_u32 {
+            scoped_range!("step", fields(step), {});
+            // A counter is live, so it shows how far the loop came while the tool was collecting.
+            gpu_range::counter!("reached", step);
+            thread::sleep(std::time::Duration::from_millis(10));
+        }
+    });
+    let report = Report::of(&scenario, &["--duration=2", "--kill=none", "--wait=all"]);
+    let steps = report.events().iter().filter(|event| event.is_batched).count();
+    let reached = report.rows("select timestamp from GENERIC_EVENTS").len();
+    println!("{steps} of {reached} steps");
+    assert!((1..400).contains(&reached) && steps + 2 >= reached, "{steps} of {reached}");
+}

@@ -77,10 +77,12 @@ impl Report {
             .args(["export", "-t", "sqlite", "--include-json", with_fields, "-f", "true", "-o"])
             .args([&export, &report]));
         let report = Self { database: Connection::open(export).unwrap(), ran };
-        // Under `-c`, nsys always warns that events outside the window were not collected.
+        // With a window, nsys always warns that events outside it were not collected.
+        let stops_early =
+            options.iter().any(|option| *option == "-c" || option.starts_with("--duration"));
         let mut warnings = report
             .rows("select text from DIAGNOSTIC_EVENT where severity > 1 and text like '%NVTX%'");
-        warnings.retain(|warning| !(options.contains(&"-c") && warning.starts_with("Not all")));
+        warnings.retain(|warning| !(stops_early && warning.starts_with("Not all")));
         assert_eq!(warnings, [""; 0]);
         report
     }
