@@ -2,10 +2,14 @@
 
 /// `function`, or `Type::method`, with no generics, spaces or closures.
 pub(super) fn label(marker_path: &str, has_receiver: bool) -> String {
-    let mut segments = split_outside_brackets(marker_path, "::");
-    segments.pop();
+    let marker_path = without_char_literals(marker_path);
+    let mut segments = split_outside_brackets(&marker_path, "::");
+    // The marker carries the function's name where another macro might change that.
+    let written = segments.pop().and_then(|marker| marker.strip_prefix("__GpuRangeIn"));
     while segments.pop_if(|segment| segment.starts_with('{')).is_some() {}
-    let function = segments.pop().map(bare).unwrap_or_default();
+    let function = segments.pop().map(|name| written.unwrap_or(name)).unwrap_or_default();
+    // bon's builders call the function by this name.
+    let function = bare(function.strip_prefix("__orig_").unwrap_or(function));
     // A path does not say which segments are modules; types are capitalised or take `self`.
     match segments.pop() {
         Some(owner)
@@ -15,6 +19,22 @@ pub(super) fn label(marker_path: &str, has_receiver: bool) -> String {
         }
         _ => function,
     }
+}
+
+/// A const argument such as `'>'` would be taken for a bracket.
+fn without_char_literals(mut path: &str) -> String {
+    let mut kept = String::new();
+    while let Some((before, after)) = path.split_once('\'') {
+        kept.push_str(before);
+        let mut chars = after.chars();
+        path = match (chars.next(), chars.next()) {
+            (Some('\\'), _) => chars.as_str().split_once('\'').map_or("", |(_, rest)| rest),
+            (_, Some('\'')) => chars.as_str(),
+            // A lifetime.
+            _ => after,
+        };
+    }
+    kept + path
 }
 
 /// The type in `<Type as Trait>`, `<impl Trait for Type>` or `<impl Type>`.
@@ -93,9 +113,13 @@ mod tests {
             ("<(app::A, [u8; 4]) as app::Layer>::size", "(A,[u8;4])::size"),
             ("<_ as app::Layer>::size", "Layer::size"),
             ("app::Engine::step::inner", "inner"),
+            ("app::Lexer<'_, '>', '(', '\\'', '\\\\', '\\u{0}'>::next", "Lexer::next"),
+            ("<app::Lexer<'<'> as app::Scan<']'>>::next", "Lexer::next"),
+            ("app::Engine::__orig_step", "Engine::step"),
         ] {
             assert_eq!(label(&format!("{path}::Here"), false), expected);
         }
+        assert_eq!(label("app::Engine::renamed::__GpuRangeInstep", false), "Engine::step");
         assert_eq!(label("app::handle_t::close::Here", true), "handle_t::close");
     }
 
@@ -103,7 +127,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), ..Default::default() })]
 
         #[test]
-        fn any_owner_gives_a_label_without_spaces(owner in "(<|>|::|:| as |impl | for |é|A|->|\\(){0,9}") {
+        fn any_owner_gives_a_label_without_spaces(owner in "(<|>|::|:| as |impl | for |é|'|A|->|\\(){0,9}") {
             let label = label(&format!("{owner}::f::Here"), true);
             prop_assert!(!label.contains([' ', '<', '>']), "{}", label);
         }
