@@ -6,6 +6,8 @@
 mod expand;
 mod form;
 mod parse;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 use form::Form;
@@ -13,41 +15,41 @@ use proc_macro::TokenStream;
 
 #[proc_macro_attribute]
 pub fn gpu_range(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand::attribute(options.into(), item.into()).into()
+    expand::attribute::expand(options.into(), item.into()).into()
 }
 
 #[doc(hidden)]
 #[proc_macro]
 pub fn scoped_range(input: TokenStream) -> TokenStream {
-    expand::call(Form::Scoped, input.into()).into()
+    expand::call::expand(Form::Scoped, input.into()).into()
 }
 
 #[doc(hidden)]
 #[proc_macro]
 pub fn mark(input: TokenStream) -> TokenStream {
-    expand::call(Form::Mark, input.into()).into()
+    expand::call::expand(Form::Mark, input.into()).into()
 }
 
 #[doc(hidden)]
 #[proc_macro]
 pub fn start_range(input: TokenStream) -> TokenStream {
-    expand::call(Form::Start, input.into()).into()
+    expand::call::expand(Form::Start, input.into()).into()
 }
 
 #[doc(hidden)]
 #[proc_macro]
 pub fn future_range(input: TokenStream) -> TokenStream {
-    expand::call(Form::Future, input.into()).into()
+    expand::call::expand(Form::Future, input.into()).into()
 }
 
 #[doc(hidden)]
 #[proc_macro]
 pub fn push_range(input: TokenStream) -> TokenStream {
-    expand::call(Form::Push, input.into()).into()
+    expand::call::expand(Form::Push, input.into()).into()
 }
 
 #[doc(hidden)]
 #[proc_macro]
 pub fn counter(input: TokenStream) -> TokenStream {
-    expand::call(Form::Counter, input.into()).into()
+    expand::call::expand(Form::Counter, input.into()).into()
 }

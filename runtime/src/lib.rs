@@ -121,7 +121,7 @@ pub use gpu_range_macros::gpu_range;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::{
-        Color, Guard, Range,
+        __statements as statements, Color, Guard, Range,
         control::capture::Window,
         device::stream::stream,
         event::{
@@ -131,8 +131,9 @@ pub mod __private {
         },
         forms::{
             Form,
-            foreign::{operation, operations, returned},
-            future::{EachPoll, Hooked, Output, WholeLife, Windowed, into_future},
+            async_fn::{AtFirstPoll, Call, ReturnType, call_once, during},
+            foreign::{Unlinted, operation, operations, returned},
+            future::{EachPoll, Hooked, WholeLife, Windowed, into_future},
             instant::{Counter, Mark},
             manual::Manual,
             on_device::OnDevice,
@@ -144,8 +145,8 @@ pub mod __private {
     };
     pub use core::{
         any::type_name,
-        convert::identity,
         format_args,
+        future::Future,
         option::Option::{None, Some},
         option_env,
     };

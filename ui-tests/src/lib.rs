@@ -76,3 +76,50 @@ impl Engine {
         async move { seed }
     }
 }
+
+/// The block form where lints dislike a block.
+#[must_use]
+pub fn in_conditions(x: u32) -> u32 {
+    if scoped_range!("test", { x > 1 }) {
+        scoped_range!("empty", {})
+    }
+    match scoped_range!("value", { x + 1 }) {
+        1 => 2,
+        _ => ::core::convert::identity(scoped_range!("argument", { x })),
+    }
+}
+
+/// Branches for `tests/coverage.rs`.
+#[gpu_range]
+pub async fn pick(k: u8) -> u8 {
+    if ::core::future::ready(k).await > 1 {
+        10 // counted
+    } else {
+        20 // counted
+    }
+}
+
+/// A future that gives a future.
+#[gpu_range]
+pub async fn submit(id: u8) -> impl Future<Output = u8> {
+    ::core::future::ready(()).await;
+    ::core::future::ready(id)
+}
+
+/// A type whose traits clippy wants written in one way.
+#[derive(PartialEq, Eq)]
+pub struct Rank(u8);
+
+#[gpu_range]
+impl ::core::cmp::PartialOrd for Rank {
+    fn partial_cmp(&self, other: &Self) -> ::core::option::Option<::core::cmp::Ordering> {
+        ::core::option::Option::Some(::core::cmp::Ord::cmp(self, other))
+    }
+}
+
+#[gpu_range]
+impl ::core::cmp::Ord for Rank {
+    fn cmp(&self, other: &Self) -> ::core::cmp::Ordering {
+        ::core::cmp::Ord::cmp(&self.0, &other.0)
+    }
+}

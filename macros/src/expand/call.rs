@@ -1,7 +1,7 @@
 //! The function-like macros.
 
-use super::{function, site::Site};
 use crate::{
+    expand::{body, site::SiteCode},
     form::Form,
     parse::{
         options::Options,
@@ -10,15 +10,15 @@ use crate::{
     validate,
 };
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
-use syn::Result;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Result, spanned::Spanned};
 
-/// `input` is `$crate`, then what the user wrote.
-pub fn call(form: Form, input: TokenStream) -> TokenStream {
+/// `input` is `$crate;`, then what the user wrote.
+pub fn expand(form: Form, input: TokenStream) -> TokenStream {
     let mut input = input.into_iter();
     let krate = input.next();
-    let arguments: TokenStream = input.collect();
-    expand(form, quote!(crate = #krate), arguments.clone()).unwrap_or_else(|error| {
+    let arguments: TokenStream = input.skip(1).collect();
+    event(form, quote!(crate = #krate), arguments.clone()).unwrap_or_else(|error| {
         let error = error.into_compile_error();
         let last = tokens::list(arguments).into_iter().rfind(|token| !is_punct(token, ','));
         match last.as_ref().and_then(braces).map(|block| block.stream()) {
@@ -28,33 +28,25 @@ pub fn call(form: Form, input: TokenStream) -> TokenStream {
     })
 }
 
-fn expand(form: Form, defaults: TokenStream, arguments: TokenStream) -> Result<TokenStream> {
+fn event(form: Form, defaults: TokenStream, arguments: TokenStream) -> Result<TokenStream> {
+    let first = arguments.clone().into_iter().next();
     let options = Options::parse(form, arguments)?.over(&Options::parse(form, defaults)?);
-    validate::options(form, &options)?;
-    let mut site = Site::new(&options, Span::call_site());
+    validate::options::check(form, &options)?;
+    let mut site = SiteCode::new(&options, Span::call_site());
     site.add_spec(match form {
         Form::Start => quote!(.start_end()),
         Form::Mark | Form::Counter => quote!(.instant()),
         _ => quote!(),
     });
     Ok(match (form, &options.subject) {
-        (Form::Scoped, None) => site.guard(),
-        (Form::Scoped, Some(block)) => {
-            let guard = site.guard();
-            match tokens::list(block.clone()).as_slice() {
-                [only] if braces(only).is_some() => {
-                    let body = braces(only).map(|block| function::prepend(&block, guard));
-                    // The user's own braces would draw `unused_braces` on a one-line block.
-                    let statements = body.map(|body| body.stream());
-                    quote!({ #statements })
-                }
-                _ => quote!({ #guard #block }),
-            }
+        (Form::Scoped, None) => {
+            statement(&site, first.map_or_else(Span::call_site, |it| it.span()))
         }
+        (Form::Scoped, Some(block)) => round_block(&site, block),
         (Form::Future, Some(future)) => {
-            let rt = &site.rt;
-            let (hook, future) = (site.future_hook(), site.wrap(quote!(#rt::into_future(#future))));
-            quote!({ #hook #future })
+            let (rt, hook) = (&site.rt, site.future_hook());
+            // With no block round it, the future's temporaries live as long as they would alone.
+            quote!(#rt::Hooked::new(#hook, #rt::into_future(#future)))
         }
         (Form::Start, _) => site.open(quote!(Range)),
         (Form::Counter, Some(value)) => {
@@ -64,6 +56,31 @@ fn expand(form: Form, defaults: TokenStream, arguments: TokenStream) -> Result<T
         (Form::Push, _) => discard(site.open(quote!(Manual))),
         _ => discard(site.open(quote!(Mark))),
     })
+}
+
+/// A macro cannot tell where it stands. Where an expression must, the compiler takes the empty
+/// block and quotes the token after it in its error, so that token is the advice.
+fn statement(site: &SiteCode, place: Span) -> TokenStream {
+    let advice = quote_spanned! {Span::call_site().located_at(place)=>
+        "this is a statement with no guard to bind: write `scoped_range!(..);` with its `;`, or give it a block: `scoped_range!(.., { .. })`";
+    };
+    let guard = site.guard();
+    // The compiler would suggest a `;` in this crate's source, but one follows `$crate` already.
+    let (rt, code) = (&site.rt, quote!({} #advice #guard));
+    quote_spanned!(rt.span()=> #rt::statements! { #code })
+}
+
+/// The braces stay the user's, since their edition says when the last temporaries drop.
+fn round_block(site: &SiteCode, block: &TokenStream) -> TokenStream {
+    let (guard, written) = (site.guard(), tokens::list(block.clone()));
+    let Some(braces) = written.iter().find_map(braces) else { return quote!({ #guard #block }) };
+    let mut block = match written.len() {
+        1 => body::prepend(&braces, guard, &site.rt),
+        _ => tokens::regroup(&braces, quote!(#guard #block)),
+    };
+    // With the span of both braces, lints would take it for a block that the user could move.
+    block.set_span(braces.span_close());
+    quote!(#block)
 }
 
 fn discard(event: impl ToTokens) -> TokenStream {

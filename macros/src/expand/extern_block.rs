@@ -1,68 +1,64 @@
 //! An `extern` block: each function becomes a wrapper that records its arguments and result.
 
-use super::{
-    block::with_own_options,
-    site::{Site, crate_path, local},
-};
 use crate::{
+    expand::{
+        annotations::with_own_options,
+        site::{SiteCode, crate_path, local},
+    },
     form::Form,
     parse::{
-        item::{self, Item, Kind},
+        attributes::{self, Attribute},
+        fragments::join,
+        item::{self, Item, ItemKind},
         options::Options,
-        tokens::{self, is_word},
+        signature::{Parameter, Signature},
+        tokens::{self, is_any_word, is_word},
     },
-    validate::{self, VALUE_LIMIT},
+    validate::{self, options::VALUE_LIMIT},
 };
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
-use syn::{
-    Attribute, Error, FnArg, ForeignItemFn, Ident, Pat, Result, ReturnType, Safety, Type,
-    Visibility, ext::IdentExt, parse::Parser, parse_quote,
-};
+use quote::quote;
+use syn::{Abi, Error, Ident, Result, ext::IdentExt};
 
 /// Attributes that belong on the foreign declaration, not on its wrapper.
 const LINK_ATTRIBUTES: &[&str] = &["link_name", "link_ordinal"];
 
 struct Block<'a> {
-    attributes: Vec<Attribute>,
+    attributes: &'a [Attribute],
     header: &'a [TokenTree],
     body: &'a Group,
     options: &'a Options,
 }
 
 pub fn expand(
-    attributes: &[TokenTree],
+    attributes: &[Attribute],
     header: &[TokenTree],
     body: &Group,
     options: &Options,
 ) -> Result<TokenStream> {
-    validate::options(Form::ExternBlock, options)?;
+    validate::options::check(Form::ExternBlock, options)?;
     if let Some(name) = options.find("name") {
         return Err(Error::new(name.span, "put `name` on one function, or use `group`"));
     }
     let code = tokens::list(body.stream());
-    let (inner_attributes, mut rest) = code.split_at(item::inner_attributes(&code));
-    let parsed = Attribute::parse_outer.parse2(attributes.iter().cloned().collect())?;
-    let block = Block { attributes: parsed, header, body, options };
-    let cfg = block.only(&["cfg"]);
+    let (inner_attributes, members) = code.split_at(item::inner_attributes(&code));
+    let block = Block { attributes, header, body, options };
+    let cfg = named(attributes, &["cfg"]);
 
-    let (mut untraced, mut wrappers, mut table) = (quote!(), quote!(), Vec::new());
-    while !rest.is_empty() {
-        let item = Item::first(rest);
-        rest = &rest[item.tokens.len()..];
-        let declaration = &item.tokens[item.attributes.len()..];
-        let id = table.len() as u32;
-        let mut entry = quote!();
-        untraced.extend(with_own_options(&item, |attributes, own| {
-            let declaration = quote!(#(#attributes)* #(#declaration)*);
-            if item.kind != Kind::Function {
-                return declaration;
-            }
-            match block.wrapper(declaration.clone(), own, id) {
+    let (mut declarations, mut wrappers, mut table) =
+        (join(inner_attributes), quote!(), Vec::new());
+    item::for_each(members, &mut |item| {
+        let (id, mut entry) = (table.len() as u32, quote!());
+        let attributes = attributes::parse(item.attributes);
+        declarations.extend(with_own_options(&attributes, None, &mut |attributes, own| {
+            let declaration = join(item.unattributed());
+            let declaration = quote!(#(#attributes)* #declaration);
+            match block.wrapper(item, attributes, own, id) {
                 Ok(Some((wrapper, operation))) => {
-                    wrappers.extend(quote!(#cfg #wrapper));
+                    // The docs show the declaration, which has the parameters' own names.
+                    wrappers.extend(quote!(#[cfg(not(doc))] #cfg #wrapper));
                     entry.extend(operation);
-                    quote!()
+                    quote!(#[cfg(doc)] #declaration)
                 }
                 Ok(None) => declaration,
                 Err(error) => {
@@ -72,7 +68,7 @@ pub fn expand(
             }
         }));
         table.extend((!entry.is_empty()).then_some(entry));
-    }
+    });
     let krate = crate_path(options);
     let table = options.tokens("operations").map(|head| {
         quote! {
@@ -80,68 +76,61 @@ pub fn expand(
             #cfg #head: #krate::Operations = #krate::__private::operations(&[#(#table)*]);
         }
     });
-    let body = tokens::regroup(body, quote!(#(#inner_attributes)* #untraced));
-    Ok(quote!(#(#attributes)* #(#header)* #body #wrappers #table))
+    let (header, body) = (join(header), tokens::regroup(body, declarations));
+    Ok(quote!(#(#attributes)* #header #body #wrappers #table))
 }
 
-fn is_one_of(attribute: &Attribute, names: &[&str]) -> bool {
-    tokens::find_ident(attribute.meta.to_token_stream(), &|word, _| names.iter().any(|n| word == n))
-        .is_some_and(|word| {
-            attribute.path().is_ident(&word) || attribute.path().is_ident("cfg_attr")
-        })
+fn named(attributes: &[Attribute], names: &[&str]) -> TokenStream {
+    attributes::only(attributes, |attribute| attribute.is_one_of(names))
 }
 
 impl Block<'_> {
-    fn only(&self, names: &[&str]) -> TokenStream {
-        let attributes = self.attributes.iter().filter(|attribute| is_one_of(attribute, names));
-        quote!(#(#attributes)*)
-    }
-
-    /// The wrapper and its entry in the table, unless the function passes through.
+    /// The wrapper and its entry in the table, unless the item passes through.
     fn wrapper(
         &self,
-        declaration: TokenStream,
+        item: &Item,
+        attributes: &[Attribute],
         own: Option<TokenStream>,
         id: u32,
     ) -> Result<Option<(TokenStream, TokenStream)>> {
-        let mut function: ForeignItemFn = syn::parse2(declaration)?;
+        let (ItemKind::Function, Some(signature)) = (item.kind, Signature::of(item)) else {
+            return Ok(None);
+        };
         let own = Options::parse(Form::ExternBlock, own.unwrap_or_default())?;
-        validate::options(Form::ExternBlock, &own)?;
-        if own.has("skip") || function.sig.variadic.is_some() {
+        validate::options::check(Form::ExternBlock, &own)?;
+        let parameters = signature.parameters();
+        if own.has("skip") || parameters.iter().any(Parameter::is_variadic) {
             return Ok(None);
         }
-        let name = function.sig.ident.clone();
+        let Signature { prefix, fn_token, name, .. } = &signature;
         let label = name.unraw().to_string();
         let options = own.over(self.options).over(&Options::parse(Form::Function, quote!(#label))?);
 
-        let mut site = Site::new(&options, name.span());
+        let mut site = SiteCode::new(&options, name.span());
         let rt = site.rt.clone();
-        let mut foreign = function.clone();
-        let (mut arguments, mut argument_names) = (Vec::new(), Vec::new());
-        for (index, parameter) in function.sig.inputs.iter_mut().enumerate() {
-            let FnArg::Typed(parameter) = parameter else { continue };
-            let name = match &*parameter.pat {
-                Pat::Ident(name) => name.ident.unraw().to_string(),
-                _ => format!("arg{index}"),
-            };
-            let argument = match &*parameter.pat {
-                Pat::Ident(name) if name.ident != foreign.sig.ident => exempt(&name.ident),
-                _ => Ident::new(&format!("arg{index}"), Span::mixed_site()),
-            };
-            *parameter.pat = parse_quote!(#argument);
-            let cfg = parameter.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-            let cfg = quote!(#(#cfg)*);
+        let (mut declared, mut arguments, mut argument_names) = (quote!(), quote!(), quote!());
+        for (index, parameter) in parameters.iter().enumerate() {
+            let Parameter { attributes, typed, .. } = parameter;
+            let name =
+                parameter.name().map_or_else(|| format!("arg{index}"), |it| it.unraw().to_string());
+            // A declaration's names bind nothing, so a static or a const may have one of them.
+            let argument = local(&format!("argument{index}"));
+            let (cfg, written) =
+                (named(attributes, &["cfg"]), join(typed.get(1..).unwrap_or_default()));
             if index < VALUE_LIMIT - 1 && cfg.is_empty() {
                 site.add_value(name.clone(), quote!(#rt::Probe(&#argument).foreign()));
             }
-            arguments.push(quote!(#cfg #argument));
-            argument_names.push(quote!(#cfg #name));
+            declared.extend(quote!(#cfg #argument: #rt::Unlinted<#written>,));
+            arguments.extend(quote!(#cfg #argument,));
+            argument_names.extend(quote!(#cfg #name,));
         }
 
         let (guard, result) = (local("guard"), local("result"));
-        let mut call = quote!(unsafe { #name(#(#arguments),*) });
-        if matches!(&function.sig.output, ReturnType::Type(_, ty) if !matches!(**ty, Type::Never(_)))
-        {
+        let mut call = quote!(unsafe { #name(#arguments) });
+        let mut suffix = join(signature.suffix);
+        if !signature.output.is_empty() && !signature.never_returns() {
+            let (output, where_clause) = (join(signature.output), join(signature.where_clause));
+            suffix = quote!(-> #rt::Unlinted<#output> #where_clause);
             site.add_result();
             call = quote! {
                 let #result = #call;
@@ -150,27 +139,27 @@ impl Block<'_> {
             };
         }
 
-        foreign.vis = Visibility::Inherited;
-        foreign.attrs.retain(|attribute| is_one_of(attribute, LINK_ATTRIBUTES));
-        function.attrs.retain(|attribute| !is_one_of(attribute, LINK_ATTRIBUTES));
-        let ForeignItemFn { attrs, vis, mut sig, .. } = function;
-        sig.ident = exempt(&name);
-        sig.safety = match sig.safety {
-            Safety::Safe(_) => Safety::Default,
-            _ => Safety::Unsafe(Default::default()),
-        };
+        let is_visibility = |token: &&TokenTree| !is_any_word(token, &["safe", "unsafe"]);
+        let (visibility, private) =
+            item.unattributed().split_at(prefix.iter().take_while(is_visibility).count());
+        let (visibility, exempt) = (join(visibility), exempt(name));
+        let safety = item.qualifier("safe").is_none().then(|| quote!(unsafe));
         let abi = self.header.iter().skip_while(|token| !is_word(token, "extern"));
-        sig.abi = Some(syn::parse2(quote!(#(#abi)*))?);
+        let abi: Abi = syn::parse2(abi.cloned().collect())?;
+        let generics = join(signature.generics);
 
-        let cfg = attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-        let operation = quote!(#(#cfg)* #rt::operation(#id, #label, &[#(#argument_names),*]),);
-        let (header, open) = (self.header, site.guard());
-        let (link, lints) = (self.only(&["link"]), self.only(&["allow"]));
+        let cfg = named(attributes, &["cfg"]);
+        let operation = quote!(#cfg #rt::operation(#id, #label, &[#argument_names]),);
+        let (header, open) = (join(self.header), site.guard());
+        let (link, lints) = (named(self.attributes, &["link"]), named(self.attributes, &["allow"]));
+        let own = attributes::only(attributes, |attribute| !attribute.is_one_of(LINK_ATTRIBUTES));
+        let mut foreign = named(attributes, LINK_ATTRIBUTES);
+        foreign.extend(join(private));
         // The user's braces keep the block in their edition, which may not want `unsafe` on it.
-        let foreign = tokens::regroup(self.body, foreign.into_token_stream());
+        let foreign = tokens::regroup(self.body, foreign);
         let wrapper = quote! {
-            #lints #(#attrs)* #[inline] #vis #sig {
-                #link #(#header)* #foreign
+            #lints #own #[inline] #visibility #safety #abi #fn_token #exempt #generics(#declared) #suffix {
+                #link #header #foreign
                 #open
                 #call
             }

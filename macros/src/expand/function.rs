@@ -1,52 +1,76 @@
 //! One annotated function.
 
-use super::{future, site::Site};
 use crate::{
+    expand::{async_fn::AsyncFn, body, returned_future, site::SiteCode},
     form::Form,
     parse::{
-        item::{self, Item},
-        options::Options,
-        tokens,
+        attributes::Attribute, fragments::join, item::Item, options::Options, signature::Signature,
     },
     validate,
 };
-use proc_macro2::{Group, Span, TokenStream};
+use proc_macro2::{Group, TokenStream};
 use quote::quote;
 use syn::Result;
 
-/// The function without its attributes.
-pub fn expand(item: &Item, body: &Group, options: &Options) -> Result<TokenStream> {
-    let mut site = Site::new(options, item.name().map_or_else(Span::call_site, |name| name.span()));
-    if options.label().is_none() && item.has_receiver() {
-        site.add_spec(quote!(.method()));
-    }
-    let statements = tokens::list(body.stream());
-    let is_async = item.qualifier("async").is_some();
-    let tail = if is_async { None } else { future::wrap_tail(&site, &statements) };
-    if !is_async && tail.is_none() {
-        validate::options(Form::Function, options)?;
-        let (header, body) = (item.header, prepend(body, site.guard()));
-        return Ok(quote!(#(#header)* #body));
-    }
-    validate::options(Form::AsyncFunction, options)?;
-    validate::no_range_across_await(body.stream())?;
-    match tail {
-        None => future::async_fn(&site, options, item.header, body),
-        Some(statements) => {
-            let body = prepend(&tokens::regroup(body, statements), site.future_hook());
-            let header = item.header;
-            Ok(quote!(#(#header)* #body))
-        }
-    }
+pub struct Function<'a> {
+    pub item: &'a Item<'a>,
+    pub attributes: &'a [Attribute],
+    pub signature: Signature<'a>,
+    pub body: &'a Group,
+    /// Whether something outside the function will look for its `async`.
+    pub needs_async_fn: bool,
+    /// Whether it has an attribute of its own.
+    pub is_explicit: bool,
 }
 
-/// Puts `added` before the block's statements. They stay in their own block, so that errors and
-/// lints read as they do without the annotation.
-pub fn prepend(block: &Group, added: TokenStream) -> Group {
-    let code = tokens::list(block.stream());
-    let (preamble, statements) = item::split_preamble(&code);
-    let mut stream: TokenStream = preamble.iter().cloned().collect();
-    stream.extend(added);
-    stream.extend(statements.iter().cloned());
-    tokens::regroup(block, stream)
+impl Function<'_> {
+    pub fn expand(&self, options: &Options) -> Result<TokenStream> {
+        let Self { item, attributes, signature, body, .. } = self;
+        let mut site = SiteCode::new(options, signature.name.span());
+        let has_receiver = || signature.parameters().iter().any(|it| it.receiver().is_some());
+        if options.label().is_none() && has_receiver() {
+            site.add_spec(quote!(.method()));
+        }
+        let precedes_macro = attributes.iter().any(Attribute::may_be_macro);
+        if precedes_macro {
+            site.keep_name(&signature.name);
+        }
+        let check_future = || {
+            validate::options::check(Form::AsyncFunction, options)?;
+            validate::awaits::check_async_code(body.stream())
+        };
+        let header = join(item.header);
+        let written_with = |body: Group| quote!(#(#attributes)* #header #body);
+
+        if item.qualifier("async").is_some() {
+            check_future()?;
+            let stays_async = self.needs_async_fn || precedes_macro;
+            let timed = AsyncFn { signature, body, site: &site, options, stays_async }.expand();
+            // Lints and docs look for an `async fn` with its own body. Neither runs the code.
+            let hook = options.has_names().then(|| site.future_hook()).into_iter();
+            let checked = written_with(body::prepend(body, quote!(#(let _ = #hook;)*), &site.rt));
+            return Ok(quote! {
+                #[cfg(not(any(clippy, doc)))] #(#attributes)* #timed
+                #[cfg(any(clippy, doc))] #checked
+            });
+        }
+        if let Some(body) = returned_future::timed(signature, body, &site, options) {
+            check_future()?;
+            return Ok(written_with(body));
+        }
+        validate::options::check(Form::Function, options)?;
+        let cfg = self.hides_from_clippy(options).then(|| quote!(#[cfg(not(clippy))]));
+        Ok(written_with(body::prepend(body, site.guard_under(cfg), &site.rt)))
+    }
+
+    /// Some lints judge a body's exact shape, which a guard changes. Clippy still sees the guard
+    /// where options need it, and where it would otherwise advise a `const fn`, which is refused.
+    fn hides_from_clippy(&self, options: &Options) -> bool {
+        let has_canonical_body =
+            self.signature.name == "clone" || self.signature.name == "partial_cmp";
+        match has_canonical_body {
+            true => !options.has_run_time_values() && !options.has("stream"),
+            false => (!self.is_explicit || self.body.stream().is_empty()) && !options.has_names(),
+        }
+    }
 }

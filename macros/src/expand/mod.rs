@@ -1,11 +1,13 @@
 //! Options and items to code.
 
-mod block;
-mod call;
+mod annotations;
+mod async_fn;
+mod async_parameters;
+pub mod attribute;
+mod body;
+pub mod call;
+mod exits;
 mod extern_block;
 mod function;
-mod future;
+mod returned_future;
 mod site;
-
-pub use block::attribute;
-pub use call::call;

@@ -6,17 +6,21 @@ use crate::parse::{
     fields::Style,
     label::{Formatted, Label},
     options::Options,
+    tokens::{self, is_word},
 };
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Expr, Ident, spanned::Spanned};
+use syn::{Ident, ext::IdentExt, spanned::Spanned};
 
-pub struct Site<'a> {
+/// Writes the code of one site.
+pub struct SiteCode<'a> {
     options: &'a Options,
     /// The path of the runtime's private module.
     pub rt: TokenStream,
     /// Where the site is reported to be.
     location: Span,
+    /// The type whose path gives the default label.
+    marker: Ident,
     /// Calls that add to the site's `Spec`, beyond those the options give.
     spec: TokenStream,
     names: Vec<String>,
@@ -32,7 +36,7 @@ pub fn crate_path(options: &Options) -> TokenStream {
     options.tokens("crate").cloned().unwrap_or_else(|| quote!(::gpu_range))
 }
 
-impl<'a> Site<'a> {
+impl<'a> SiteCode<'a> {
     pub fn new(options: &'a Options, location: Span) -> Self {
         let krate = crate_path(options);
         let rt = quote!(#krate::__private);
@@ -40,6 +44,7 @@ impl<'a> Site<'a> {
             options,
             rt: rt.clone(),
             location,
+            marker: Ident::new("__GpuRangeHere", Span::call_site()),
             spec: quote!(),
             names: vec![],
             values: vec![],
@@ -64,6 +69,11 @@ impl<'a> Site<'a> {
         site
     }
 
+    /// Fixes the function's name in the default label, whatever another macro renames it to.
+    pub fn keep_name(&mut self, name: &Ident) {
+        self.marker = Ident::new(&format!("__GpuRangeIn{}", name.unraw()), Span::call_site());
+    }
+
     pub fn add_spec(&mut self, call: TokenStream) {
         self.spec.extend(call);
     }
@@ -85,7 +95,7 @@ impl<'a> Site<'a> {
     }
 
     /// Calls a function of the runtime on a reference, so that an error points at `value`.
-    fn lend(&self, function: &str, value: &Expr) -> TokenStream {
+    fn lend(&self, function: &str, value: &TokenStream) -> TokenStream {
         let (rt, function) = (&self.rt, Ident::new(function, Span::call_site()));
         let reference = quote_spanned!(value.span()=> &(#value));
         quote!(#rt::#function(#reference))
@@ -117,12 +127,9 @@ impl<'a> Site<'a> {
 
     /// An expression that declares the static and gives a reference to it.
     fn callsite(&self) -> TokenStream {
-        let Self { options, rt, names, spec, .. } = self;
+        let Self { options, rt, marker, names, spec, .. } = self;
         let (marker, mut calls) = match options.label() {
-            None => (
-                quote! { enum __GpuRangeHere {} },
-                quote!(function(#rt::type_name::<__GpuRangeHere>)),
-            ),
+            None => (quote! { enum #marker {} }, quote!(function(#rt::type_name::<#marker>))),
             Some(Label::Static(text)) => {
                 let text = self.text(text);
                 (quote!(), quote!(named(#text)))
@@ -212,32 +219,31 @@ impl<'a> Site<'a> {
 
     /// Statements that open a range to the end of their block.
     pub fn guard(&self) -> TokenStream {
+        self.guard_under(None)
+    }
+
+    /// The same, each under the attribute `cfg`.
+    pub fn guard_under(&self, cfg: Option<TokenStream>) -> TokenStream {
         let (rt, window, guard) = (&self.rt, local("window"), local("guard"));
         let window =
-            self.options.has("capture").then(|| quote!(let #window = #rt::Window::open();));
+            self.options.has("capture").then(|| quote!(#cfg let #window = #rt::Window::open();));
         let open =
             self.open(if self.options.has("start_end") { quote!(Range) } else { quote!(Guard) });
-        quote!(#window let #guard = #open;)
+        quote!(#window #cfg let #guard = #open;)
     }
 
-    /// A statement that evaluates the options for `wrap`.
+    /// An expression that evaluates the options, and gives what happens round a future's polls.
     pub fn future_hook(&self) -> TokenStream {
-        let hook = local("hook");
-        let open = self.open(if self.options.has("start_end") {
-            quote!(WholeLife)
-        } else {
-            quote!(EachPoll)
-        });
-        quote!(let #hook = #open;)
+        let rt = &self.rt;
+        let form = if self.options.has("start_end") { quote!(WholeLife) } else { quote!(EachPoll) };
+        let hook = self.open(form);
+        if self.options.has("capture") { quote!(#rt::Windowed::new(#hook)) } else { hook }
     }
+}
 
-    pub fn wrap(&self, future: TokenStream) -> TokenStream {
-        let (rt, hook) = (&self.rt, local("hook"));
-        let wrapped = quote!(#rt::Hooked::new(#hook, #future));
-        if self.options.has("capture") {
-            quote!(#rt::Hooked::new(#rt::Windowed::CLOSED, #wrapped))
-        } else {
-            wrapped
-        }
-    }
+/// Whether the code holds a site that has already been written out.
+pub fn is_in(code: &TokenStream) -> bool {
+    let is_site = |rest: &[TokenTree]| matches!(rest, [module, _, _, name, ..] if is_word(module, "__private") && is_word(name, "Callsite"));
+    code.to_string().contains("__GPU_RANGE_SITE")
+        && tokens::find(&tokens::list(code.clone()), &is_site).is_some()
 }

@@ -1,7 +1,8 @@
 //! The values of options that end up in a site's static.
 
-use super::{nearest, tokens};
+use crate::parse::{spelling::nearest, tokens};
 use gpu_range_color::Color;
+use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::{Error, Expr, ExprLit, Lit, LitInt, LitStr, Result, spanned::Spanned};
 
@@ -13,7 +14,7 @@ pub enum Const<T> {
     /// A literal, checked here.
     Known(T),
     /// Left to the compiler.
-    Expr(Box<Expr>),
+    Expr(TokenStream),
 }
 
 pub fn ungroup(expr: &Expr) -> &Expr {
@@ -46,8 +47,8 @@ pub fn is_run_time(expr: &Expr) -> bool {
     }
 }
 
-fn expression<T>(option: &str, expr: Expr) -> Result<Const<T>> {
-    if let Some(word) = tokens::find_ident(expr.to_token_stream(), &|word, _| word == "Self") {
+fn expression<T>(option: &str, expr: Expr, written: TokenStream) -> Result<Const<T>> {
+    if let Some(word) = tokens::find_word(&tokens::list(written.clone()), "Self") {
         let message = format!(
             "`{option}` is kept in a static, which cannot name `Self`: write the type's name"
         );
@@ -59,7 +60,7 @@ fn expression<T>(option: &str, expr: Expr) -> Result<Const<T>> {
         );
         return Err(Error::new_spanned(expr, message));
     }
-    Ok(Const::Expr(Box::new(expr)))
+    Ok(Const::Expr(written))
 }
 
 pub fn check_text(what: &str, text: &str, literal: &LitStr) -> Result<()> {
@@ -75,7 +76,7 @@ pub fn check_text(what: &str, text: &str, literal: &LitStr) -> Result<()> {
     Err(Error::new(literal.span(), format!("the {what} {problem}")))
 }
 
-pub fn text(option: &str, expr: Expr) -> Result<Const<String>> {
+pub fn text(option: &str, (expr, written): (Expr, TokenStream)) -> Result<Const<String>> {
     if let Some(literal) = string_literal(&expr) {
         check_text(option, &literal.value(), literal)?;
         return Ok(Const::Known(literal.value()));
@@ -83,10 +84,10 @@ pub fn text(option: &str, expr: Expr) -> Result<Const<String>> {
     if let Expr::Lit(_) = ungroup(&expr) {
         return Err(Error::new(expr.span(), format!("write `{option}` as a string, in quotes")));
     }
-    expression(option, expr)
+    expression(option, expr, written)
 }
 
-pub fn color(expr: Expr) -> Result<Const<Color>> {
+pub fn color((expr, written): (Expr, TokenStream)) -> Result<Const<Color>> {
     match ungroup(&expr) {
         Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => color_text(text).map(Const::Known),
         Expr::Lit(ExprLit { lit: Lit::Int(number), .. }) => color_number(number).map(Const::Known),
@@ -94,10 +95,10 @@ pub fn color(expr: Expr) -> Result<Const<Color>> {
             let name = path.to_token_stream().to_string();
             match name.parse::<Color>() {
                 Ok(_) => Err(Error::new_spanned(path, format!("write it in quotes: \"{name}\""))),
-                Err(_) => expression("color", expr),
+                Err(_) => expression("color", expr, written),
             }
         }
-        _ => expression("color", expr),
+        _ => expression("color", expr, written),
     }
 }
 

@@ -1,6 +1,7 @@
 //! `fields(a, b = expr, c = %display, d = ?debug)`.
 
-use super::{constants, label};
+use crate::parse::{constants, fragments, label};
+use proc_macro2::TokenStream;
 use syn::{
     Error, Expr, ExprField, Ident, LitStr, Member, Result, Token,
     ext::IdentExt,
@@ -19,7 +20,7 @@ pub enum Style {
 pub struct Field {
     pub name: LitStr,
     pub style: Style,
-    pub value: Expr,
+    pub value: TokenStream,
 }
 
 impl Parse for Field {
@@ -42,8 +43,8 @@ impl Parse for Field {
         } else {
             Style::Typed
         };
-        let value = input.parse()?;
-        Ok(Self { name: name.map_or_else(|| implied_name(&value), Ok)?, style, value })
+        let (tree, value) = fragments::expression(input)?;
+        Ok(Self { name: name.map_or_else(|| implied_name(&tree), Ok)?, style, value })
     }
 }
 

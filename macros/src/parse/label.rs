@@ -1,6 +1,10 @@
 //! Labels: constant text, or `format!` syntax with its arguments.
 
-use super::constants::{self, Const};
+use crate::parse::{
+    constants::{self, Const},
+    fragments,
+};
+use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::{Error, Expr, Ident, LitStr, Result, Token, ext::IdentExt, parse::ParseStream};
 
@@ -14,8 +18,8 @@ pub enum Label {
 pub struct Formatted {
     pub template: LitStr,
     pub uses: Uses,
-    pub positional: Vec<Expr>,
-    pub named: Vec<(Ident, Expr)>,
+    pub positional: Vec<TokenStream>,
+    pub named: Vec<(Ident, TokenStream)>,
 }
 
 /// The arguments that a format string asks for.
@@ -67,12 +71,12 @@ impl Uses {
 
 /// Reads a label, and the positional arguments that it asks for.
 pub fn parse(input: ParseStream) -> Result<Label> {
-    let expr: Expr = input.parse()?;
+    let (expr, written) = fragments::expression(input)?;
     let Some(template) = constants::string_literal(&expr).cloned() else {
         if constants::is_run_time(&expr) {
             return Err(run_time_label(&expr));
         }
-        return constants::text("name", expr).map(Label::Static);
+        return constants::text("name", (expr, written)).map(Label::Static);
     };
     let text = template.value();
     constants::check_text("label", &text, &template)?;
@@ -91,7 +95,7 @@ pub fn parse(input: ParseStream) -> Result<Label> {
             );
             return Err(Error::new(template.span(), message));
         }
-        positional.push(input.parse()?);
+        positional.push(fragments::expression(input)?.1);
     }
     Ok(Label::Formatted(Formatted { template, uses, positional, named: Vec::new() }))
 }

@@ -1,21 +1,13 @@
 //! Tokens to options and item headers. Function bodies are never parsed.
 
+pub mod attributes;
 pub mod constants;
+pub mod extent;
 pub mod fields;
+pub mod fragments;
 pub mod item;
 pub mod label;
 pub mod options;
+pub mod signature;
+mod spelling;
 pub mod tokens;
-
-#[cfg(test)]
-mod tests;
-
-/// The candidate that `typed` is most likely a slip for.
-fn nearest<'a>(typed: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let typed = typed.to_lowercase();
-    candidates
-        .map(|candidate| (strsim::osa_distance(&typed, candidate), candidate))
-        .filter(|(distance, _)| *distance <= typed.len().div_ceil(3))
-        .min()
-        .map(|(_, candidate)| candidate)
-}

@@ -1,12 +1,14 @@
 //! The one option grammar that serves every macro.
 
-use super::{
+use crate::form::{FLAGS, Form, OPTIONS};
+use crate::parse::{
     constants::{self, Const},
     fields::Field,
+    fragments,
     label::{self, Label},
-    nearest, tokens,
+    spelling::nearest,
+    tokens,
 };
-use crate::form::{FLAGS, Form, OPTIONS};
 use gpu_range_color::Color;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -24,7 +26,7 @@ enum Value {
     Label(Label),
     Color(Const<Color>),
     Text(Const<String>),
-    Expr(Box<Expr>),
+    Expr(TokenStream),
     Fields(Vec<Field>),
     /// A path, or the head of a declaration.
     Tokens(TokenStream),
@@ -74,8 +76,8 @@ impl Options {
         value!(self, key, Text)
     }
 
-    pub fn expr(&self, key: &str) -> Option<&Expr> {
-        value!(self, key, Expr).map(Box::as_ref)
+    pub fn expr(&self, key: &str) -> Option<&TokenStream> {
+        value!(self, key, Expr)
     }
 
     pub fn fields(&self) -> &[Field] {
@@ -86,16 +88,41 @@ impl Options {
         value!(self, key, Tokens)
     }
 
+    /// Whether any option is evaluated at run time.
+    pub fn has_run_time_values(&self) -> bool {
+        self.has("payload")
+            || self.has("fields")
+            || matches!(self.label(), Some(Label::Formatted(_)))
+    }
+
+    /// Whether any option names something, which would be unused without it.
+    pub fn has_names(&self) -> bool {
+        self.given.iter().any(|given| {
+            !matches!(
+                given.value,
+                Value::Flag
+                    | Value::Color(Const::Known(_))
+                    | Value::Text(Const::Known(_))
+                    | Value::Label(Label::Static(Const::Known(_)))
+            )
+        })
+    }
+
     /// Whether an option that is evaluated at run time may use the variable `name`.
     pub fn mentions(&self, name: &Ident) -> bool {
-        let uses = |expr: &Expr| {
-            tokens::find_ident(expr.to_token_stream(), &|ident, _| ident == name).is_some()
+        let name = name.unraw().to_string();
+        let is_use = |rest: &[TokenTree]| match &rest[0] {
+            TokenTree::Ident(word) => word.unraw() == name,
+            TokenTree::Literal(text) => label::Uses::of(&text.to_string()).has(&name),
+            _ => false,
         };
+        let uses =
+            |code: &TokenStream| tokens::find(&tokens::list(code.clone()), &is_use).is_some();
         self.given.iter().any(|given| match &given.value {
             Value::Expr(expr) => uses(expr),
             Value::Fields(fields) => fields.iter().any(|field| uses(&field.value)),
             Value::Label(Label::Formatted(label)) => {
-                label.uses.has(&name.to_string())
+                label.uses.has(&name)
                     || label.positional.iter().any(uses)
                     || label.named.iter().any(|(_, expr)| uses(expr))
             }
@@ -149,7 +176,7 @@ impl Options {
         if is_key && word != "name" {
             return self.option(input);
         }
-        let expr = input.fork().parse::<Expr>()?;
+        let (expr, _) = fragments::expression(&input.fork())?;
         let is_word = matches!(constants::ungroup(&expr), Expr::Path(_) | Expr::Call(_));
         let is_slip = nearest(&word, FLAGS.iter().copied().chain(["fields"])).is_some();
         if is_word && !word.is_empty() && (is_slip || !is_first) {
@@ -189,7 +216,7 @@ impl Options {
                 if input.parse::<Option<Token![=]>>()?.is_none() {
                     return Err(Error::new(word.span(), "the label already takes this: remove it"));
                 }
-                label.named.push((word, input.parse()?));
+                label.named.push((word, fragments::expression(input)?.1));
                 return Ok(());
             }
         }
@@ -212,9 +239,11 @@ impl Options {
 fn value(key: &str, input: ParseStream) -> Result<Value> {
     Ok(match key {
         "name" => Value::Label(label::parse(input)?),
-        "color" => Value::Color(constants::color(input.parse()?)?),
-        "domain" | "category" | "group" => Value::Text(constants::text(key, input.parse()?)?),
-        "payload" | "stream" => Value::Expr(input.parse()?),
+        "color" => Value::Color(constants::color(fragments::expression(input)?)?),
+        "domain" | "category" | "group" => {
+            Value::Text(constants::text(key, fragments::expression(input)?)?)
+        }
+        "payload" | "stream" => Value::Expr(fragments::expression(input)?.1),
         "fields" => {
             let list;
             parenthesized!(list in input);
@@ -242,21 +271,21 @@ fn subject(
         _ => false,
     };
     if is_block {
-        let mut block = TokenStream::new();
+        let mut block = Vec::new();
         while !input.is_empty() && !input.peek(Token![,]) {
-            block.extend([input.parse::<TokenTree>()?]);
+            block.push(input.parse()?);
         }
-        return Ok(Some(block));
+        return Ok(Some(fragments::join(&block)));
     }
     let is_next = match form {
         Form::Counter => !is_first && word != "verbose",
         Form::Future => {
             let ahead = input.fork();
-            let is_label = constants::string_literal(&ahead.parse()?).is_some();
+            let is_label = constants::string_literal(&fragments::expression(&ahead)?.0).is_some();
             ahead.parse::<Option<Token![,]>>()?;
             ahead.is_empty() && !is_label
         }
         _ => false,
     };
-    is_next.then(|| Ok(input.parse::<Expr>()?.into_token_stream())).transpose()
+    is_next.then(|| Ok(fragments::expression(input)?.1)).transpose()
 }

@@ -3,6 +3,9 @@
 use crate::{Guard, Value};
 use std::ops::Deref;
 
+/// A type in a wrapper's signature. The declaration draws its lints, so the wrapper must not.
+pub type Unlinted<T> = T;
+
 /// Ends a wrapper's range with its result.
 #[inline(always)]
 pub fn returned(guard: Guard, result: Option<Value>) {

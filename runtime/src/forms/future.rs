@@ -7,8 +7,8 @@ use crate::{
     event::hit::{Hit, OwnedHit},
     site::callsite::Callsite,
 };
-use std::{
-    marker::PhantomData,
+use core::{
+    mem,
     pin::Pin,
     task::{Context, Poll},
 };
@@ -17,24 +17,38 @@ use std::{
 pub trait Hook {
     /// Lives for one poll.
     type During;
+    /// A `During` that does nothing.
+    fn no_range(&self) -> Self::During;
     fn before_poll(&mut self) -> Self::During;
     fn after_last_poll(&mut self) {}
+    /// Whether a poll now would do anything.
+    fn is_wanted(&self) -> bool;
 }
 
 pin_project_lite::pin_project! {
     #[must_use = "futures do nothing unless they are awaited or polled"]
-    pub struct Hooked<F, H> {
-        // Dropped first, so that a cancelled future's clean-up is inside a whole-life range.
+    pub struct Hooked<F, H: Hook> {
+        // Dropped first, so inside the timer's ranges. Any wrapper round it would count against
+        // the compiler's limit on nested types, once for each future in a chain of calls.
         #[pin]
         future: F,
-        hook: H,
+        timer: Timer<H>,
+        // Outside the timer, where it can lie in the padding after the future.
+        is_suspended: bool,
+    }
+
+    impl<F, H: Hook> PinnedDrop for Hooked<F, H> {
+        fn drop(this: Pin<&mut Self>) {
+            let this = this.project();
+            this.timer.before_drop::<F>(*this.is_suspended);
+        }
     }
 }
 
 impl<F: Future, H: Hook> Hooked<F, H> {
     #[inline(always)]
     pub fn new(hook: H, future: F) -> Self {
-        Self { future, hook }
+        Self { future, timer: Timer::new(hook), is_suspended: false }
     }
 }
 
@@ -44,13 +58,55 @@ impl<F: Future, H: Hook> Future for Hooked<F, H> {
     #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        let during = this.hook.before_poll();
-        let poll = this.future.poll(context);
+        this.timer.poll(this.future, this.is_suspended, context)
+    }
+}
+
+/// Runs a hook round the polls and the drop of a future that lies in the field before it.
+pub struct Timer<H: Hook> {
+    clean_up: CleanUp<H::During>,
+    hook: H,
+}
+
+/// The range round a cancelled future's drop.
+struct CleanUp<G>(G);
+
+// SAFETY: the guard is idle until its future is being dropped, when nothing can move or share it.
+unsafe impl<G> Send for CleanUp<G> {}
+// SAFETY: as above.
+unsafe impl<G> Sync for CleanUp<G> {}
+
+impl<H: Hook> Timer<H> {
+    #[inline(always)]
+    pub(super) fn new(hook: H) -> Self {
+        Self { clean_up: CleanUp(hook.no_range()), hook }
+    }
+
+    #[inline(always)]
+    pub(super) fn poll<F: Future>(
+        &mut self,
+        future: Pin<&mut F>,
+        is_suspended: &mut bool,
+        context: &mut Context<'_>,
+    ) -> Poll<F::Output> {
+        // A future that panics has cleaned up already.
+        *is_suspended = false;
+        let during = self.hook.before_poll();
+        let poll = future.poll(context);
         drop(during);
-        if poll.is_ready() {
-            this.hook.after_last_poll();
+        match poll {
+            Poll::Ready(_) => self.hook.after_last_poll(),
+            Poll::Pending => *is_suspended = true,
         }
         poll
+    }
+
+    /// A cancelled future cleans up as if in one more poll. Only its owner's `drop` may call this.
+    #[inline(always)]
+    pub(super) fn before_drop<F>(&mut self, is_suspended: bool) {
+        if mem::needs_drop::<F>() && is_suspended {
+            self.clean_up.0 = self.hook.before_poll();
+        }
     }
 }
 
@@ -106,8 +162,18 @@ impl Hook for EachPoll {
     type During = Guard;
 
     #[inline(always)]
+    fn no_range(&self) -> Guard {
+        Guard::idle(self.callsite)
+    }
+
+    #[inline(always)]
     fn before_poll(&mut self) -> Guard {
         self.open()
+    }
+
+    #[inline(always)]
+    fn is_wanted(&self) -> bool {
+        self.callsite.wanted().is_some()
     }
 }
 
@@ -138,6 +204,9 @@ impl Form for WholeLife {
 impl Hook for WholeLife {
     type During = ();
 
+    #[inline(always)]
+    fn no_range(&self) {}
+
     #[inline]
     fn before_poll(&mut self) {
         if let Some(site) = self.unpolled.take() {
@@ -149,28 +218,52 @@ impl Hook for WholeLife {
     fn after_last_poll(&mut self) {
         self.range = Range::IDLE;
     }
-}
-
-/// A capture window, from the first poll to completion or drop.
-pub struct Windowed(Window);
-
-impl Windowed {
-    pub const CLOSED: Self = Self(Window::CLOSED);
-}
-
-impl Hook for Windowed {
-    type During = ();
 
     #[inline]
-    fn before_poll(&mut self) {
-        if !self.0.is_open() {
-            self.0 = Window::open_for(false);
+    fn is_wanted(&self) -> bool {
+        self.unpolled.as_ref().map_or_else(gate::is_open, EachPoll::is_wanted)
+    }
+}
+
+/// A capture window round another hook, from the first poll to completion or drop.
+pub struct Windowed<H> {
+    // Dropped first, so that its range ends inside the window.
+    inner: H,
+    window: Window,
+}
+
+impl<H> Windowed<H> {
+    #[inline(always)]
+    pub fn new(inner: H) -> Self {
+        Self { inner, window: Window::CLOSED }
+    }
+}
+
+impl<H: Hook> Hook for Windowed<H> {
+    type During = H::During;
+
+    #[inline(always)]
+    fn no_range(&self) -> H::During {
+        self.inner.no_range()
+    }
+
+    #[inline]
+    fn before_poll(&mut self) -> H::During {
+        if !self.window.is_open() {
+            self.window = Window::open_for(false);
         }
+        self.inner.before_poll()
     }
 
     #[inline]
     fn after_last_poll(&mut self) {
-        self.0 = Window::CLOSED;
+        self.inner.after_last_poll();
+        self.window = Window::CLOSED;
+    }
+
+    #[inline]
+    fn is_wanted(&self) -> bool {
+        true
     }
 }
 
@@ -178,23 +271,3 @@ impl Hook for Windowed {
 pub fn into_future<F: IntoFuture>(future: F) -> F::IntoFuture {
     future.into_future()
 }
-
-/// Stands for an async function's return type.
-pub struct Output<T>(PhantomData<fn() -> T>);
-
-impl<T> Output<T> {
-    pub const NEW: Self = Self(PhantomData);
-
-    /// Named only under `if false`.
-    pub fn value(&self) -> T {
-        unreachable!()
-    }
-}
-
-impl<T> Clone for Output<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Output<T> {}

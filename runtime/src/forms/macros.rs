@@ -20,7 +20,7 @@
 /// [crate's page](crate#options) for the options.
 #[macro_export]
 macro_rules! scoped_range {
-    ($($options:tt)*) => { $crate::__private::scoped_range!($crate $($options)*) };
+    ($($options:tt)*) => { $crate::__private::scoped_range!($crate; $($options)*) };
 }
 
 /// An instant. A formatted label is built only while recording.
@@ -31,7 +31,7 @@ macro_rules! scoped_range {
 /// ```
 #[macro_export]
 macro_rules! mark {
-    ($($options:tt)*) => { $crate::__private::mark!($crate $($options)*) };
+    ($($options:tt)*) => { $crate::__private::mark!($crate; $($options)*) };
 }
 
 /// Starts a [`Range`](crate::Range), which may overlap others and end on any thread.
@@ -42,7 +42,7 @@ macro_rules! mark {
 /// ```
 #[macro_export]
 macro_rules! start_range {
-    ($($options:tt)*) => { $crate::__private::start_range!($crate $($options)*) };
+    ($($options:tt)*) => { $crate::__private::start_range!($crate; $($options)*) };
 }
 
 /// Wraps the future given last in a range for each poll, or with `start_end` in one for its life.
@@ -55,7 +55,7 @@ macro_rules! start_range {
 /// ```
 #[macro_export]
 macro_rules! future_range {
-    ($($options:tt)*) => { $crate::__private::future_range!($crate $($options)*) };
+    ($($options:tt)*) => { $crate::__private::future_range!($crate; $($options)*) };
 }
 
 /// Opens a push/pop range that [`pop_range`](crate::pop_range) ends: for pairs of callbacks.
@@ -72,7 +72,7 @@ macro_rules! future_range {
 /// ```
 #[macro_export]
 macro_rules! push_range {
-    ($($options:tt)*) => { $crate::__private::push_range!($crate $($options)*) };
+    ($($options:tt)*) => { $crate::__private::push_range!($crate; $($options)*) };
 }
 
 /// A sample on a plotted track. The value is evaluated only while recording.
@@ -83,5 +83,14 @@ macro_rules! push_range {
 /// ```
 #[macro_export]
 macro_rules! counter {
-    ($($options:tt)*) => { $crate::__private::counter!($crate $($options)*) };
+    ($($options:tt)*) => { $crate::__private::counter!($crate; $($options)*) };
+}
+
+/// Statements, less any inner attributes. A procedural macro cannot cut those off and keep fragments.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __statements {
+    (#!$_a:tt #!$_b:tt #!$_c:tt #!$_d:tt $($rest:tt)*) => { $crate::__statements! { $($rest)* } };
+    (#!$_a:tt $($rest:tt)*) => { $crate::__statements! { $($rest)* } };
+    ($($statements:tt)*) => { $($statements)* };
 }

@@ -79,3 +79,61 @@ fn inner_options_lie_over_the_blocks() {
                 == [(Some("model"), Color::hex(0xff0000)), (Some("own"), Color::hex(0x0000ff))]
     );
 }
+
+#[test]
+fn the_attribute_is_seen_under_an_alias_and_in_any_cfg_attr() {
+    use gpu_range::gpu_range as profile;
+    struct Aliased;
+
+    #[profile]
+    impl Aliased {
+        #[profile(skip)]
+        fn skipped(&self) {}
+        #[profile(group = "own")]
+        fn once(&self) {}
+        #[cfg_attr(all(), inline, gpu_range(skip), must_use)]
+        fn among_others(&self) -> u8 {
+            0
+        }
+        #[cfg_attr(all(), cfg_attr(not(any()), gpu_range(skip),))]
+        fn nested(&self) {}
+        #[cfg_attr(any(), gpu_range(skip))]
+        #[cfg_attr(all(), gpu_range("second"))]
+        fn either(&self) {}
+    }
+    let it = Aliased;
+    expect("Aliased::once::own\nsecond\n", || {
+        (it.skipped(), it.once(), it.among_others(), it.nested(), it.either())
+    });
+}
+
+#[test]
+#[allow(clippy::needless_pub_self)]
+fn odd_headers_keep_their_bodies_and_labels() {
+    macro_rules! scalar {
+        () => {
+            f32
+        };
+    }
+    struct Lexer<const END: char>;
+
+    #[gpu_range]
+    mod odd {
+        pub(self) fn private() {}
+        pub fn call(_: fn(u8) -> u8) -> scalar! {} {
+            private();
+            0.0
+        }
+        #[cfg(target_arch = "x86_64")]
+        #[cfg_attr(all(), unsafe(naked))]
+        extern "C" fn _back() {
+            core::arch::naked_asm!("ret")
+        }
+    }
+
+    #[gpu_range]
+    impl Lexer<'>'> {
+        fn next(&self) {}
+    }
+    expect("call\n  private\nLexer::next\n", || (odd::call(|x| x), Lexer::<'>'>.next()));
+}

@@ -85,3 +85,28 @@ fn the_table_is_looked_up_both_ways() {
     );
     assert_eq!((LIBC.by_id(3), LIBC.by_id(1)), (LIBC.by_name("qsort"), LIBC.by_name("snprintf")));
 }
+
+#[test]
+#[allow(non_camel_case_types, non_upper_case_globals, dead_code)]
+fn a_parameter_may_share_its_name_with_an_item() {
+    #[repr(transparent)]
+    struct letter(c_int);
+    static number: u8 = 0;
+    const arg0: u8 = 0;
+
+    macro_rules! declare {
+        ($never:ty, $item:item) => {
+            #[gpu_range]
+            unsafe extern "C" {
+                safe fn tolower(letter: letter) -> c_int;
+                safe fn isdigit(number: c_int) -> c_int;
+                fn exit(_: c_int) -> $never;
+                $item
+            }
+        };
+    }
+    declare!(!, fn isalpha(arg0: c_int) -> c_int;);
+    expect("tolower [return=97]\nisdigit [number=0 return=0]\nisalpha [arg0=0 return=0]\n", || {
+        (tolower(letter(65)), isdigit(0), unsafe { isalpha(0) })
+    });
+}

@@ -104,19 +104,20 @@ twins! {
 #[test]
 fn parameters_drop_in_the_same_order_however_the_future_ends() {
     let n = Noisy;
-    for polls in 0..3 {
+    // After one poll the future is cancelled, which takes a range too.
+    for (polls, ranges) in [(0, 0), (1, 2), (2, 2)] {
         for is_early in [true, false] {
-            agree!(&"named\n".repeat(polls), |twin| poll(
+            agree!(&"named\n".repeat(ranges), |twin| poll(
                 polls,
                 twin::named(n('a'), n('b'), (n('c'), n('d')), n('e'), is_early)
             ));
         }
         let pair = || Pair { first: n('c'), _second: n('d') };
-        agree!(&"patterns\n".repeat(polls), |twin| poll(
+        agree!(&"patterns\n".repeat(ranges), |twin| poll(
             polls,
             twin::patterns(n('a'), n('b'), pair(), n('e'), (n('f'), n('g')), [n('h'), n('i')])
         ));
-        agree!(&"Owner::consume\n".repeat(polls), |twin| poll(
+        agree!(&"Owner::consume\n".repeat(ranges), |twin| poll(
             polls,
             twin::Owner(n('a'), n('b')).consume(n('c'))
         ));
@@ -127,7 +128,7 @@ fn parameters_drop_in_the_same_order_however_the_future_ends() {
 fn signatures_stay() {
     agree!("Owner::lend\n", |twin| *finish(twin::Owner(Noisy('a'), Noisy('b')).lend(&0)));
     agree!("is_unsafe\n", |twin| finish(unsafe { twin::is_unsafe(&5) }));
-    agree!("never\nnever\n", |twin| poll(2, twin::never()).is_none());
+    agree!("never\nnever\nnever\n", |twin| poll(2, twin::never()).is_none());
     agree!("opaque\nopaque\n", |twin| format!("{:?}", ["1", "x"].map(twin::opaque).map(finish)));
     agree!("boxed\nboxed\n", |twin| format!("{:?}", [true, false].map(twin::boxed).map(finish)));
 }

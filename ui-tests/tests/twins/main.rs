@@ -1,11 +1,15 @@
 //! Twins: the same code, plain and annotated, must agree. This runs in editions 2021 and 2024,
 //! with and without the feature `off`.
 
+mod async_fns;
+mod awaits;
 mod blocks;
 mod events;
 mod foreign;
+mod fragments;
 mod functions;
 mod futures;
+mod returned_futures;
 
 use gpu_range::testing::{self, Recording};
 use std::{

@@ -1,10 +1,13 @@
-use super::{
-    item::{Item, Kind},
-    label::{Label, Uses},
-    options::Options,
-    tokens,
+use crate::{
+    expand::{attribute, call},
+    form::Form,
+    parse::{
+        item::{Item, ItemKind},
+        label::{Label, Uses},
+        options::Options,
+        tokens,
+    },
 };
-use crate::{expand, form::Form};
 use proc_macro2::TokenStream;
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 use quote::quote;
@@ -39,13 +42,13 @@ fn a_body_is_told_from_a_const_argument() {
         fn g() {}
     ));
     let item = Item::first(&code);
-    assert!(item.kind == Kind::Function);
+    assert!(item.kind == ItemKind::Function);
     assert_eq!(item.body.unwrap().to_string(), "{ body }");
 }
 
 #[test]
 fn a_malformed_abi_is_an_error() {
-    let output = expand::attribute(quote!(), quote!(unsafe extern @ "C" { fn f(); }));
+    let output = attribute::expand(quote!(), quote!(unsafe extern @ "C" { fn f(); }));
     assert!(output.to_string().contains("compile_error"));
 }
 
@@ -75,20 +78,20 @@ proptest! {
         text in soup(),
         form in select(&[Form::Scoped, Form::Mark, Form::Future, Form::Counter][..]),
     ) {
-        let output = expand::call(form, lex(&format!("krate {text}"))).to_string();
+        let output = call::expand(form, lex(&format!("krate; {text}"))).to_string();
         let count = |word| output.matches(word).count();
         prop_assert_eq!(count("compile_error") + count("static __GPU_RANGE_SITE"), 1, "{}", output);
     }
 
     #[test]
     fn a_function_survives_any_options(text in soup()) {
-        let output = expand::attribute(lex(&text), quote!(fn kept() { body() })).to_string();
+        let output = attribute::expand(lex(&text), quote!(fn kept() { body() })).to_string();
         prop_assert!(output.starts_with("fn kept ()") && output.contains("body ()"), "{}", output);
     }
 
     #[test]
     fn what_follows_any_members_of_a_block_survives(text in soup()) {
-        let output = expand::attribute(quote!(), lex(&format!("mod m {{ {text}; struct Last; }}")));
+        let output = attribute::expand(quote!(), lex(&format!("mod m {{ {text}; struct Last; }}")));
         prop_assert!(output.to_string().contains("struct Last"));
     }
 }

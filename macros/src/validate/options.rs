@@ -1,20 +1,17 @@
-//! Checks that need more than one option, or the code that is annotated.
+//! Checks that need more than one option, or the form.
 
 use crate::{
     form::Form,
-    parse::{
-        label::Label,
-        options::Options,
-        tokens::{self, braces, is_punct, is_word},
-    },
+    parse::{label::Label, options::Options, tokens},
+    validate::awaits,
 };
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::Span;
 use syn::{Error, Result};
 
 /// The runtime's limit on the values of one event.
 pub const VALUE_LIMIT: usize = 32;
 
-pub fn options(form: Form, options: &Options) -> Result<()> {
+pub fn check(form: Form, options: &Options) -> Result<()> {
     if let Some(given) = options.given.iter().find(|given| !form.takes(given.key)) {
         let advice = match (given.key, form) {
             ("name", _) => "put it on one function, or use `group`",
@@ -62,9 +59,9 @@ fn fields(options: &Options) -> Result<()> {
 
 fn subject(form: Form, options: &Options) -> Result<()> {
     let missing = match (form, &options.subject) {
-        (Form::Future, Some(future)) => return no_range_across_await(future.clone()),
+        (Form::Future, Some(future)) => return awaits::check_async_code(future.clone()),
         (Form::Scoped, Some(block)) if !options.has("start_end") => {
-            return first_await(&tokens::list(block.clone())).map_or(Ok(()), held);
+            return awaits::check_block(&tokens::list(block.clone()));
         }
         (Form::Future, None) => "write the future last: `future_range!(\"label\", future)`",
         (Form::Counter, subject) if subject.is_none() || options.label().is_none() => {
@@ -73,48 +70,4 @@ fn subject(form: Form, options: &Options) -> Result<()> {
         _ => return Ok(()),
     };
     Err(Error::new(Span::call_site(), missing))
-}
-
-/// Rejects a `scoped_range!(..);` statement whose block goes on to await.
-pub fn no_range_across_await(code: TokenStream) -> Result<()> {
-    let code = tokens::list(code);
-    for (index, token) in code.iter().enumerate() {
-        if let TokenTree::Group(group) = token {
-            no_range_across_await(group.stream())?;
-        } else if let [name, bang, TokenTree::Group(arguments), rest @ ..] = &code[index..]
-            && is_word(name, "scoped_range")
-            && is_punct(bang, '!')
-            && Options::parse(Form::Scoped, arguments.stream())
-                .is_ok_and(|options| options.subject.is_none() && !options.has("start_end"))
-            && let Some(span) = first_await(rest)
-        {
-            return held(span);
-        }
-    }
-    Ok(())
-}
-
-fn held(span: Span) -> Result<()> {
-    Err(Error::new(
-        span,
-        "a `scoped_range!` is open across this `.await`, so other tasks would nest inside it: \
-         use `future_range!(\"label\", async { .. }).await`, or add `start_end`",
-    ))
-}
-
-/// The first `.await` that suspends this code, rather than an async block or closure in it.
-fn first_await(code: &[TokenTree]) -> Option<Span> {
-    let mut code = code.iter();
-    while let Some(token) = code.next() {
-        if is_word(token, "await") {
-            return Some(token.span());
-        } else if is_word(token, "async") {
-            code.find(|token| braces(token).is_some() || is_punct(token, ';'));
-        } else if let TokenTree::Group(group) = token
-            && let Some(span) = first_await(&tokens::list(group.stream()))
-        {
-            return Some(span);
-        }
-    }
-    None
 }

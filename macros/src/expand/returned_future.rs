@@ -1,0 +1,234 @@
+//! A function that is not `async` but returns a future: the future is timed, on every path.
+
+use crate::{
+    expand::{
+        body, exits,
+        site::{SiteCode, local},
+    },
+    parse::{
+        extent::{self, MacroCall},
+        fragments::{self, join},
+        options::Options,
+        signature::Signature,
+        tokens::{self, is_any_word, is_punct, is_word},
+    },
+};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+
+/// Bounds that the wrapper meets whenever the future in it does.
+const KEPT_BOUNDS: &[&str] = &["Send", "Sync", "Unpin", "UnwindSafe", "RefUnwindSafe", "use"];
+
+/// The body with its futures wrapped, unless the call alone is to be timed.
+pub fn timed(
+    signature: &Signature,
+    body: &Group,
+    site: &SiteCode,
+    options: &Options,
+) -> Option<Group> {
+    let output = tokens::opened(signature.output);
+    let (is_opaque, is_boxed) = (is_future_behind("impl", &output), is_boxed_future(&output));
+    let is_lazy = !output.is_empty()
+        && body.to_string().contains("async")
+        && tokens::find_word(&tokens::list(body.stream()), "async").is_some();
+    let is_on_device = options.has("sync") || options.has("stream");
+    if !is_lazy && (is_on_device || !is_opaque && !is_boxed) {
+        return None;
+    }
+    let (rt, call, guard) = (&site.rt, local("call"), local("guard"));
+    let mut wrapper =
+        Wrapper { rt, is_lazy, may_rebox: is_never_generic(&output), has_async_exit: false };
+    let wrapped = match is_opaque {
+        true => wrapper.round_whole_body(signature, body)?,
+        false => {
+            let wrapped = wrapper.in_each_branch(body)?;
+            (is_boxed || wrapper.has_async_exit).then_some(wrapped)?
+        }
+    };
+    // With no async block of its own, the function may do its work before it returns.
+    let (hook, during) =
+        (site.future_hook(), (!is_lazy).then(|| quote!(let #guard = #call.time();)));
+    Some(body::prepend(&wrapped, quote!(let mut #call = #rt::Call::new(#hook); #during), rt))
+}
+
+struct Wrapper<'a> {
+    rt: &'a TokenStream,
+    /// Whether the body has an async block, so that the call itself is not timed.
+    is_lazy: bool,
+    may_rebox: bool,
+    has_async_exit: bool,
+}
+
+impl Wrapper<'_> {
+    fn wrap(&self, future: TokenStream) -> Vec<TokenTree> {
+        let (rt, call) = (self.rt, local("call"));
+        tokens::list(quote!(#rt::Call::wrap(#future, #call)))
+    }
+
+    /// The value of a block that may never end, with no lint on the code that follows it.
+    fn reachable(&self, block: &impl ToTokens) -> TokenStream {
+        let rt = self.rt;
+        quote!(if true #block else { #rt::ReturnType::NEW.value() })
+    }
+
+    /// For `impl Future`, where every exit must be wrapped or none: they share one type.
+    fn round_whole_body(&mut self, signature: &Signature, body: &Group) -> Option<Group> {
+        let (code, mut may_hide_return) = (tokens::list(body.stream()), false);
+        let wrap = &mut |value: &[TokenTree]| Some(self.wrap(join(value)));
+        let edited = exits::returns(&code, wrap, &mut || may_hide_return = true);
+        // A recursive call gives a future that is wrapped already.
+        let name = signature.name.to_string();
+        let may_recurse = tokens::find_word(&code, &name).is_some()
+            && (edited.is_some() || code.iter().any(|token| is_any_word(token, &["if", "match"])));
+        // An async block has a type of its own, so no other exit can stand beside it.
+        let mut note_async = |value: &[TokenTree]| {
+            exits::branches(value, &mut |value| self.in_place(value).and(None))
+        };
+        exits::tail(&code, &mut note_async);
+        exits::returns(&code, &mut note_async, &mut || {});
+        if (may_hide_return || may_recurse) && !self.has_async_exit {
+            return None;
+        }
+        let edited = edited.map(|code| tokens::regroup(body, join(&code)));
+        if code.last().is_some_and(|last| is_punct(last, ';')) {
+            return edited;
+        }
+        let (attributes, statements) =
+            body::split_attributes(edited.as_ref().unwrap_or(body), self.rt);
+        let block = tokens::regroup(body, statements);
+        let future = self.wrap(match edited {
+            Some(_) => self.reachable(&block),
+            // Any statement keeps the braces from looking unused.
+            None => body::prepend(&block, quote!(let () = ();), self.rt).into_token_stream(),
+        });
+        Some(tokens::regroup(body, quote!(#attributes #(#future)*)))
+    }
+
+    /// For a boxed future, which is best wrapped before it is boxed.
+    fn in_each_branch(&mut self, body: &Group) -> Option<Group> {
+        let code = tokens::list(body.stream());
+        let mut wrap = |whole: &[TokenTree]| {
+            exits::branches(whole, &mut |value| {
+                let is_sole = std::ptr::eq(value, whole) && MacroCall::ending(value).is_none();
+                self.in_place(value).or_else(|| self.boxed_already(value, is_sole))
+            })
+        };
+        let edited = exits::returns(&code, &mut wrap, &mut || {});
+        let edited = exits::tail(edited.as_ref().unwrap_or(&code), &mut wrap).or(edited)?;
+        Some(tokens::regroup(body, join(&edited)))
+    }
+
+    /// An async block, or the future in `Box::pin(..)` or before `.boxed()`, with any cast after.
+    fn in_place(&mut self, value: &[TokenTree]) -> Option<Vec<TokenTree>> {
+        if is_async_block(value) {
+            self.has_async_exit = true;
+            return Some(self.wrap(join(value)));
+        }
+        let mut wrap = |future: &[TokenTree]| {
+            self.has_async_exit |= is_async_block(future);
+            Some(self.wrap(join(future)))
+        };
+        match (extent::expression(value)?.0, value) {
+            (syn::Expr::Cast(_), _) => {
+                let (value, cast) = value.split_at(value.iter().position(|it| is_word(it, "as"))?);
+                let value = exits::branches(value, &mut |value| self.in_place(value))?;
+                Some([&value, cast].concat())
+            }
+            (syn::Expr::MethodCall(_), [future @ .., _, method, _])
+                if is_any_word(method, &["boxed", "boxed_local"]) =>
+            {
+                Some([&wrap(future)?, &value[future.len()..]].concat())
+            }
+            (syn::Expr::Call(_), [path @ .., arguments]) if matches!(path, [.., owner, _, _, name] if is_word(owner, "Box") && is_word(name, "pin")) =>
+            {
+                let arguments = exits::in_group(arguments, &mut |list| match list {
+                    [future @ .., comma] if is_punct(comma, ',') => wrap(future),
+                    future => wrap(future),
+                })?;
+                Some([path, &[arguments]].concat())
+            }
+            _ => None,
+        }
+    }
+
+    /// One branch of several may be a call that never returns.
+    fn boxed_already(&self, value: &[TokenTree], is_sole: bool) -> Option<Vec<TokenTree>> {
+        let (rt, value, call, future) = (self.rt, join(value), local("call"), local("future"));
+        let value = if is_sole { value } else { self.reachable(&quote!({ #value })) };
+        Some(tokens::list(if self.may_rebox {
+            quote!(#rt::Call::rebox(#value, #call, |#future| {
+                extern crate alloc;
+                alloc::boxed::Box::pin(#future)
+            }))
+        } else {
+            self.is_lazy.then(|| quote!(#rt::during(#call.time(), #value)))?
+        }))
+    }
+}
+
+fn is_async_block(value: &[TokenTree]) -> bool {
+    match &tokens::opened(value)[..] {
+        [only] => tokens::group(only, Delimiter::Parenthesis)
+            .is_some_and(|inner| is_async_block(&tokens::list(inner.stream()))),
+        [word, block] | [word, _, block] => {
+            is_word(word, "async") && tokens::braces(block).is_some()
+        }
+        _ => false,
+    }
+}
+
+/// A path's last name, and what is in the `<..>` after it.
+fn name_and_arguments(path: &[TokenTree]) -> Option<(TokenTree, Vec<TokenTree>)> {
+    let path = Some(tokens::opened(path)).filter(|path| fragments::is_path(path))?;
+    let open = path.iter().position(|token| is_punct(token, '<')).unwrap_or(path.len());
+    let arguments = path.get(open + 1..path.len().checked_sub(1)?).unwrap_or_default();
+    Some((
+        path[..open].iter().rfind(|token| !is_punct(token, ':'))?.clone(),
+        tokens::opened(arguments),
+    ))
+}
+
+/// Whether the type is `impl Future` or `dyn Future`, with no bound that a wrapper would lose.
+fn is_future_behind(keyword: &str, written: &[TokenTree]) -> bool {
+    let [first, bounds @ ..] = written else { return false };
+    let is_kept = |bound: &&[TokenTree]| {
+        is_punct(&tokens::opened(bound)[0], '\'')
+            || name_and_arguments(bound).is_some_and(|(name, _)| is_any_word(&name, KEPT_BOUNDS))
+    };
+    is_word(first, keyword)
+        && {
+            let others: Vec<_> =
+                tokens::split(bounds, '+').into_iter().filter(|it| !is_kept(it)).collect();
+            matches!(others[..], [only] if name_and_arguments(only).is_some_and(|(name, _)| is_word(&name, "Future")))
+        }
+}
+
+fn is_boxed_future(written: &[TokenTree]) -> bool {
+    name_and_arguments(written).is_some_and(|(name, pointer)| {
+        is_any_word(&name, &["BoxFuture", "LocalBoxFuture"])
+            || is_word(&name, "Pin")
+                && name_and_arguments(&pointer).is_some_and(|(name, pointee)| {
+                    is_word(&name, "Box") && is_future_behind("dyn", &pointee)
+                })
+    })
+}
+
+/// Whether the type surely has no generic parameter in it. A box goes in another only if its
+/// future's output outlives it, which a parameter need not.
+fn is_never_generic(written: &[TokenTree]) -> bool {
+    let may_be_generic = |rest: &[TokenTree]| match rest {
+        [word, ..] if is_any_word(word, &["impl", "Self"]) => true,
+        [symbol, ..] if is_punct(symbol, '&') || is_punct(symbol, '!') => true,
+        [TokenTree::Ident(name), after @ ..] => {
+            name.to_string().starts_with(char::is_uppercase)
+                && !is_any_word(&rest[0], &["Output", "String"])
+                && !is_any_word(&rest[0], KEPT_BOUNDS)
+                && !after.first().is_some_and(|next| is_punct(next, '<'))
+        }
+        _ => false,
+    };
+    // One lifetime is the box's own. A second is the output's.
+    let lifetimes = join(written).to_string().matches('\'').count();
+    matches!(written, [TokenTree::Ident(_)])
+        || lifetimes <= 1 && tokens::find(written, &may_be_generic).is_none()
+}

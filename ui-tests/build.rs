@@ -1,0 +1,5 @@
+mod fragment_cases;
+
+fn main() {
+    fragment_cases::write();
+}

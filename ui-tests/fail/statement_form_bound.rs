@@ -1,0 +1,3 @@
+fn main() {
+    let _guard = gpu_range::scoped_range!("step");
+}
