@@ -13,6 +13,10 @@ pub fn write_function_label(marker_path: &str, is_method: bool, out: &mut Format
         }
         rest = after;
     }
+    // The marker carries the function's name where another macro might change that. bon's builders
+    // put a prefix before it.
+    let function = rest.strip_prefix(b"__GpuRangeIn").unwrap_or(function);
+    let function = function.strip_prefix(b"__orig_").unwrap_or(function);
     // A path does not say which segments are modules; types are capitalised or take `self`.
     if is_method || matches!(owner, [b'<' | b'A'..=b'Z' | 0x80.., ..]) {
         write_bare(self_type(owner), out)?;
@@ -69,7 +73,7 @@ fn write_bare(name: &[u8], out: &mut Formatter) -> Result {
         rest = after;
         match (token, after) {
             (b"<", _) => rest = split(after, ">").map_or(&[], |(_, after)| after),
-            ([b'&' | b' ' | b':' | b'#' | b'>' | b'\''] | [b'-' | b'\'', _], _)
+            ([b'&' | b' ' | b':' | b'#' | b'>'] | [b'-', _] | [b'\'', ..], _)
             | (_, [b':' | b'#', ..])
             | (b"mut" | b"dyn", [b' ', ..]) => {}
             _ => out.write_str(str::from_utf8(token).unwrap_or("?"))?,
@@ -107,12 +111,16 @@ mod tests {
             ("<(app::A, [u8; 4]) as app::Layer>::size", "(A,[u8;4])::size"),
             ("<_ as app::Layer>::size", "Layer::size"),
             ("app::Engine::step::inner", "inner"),
-            ("app::Lexer<'>'>::next", "Lexer::next"),
+            ("app::Lexer<'_, '>', '(', '\\'', '\\\\', '\\u{0}'>::next", "Lexer::next"),
+            ("<app::Lexer<'<'> as app::Scan<']'>>::next", "Lexer::next"),
+            ("app::Lexer<'é', '>', '\\u{0}', ')'>::next", "Lexer::next"),
+            ("app::Engine::__orig_step", "Engine::step"),
             ("<app::Lexer<'\\'', '('> as app::Read<'_>>::r#next", "Lexer::next"),
             ("<&'_ app::Lexer<'_, '_> as app::Read>::next", "Lexer::next"),
         ] {
             assert_eq!(label(&format!("{path}::Here"), false), expected);
         }
+        assert_eq!(label("app::Engine::renamed::__GpuRangeInstep", false), "Engine::step");
         assert_eq!(label("app::handle_t::close::Here", true), "handle_t::close");
     }
 
@@ -120,7 +128,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), ..Default::default() })]
 
         #[test]
-        fn any_owner_gives_a_label_without_spaces(owner in "(<|>|::|:| as |impl | for |é|A|->|\\(){0,9}") {
+        fn any_owner_gives_a_label_without_spaces(owner in "(<|>|::|:| as |impl | for |é|'|A|->|\\(){0,9}") {
             let label = label(&format!("{owner}::f::Here"), true);
             prop_assert!(!label.contains([' ', '<', '>']), "{}", label);
         }
