@@ -1,5 +1,7 @@
 //! The forms of annotation, and which options each takes.
 
+use gpu_range_common::Flag;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
     Function,
@@ -15,13 +17,18 @@ pub enum Form {
 }
 
 #[rustfmt::skip]
-pub const OPTIONS: &[&str] = &[
-    "name", "color", "domain", "category", "group", "payload", "fields", "start_end", "batch",
-    "capture", "sync", "stream", "verbose", "skip", "operations", "crate",
+const WITH_VALUES: &[&str] = &[
+    "name", "color", "domain", "category", "group", "payload", "fields", "stream", "operations", "crate",
 ];
 
 /// The options that take no value.
-pub const FLAGS: &[&str] = &["start_end", "batch", "capture", "sync", "verbose", "skip"];
+pub fn flags() -> impl Iterator<Item = &'static str> {
+    Flag::OPTIONS.iter().map(|(name, _)| *name).chain(["skip"])
+}
+
+pub fn options() -> impl Iterator<Item = &'static str> {
+    WITH_VALUES.iter().copied().chain(flags())
+}
 
 impl Form {
     pub fn takes(self, option: &str) -> bool {

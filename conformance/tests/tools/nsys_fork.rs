@@ -2,10 +2,14 @@
 
 use crate::report::Report;
 use gpu_range::{gpu_range, mark, scoped_range};
-use gpu_range_conformance::scenario;
+use gpu_range_conformance::{Scenario, scenario};
 use std::{process, thread, time::Duration};
 
-const FOLLOW_FORKS: &[&str] = &["--trace-fork-before-exec=true"];
+/// The scenario forks on its main thread. nsys hangs or loses a child that another thread forked
+/// before the first annotation, in C too.
+fn report(scenario: &mut Scenario) -> Report {
+    Report::of(scenario.env("RUST_TEST_THREADS", "1"), &["--trace-fork-before-exec=true"])
+}
 
 #[gpu_range(batch, domain = "model", category = "rounds")]
 fn round() {
@@ -28,11 +32,11 @@ fn in_a_child(work: fn()) {
 
 #[test]
 fn a_childs_ranges_arrive_with_their_names() {
-    let scenario = scenario(|| {
+    let mut scenario = scenario(|| {
         round();
         scoped_range!("across the fork", { in_a_child(round) });
     });
-    let report = Report::of(&scenario, FOLLOW_FORKS);
+    let report = report(&mut scenario);
     let round = "round\n  layer 0\n  layer 1\n";
     let line = |event: &crate::report::Event| {
         event.fields.values().fold(event.label.clone(), |line, value| format!("{line} {value}"))
@@ -51,7 +55,7 @@ fn a_batch_in_a_child_never_loses_the_report() {
         mark!("end");
     });
     for parent in ["annotates", "is silent so far"].repeat(5) {
-        let labels = Report::of(scenario.env("PARENT", parent), FOLLOW_FORKS).labels();
+        let labels = report(scenario.env("PARENT", parent)).labels();
         assert!(
             labels.ends_with(&["round", "layer", "layer", "end"].map(String::from)),
             "{parent}: {labels:?}"

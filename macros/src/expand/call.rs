@@ -9,6 +9,7 @@ use crate::{
     },
     validate,
 };
+use gpu_range_common::Flag;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Result, spanned::Spanned};
@@ -33,11 +34,11 @@ fn event(form: Form, defaults: TokenStream, arguments: TokenStream) -> Result<To
     let options = Options::parse(form, arguments)?.over(&Options::parse(form, defaults)?);
     validate::options::check(form, &options)?;
     let mut site = SiteCode::new(&options, Span::call_site());
-    site.add_spec(match form {
-        Form::Start => quote!(.start_end()),
-        Form::Mark | Form::Counter => quote!(.instant()),
-        _ => quote!(),
-    });
+    match form {
+        Form::Start => site.add_flag(Flag::StartEnd),
+        Form::Mark | Form::Counter => site.add_flag(Flag::Instant),
+        _ => {}
+    }
     Ok(match (form, &options.subject) {
         (Form::Scoped, None) => {
             statement(&site, first.map_or_else(Span::call_site, |it| it.span()))

@@ -14,8 +14,9 @@ use crate::{
         signature::{Parameter, Signature},
         tokens::{self, is_any_word, is_word},
     },
-    validate::{self, options::VALUE_LIMIT},
+    validate,
 };
+use gpu_range_common::VALUE_LIMIT;
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::{Abi, Error, Ident, Result, ext::IdentExt};

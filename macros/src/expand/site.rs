@@ -1,6 +1,5 @@
 //! One site: its static, and the code that opens an event there.
 
-use crate::form::FLAGS;
 use crate::parse::{
     constants::Const,
     fields::Style,
@@ -8,6 +7,7 @@ use crate::parse::{
     options::Options,
     tokens::{self, is_word},
 };
+use gpu_range_common::Flag;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Ident, ext::IdentExt, spanned::Spanned};
@@ -49,9 +49,15 @@ impl<'a> SiteCode<'a> {
             names: vec![],
             values: vec![],
         };
+        if let Some(Label::Formatted(_)) = options.label() {
+            site.add_flag(Flag::Formatted);
+        }
+        for (_, flag) in Flag::OPTIONS.iter().filter(|(name, _)| options.has(name)) {
+            site.add_flag(*flag);
+        }
         if let Some(payload) = options.expr("payload") {
             site.add_number("payload", payload);
-            site.add_spec(quote!(.payload()));
+            site.add_flag(Flag::Payload);
         }
         for field in options.fields() {
             let (value, held) = (&field.value, site.held(&field.value));
@@ -78,6 +84,11 @@ impl<'a> SiteCode<'a> {
         self.spec.extend(call);
     }
 
+    pub fn add_flag(&mut self, flag: Flag) {
+        let (rt, flag) = (&self.rt, Ident::new(&format!("{flag:?}"), Span::call_site()));
+        self.spec.extend(quote!(.with(#rt::Flag::#flag)));
+    }
+
     pub fn add_value(&mut self, name: String, value: TokenStream) {
         self.names.push(name);
         self.values.push(value);
@@ -86,7 +97,7 @@ impl<'a> SiteCode<'a> {
     /// Names one more value, which the range gets when it ends.
     pub fn add_result(&mut self) {
         self.names.push("return".to_owned());
-        self.add_spec(quote!(.returns()));
+        self.add_flag(Flag::Returns);
     }
 
     pub fn add_number(&mut self, name: &str, number: &impl ToTokens) {
@@ -135,7 +146,7 @@ impl<'a> SiteCode<'a> {
                 (quote!(), quote!(named(#text)))
             }
             Some(Label::Formatted(Formatted { template, .. })) => {
-                (quote!(), quote!(named(#template).formatted()))
+                (quote!(), quote!(named(#template)))
             }
         };
         calls.extend(quote_spanned!(self.location=> .here));
@@ -145,8 +156,6 @@ impl<'a> SiteCode<'a> {
             if let Some(text) = options.text(given.key) {
                 let text = self.text(text);
                 calls.extend(quote!(.#method(#text)));
-            } else if FLAGS.contains(&given.key) && given.key != "skip" {
-                calls.extend(quote!(.#method()));
             }
         }
         calls.extend(options.color().map(|color| match color {

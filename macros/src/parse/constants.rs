@@ -1,13 +1,10 @@
 //! The values of options that end up in a site's static.
 
 use crate::parse::{spelling::nearest, tokens};
-use gpu_range_common::Color;
+use gpu_range_common::{Color, text_problem};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::{Error, Expr, ExprLit, Lit, LitInt, LitStr, Result, spanned::Spanned};
-
-/// The runtime's limit on any text, in bytes.
-const TEXT_LIMIT: usize = 4096;
 
 #[derive(Clone)]
 pub enum Const<T> {
@@ -63,22 +60,14 @@ fn expression<T>(option: &str, expr: Expr, written: TokenStream) -> Result<Const
     Ok(Const::Expr(written))
 }
 
-pub fn check_text(what: &str, text: &str, literal: &LitStr) -> Result<()> {
-    let problem = if text.trim().is_empty() {
-        "is empty: write a name, or leave it out".to_owned()
-    } else if text.contains('\0') {
-        "holds a NUL, where profilers would cut it: remove the `\\0`".to_owned()
-    } else if text.len() > TEXT_LIMIT {
-        format!("has {} bytes: shorten it to {TEXT_LIMIT}", text.len())
-    } else {
-        return Ok(());
-    };
-    Err(Error::new(literal.span(), format!("the {what} {problem}")))
+pub fn check_text(literal: &LitStr) -> Result<()> {
+    text_problem(&literal.value())
+        .map_or(Ok(()), |problem| Err(Error::new(literal.span(), problem)))
 }
 
 pub fn text(option: &str, (expr, written): (Expr, TokenStream)) -> Result<Const<String>> {
     if let Some(literal) = string_literal(&expr) {
-        check_text(option, &literal.value(), literal)?;
+        check_text(literal)?;
         return Ok(Const::Known(literal.value()));
     }
     if let Expr::Lit(_) = ungroup(&expr) {

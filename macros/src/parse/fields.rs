@@ -33,7 +33,7 @@ impl Parse for Field {
             None
         };
         if let Some(name) = &name {
-            constants::check_text("field's name", &name.value(), name)?;
+            constants::check_text(name)?;
             input.parse::<Token![=]>()?;
         }
         let style = if input.parse::<Option<Token![%]>>()?.is_some() {

@@ -79,7 +79,7 @@ pub fn parse(input: ParseStream) -> Result<Label> {
         return constants::text("name", (expr, written)).map(Label::Static);
     };
     let text = template.value();
-    constants::check_text("label", &text, &template)?;
+    constants::check_text(&template)?;
     if !text.replace("{{", "").replace("}}", "").contains(['{', '}']) {
         return Ok(Label::Static(Const::Known(text.replace("{{", "{").replace("}}", "}"))));
     }

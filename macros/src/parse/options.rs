@@ -1,6 +1,6 @@
 //! The one option grammar that serves every macro.
 
-use crate::form::{FLAGS, Form, OPTIONS};
+use crate::form::{self, Form};
 use crate::parse::{
     constants::{self, Const},
     fields::Field,
@@ -161,7 +161,7 @@ impl Options {
     fn argument(&mut self, form: Form, input: ParseStream) -> Result<()> {
         let span = input.span();
         let word = input.cursor().ident().map(|(word, _)| word.to_string()).unwrap_or_default();
-        let is_key = OPTIONS.contains(&word.as_str());
+        let is_key = form::options().any(|key| key == word);
         let is_first = self.given.is_empty() && self.subject.is_none();
         if label::is_named(input) || word == "fields" && input.peek2(token::Paren) {
             return self.option(input);
@@ -178,7 +178,7 @@ impl Options {
         }
         let (expr, _) = fragments::expression(&input.fork())?;
         let is_word = matches!(constants::ungroup(&expr), Expr::Path(_) | Expr::Call(_));
-        let is_slip = nearest(&word, FLAGS.iter().copied().chain(["fields"])).is_some();
+        let is_slip = nearest(&word, form::flags().chain(["fields"])).is_some();
         if is_word && !word.is_empty() && (is_slip || !is_first) {
             return self.option(input);
         }
@@ -191,10 +191,10 @@ impl Options {
 
     fn option(&mut self, input: ParseStream) -> Result<()> {
         let word = input.call(Ident::parse_any)?;
-        let Some(key) = OPTIONS.iter().copied().find(|key| word == key) else {
+        let Some(key) = form::options().find(|key| word == key) else {
             return self.format_argument(word, input);
         };
-        let is_flag = FLAGS.contains(&key);
+        let is_flag = form::flags().any(|flag| flag == key);
         let advice = match (key, input.parse::<Option<Token![=]>>()?.is_some()) {
             ("fields", _) if !input.peek(token::Paren) => "write `fields(a, b = value)`".to_owned(),
             (_, true) if is_flag => format!("`{key}` takes no value: write it alone"),
@@ -220,7 +220,7 @@ impl Options {
                 return Ok(());
             }
         }
-        let advice = match nearest(&name, OPTIONS.iter().copied()) {
+        let advice = match nearest(&name, form::options()) {
             Some(key) => format!("did you mean `{key}`?"),
             None => format!("to record a value write `fields({name} = ..)`"),
         };

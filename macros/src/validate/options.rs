@@ -5,11 +5,9 @@ use crate::{
     parse::{label::Label, options::Options, tokens},
     validate::awaits,
 };
+use gpu_range_common::VALUE_LIMIT;
 use proc_macro2::Span;
 use syn::{Error, Result};
-
-/// The runtime's limit on the values of one event.
-pub const VALUE_LIMIT: usize = 32;
 
 pub fn check(form: Form, options: &Options) -> Result<()> {
     if let Some(given) = options.given.iter().find(|given| !form.takes(given.key)) {

@@ -182,20 +182,6 @@ impl Spec {
     }
 }
 
-macro_rules! setters {
-    ($($setter:ident => $flag:ident),*) => {
-        #[doc(hidden)]
-        impl Spec {
-            $(pub const fn $setter(self) -> Self { self.with(Flag::$flag) })*
-        }
-    };
-}
-
-setters! {
-    formatted => Formatted, payload => Payload, returns => Returns,
-    instant => Instant, start_end => StartEnd, batch => Batch, capture => Capture, sync => Sync, verbose => Verbose
-}
-
 /// Checks text from a `const`, which the macros cannot read. It only ever runs at compile time,
 /// where a panic is an error at the user's token.
 #[track_caller]
