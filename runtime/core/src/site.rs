@@ -3,7 +3,7 @@
 use crate::{
     filter::Filter,
     gate::OUTPUT_LIMIT,
-    spec::{Group, Spec},
+    spec::{Group, Name, Spec},
     sys::Holder,
     text::{CText, keep, stable_hash},
 };
@@ -71,6 +71,13 @@ impl Site {
     #[inline]
     pub fn c_label(&self) -> CText<'static> {
         self.label
+    }
+
+    /// Where the label is a function's name: the path of a type declared in that function.
+    #[doc(hidden)]
+    #[inline]
+    pub fn function_marker(&self) -> Option<&'static str> {
+        if let Name::Function { path, .. } = self.spec.name { Some(path()) } else { None }
     }
 
     /// The source file.
