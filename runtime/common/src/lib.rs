@@ -11,4 +11,4 @@ mod limits;
 pub use color::{Color, ParseColorError};
 pub use flag::Flag;
 pub use function_name::write_function_label;
-pub use limits::{TEXT_LIMIT, VALUE_LIMIT, text_problem};
+pub use limits::{TEXT_LIMIT, VALUE_LIMIT, is_only_placeholder, text_problem};

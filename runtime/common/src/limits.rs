@@ -23,3 +23,16 @@ pub const fn text_problem(text: &str) -> Option<&'static str> {
     }
     None
 }
+
+/// Whether a label's template has no text of its own, as in `{name}`.
+pub const fn is_only_placeholder(template: &str) -> bool {
+    let [b'{', inner @ .., b'}'] = template.as_bytes() else { return false };
+    let mut rest = inner;
+    while let [byte, after @ ..] = rest {
+        if matches!(byte, b'{' | b'}') {
+            return false;
+        }
+        rest = after;
+    }
+    true
+}

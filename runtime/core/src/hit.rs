@@ -1,7 +1,7 @@
 //! One visit to a site, with its arguments evaluated.
 
 use crate::{
-    site::Site,
+    site::{Site, admits},
     spec::Group,
     sys::keeping_errno,
     text::{CText, Text},
@@ -69,6 +69,14 @@ impl<'a> Hit<'a> {
     #[inline]
     pub fn is_bare(&self) -> bool {
         self.own_label.is_none() && self.values.is_empty() && self.color == self.site.color()
+    }
+
+    /// False if its label is only a placeholder, and the filter leaves out this text.
+    #[inline]
+    pub fn is_admitted(&self) -> bool {
+        let is_by_text =
+            |_: &&Text| self.site.has(Flag::Formatted) && self.site.has(Flag::NamedPerHit);
+        self.own_label.filter(is_by_text).is_none_or(|text| admits(&self.site.spec, text.as_str()))
     }
 
     /// The label, formatted.

@@ -32,15 +32,19 @@ pub struct Site {
     pub(crate) spec: Spec,
 }
 
+#[inline]
+pub(crate) fn admits(spec: &Spec, label: &str) -> bool {
+    let same_letter = spec.same_letter.unwrap_or(|a, b| a.eq_ignore_ascii_case(&b));
+    Filter::get().admits(spec.domain, label, spec.has(Flag::Verbose), same_letter)
+}
+
 impl Site {
     pub(crate) fn new(spec: &Spec) -> Self {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let text = keep(format_args!("{}{}", spec.name, Group(spec.group)));
-        let (label, is_verbose) = (text.as_str(), spec.has(Flag::Verbose));
-        let same_letter = spec.same_letter.unwrap_or(|a, b| a.eq_ignore_ascii_case(&b));
+        let label = text.as_str();
         Self {
-            is_admitted: spec.has(Flag::NamedPerHit)
-                || Filter::get().admits(spec.domain, label, is_verbose, same_letter),
+            is_admitted: spec.has(Flag::NamedPerHit) || admits(spec, label),
             id: NEXT_ID.fetch_add(1, Relaxed),
             color: spec.color.unwrap_or_else(|| Self::color_of(label)),
             bindings: Default::default(),

@@ -5,7 +5,9 @@
 
 use crate::value::Value;
 use core::{fmt, panic::Location};
-use gpu_range_common::{Color, Flag, VALUE_LIMIT, text_problem, write_function_label};
+use gpu_range_common::{
+    Color, Flag, VALUE_LIMIT, is_only_placeholder, text_problem, write_function_label,
+};
 
 type WriteLabel = fn(path: &str, is_method: bool, &mut fmt::Formatter) -> fmt::Result;
 type WriteValues = fn(&[&str], &[Option<Value>], &mut dyn fmt::Write) -> fmt::Result;
@@ -107,6 +109,15 @@ impl Spec {
         self
     }
 
+    /// Says that the label is a template. One that is only a placeholder names each hit.
+    pub const fn formatted(mut self) -> Self {
+        if matches!(self.name, Name::Text(template) if is_only_placeholder(template)) {
+            self.same_letter = Some(same_letter);
+            self = self.with(Flag::NamedPerHit);
+        }
+        self.with(Flag::Formatted)
+    }
+
     /// Notes text that the filter may be matched against.
     pub const fn filtered_by(mut self, text: &str) -> Self {
         if !text.is_ascii() {
@@ -192,7 +203,7 @@ macro_rules! setters {
 }
 
 setters! {
-    formatted => Formatted, payload => Payload, returns => Returns,
+    payload => Payload, returns => Returns,
     instant => Instant, start_end => StartEnd, batch => Batch, capture => Capture, sync => Sync, verbose => Verbose
 }
 

@@ -31,7 +31,8 @@ impl OnDevice {
     ) -> Self {
         let open = Hit::new(site, values).with_formatted(label, |hit| {
             keeping_errno(|| {
-                let waits = site.has(Flag::Sync);
+                let stream = stream.filter(|_| hit.is_admitted());
+                let waits = site.has(Flag::Sync) && hit.is_admitted();
                 if waits {
                     wait_for_range(stream.as_ref());
                 }
