@@ -117,7 +117,7 @@ pub use status::Status;
 /// same from code.
 #[cfg(feature = "recorder")]
 pub mod recorder {
-    pub use gpu_range_recorder::{Recorder, Row, Summary};
+    pub use gpu_range_recorder::{Kind, Recorder, Row, Summary};
 }
 
 /// Puts a range round a function, or round each function of an `impl`, a trait, an inline `mod`

@@ -1,62 +1,98 @@
 //! Threads stamp events in ticks, which are cheap to read. The writer turns them into time.
 
+use gpu_range_core::sys::Once;
 use gpu_range_support::clock::Tsc;
-use std::time::Instant;
+use std::time::{Duration, Instant, SystemTime};
 
+/// The low bits of a stamp, which are free for other use.
+pub(crate) const SPARE_BITS: u32 = 4;
+/// The most that a scale is stretched past its reading: some milliseconds.
+const SCALE_LIFE: i64 = 1 << 24 << SPARE_BITS;
+
+/// The source of stamps. Without an invariant counter, its ticks are nanoseconds.
 #[derive(Clone, Copy)]
+pub(crate) enum Ticker {
+    Counter(Tsc),
+    System(&'static Instant),
+}
+
+impl Ticker {
+    pub(crate) fn get() -> Self {
+        // Asking the processor takes microseconds in a virtual machine.
+        static FOUND: Once<(Option<Tsc>, Instant)> = Once::new();
+        let find = || FOUND.try_set(Box::new((Tsc::invariant(), Instant::now()))).0;
+        let (counter, zero) = FOUND.get().unwrap_or_else(find);
+        counter.map_or(Self::System(zero), Self::Counter)
+    }
+
+    /// Stamps wrap, so only their differences mean anything.
+    #[inline(always)]
+    pub(crate) fn stamp(self) -> u64 {
+        #[cold]
+        fn nanoseconds(zero: &Instant) -> u64 {
+            zero.elapsed().as_nanos() as u64
+        }
+        let ticks = match self {
+            Self::Counter(counter) => counter.read(),
+            Self::System(zero) => nanoseconds(zero),
+        };
+        ticks << SPARE_BITS
+    }
+
+    /// One moment as a stamp and by `read`. The tightest of a few tries was not interrupted.
+    fn beside<T: Ord>(self, read: impl Fn() -> T) -> (u64, T) {
+        let attempt = |_| {
+            let (before, moment, after) = (self.stamp(), read(), self.stamp());
+            let gap = after.wrapping_sub(before);
+            (gap, before.wrapping_add(gap / 2), moment)
+        };
+        let [first, second, third] = std::array::from_fn(attempt);
+        let (_, stamp, moment) = first.min(second).min(third);
+        (stamp, moment)
+    }
+}
+
+/// Nanoseconds since a recording began. It follows the system's clock, so a long trace does not drift.
 pub(crate) struct Clock {
-    tsc: Option<(Tsc, u64)>,
-    pub(crate) origin: Instant,
+    ticker: Ticker,
+    zero: (u64, Instant),
+    /// The wall clock at zero, since 1970.
+    pub(crate) origin: Duration,
+    /// The latest reading, and the rate up to it.
+    stamp: u64,
+    nanoseconds: u64,
+    rate: f64,
+    life: i64,
 }
 
 impl Clock {
     pub(crate) fn start() -> Self {
-        let mut clock = Self { tsc: Tsc::invariant().map(|tsc| (tsc, 0)), origin: Instant::now() };
-        let (ticks, origin) = clock.reading();
-        clock.tsc.iter_mut().for_each(|(_, zero)| *zero = ticks);
-        Self { origin, ..clock }
+        let ticker = Ticker::get();
+        let (stamp, (zero, wall)) = ticker.beside(|| (Instant::now(), SystemTime::now()));
+        let origin = wall.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        Self { ticker, zero: (stamp, zero), origin, stamp, nanoseconds: 0, rate: 0.0, life: 0 }
     }
 
-    /// Ticks since the start. Without an invariant counter, they are nanoseconds.
-    #[inline(always)]
-    pub(crate) fn ticks(&self) -> u64 {
-        match self.tsc {
-            Some((tsc, zero)) => tsc.read().saturating_sub(zero),
-            None => self.origin.elapsed().as_nanos() as u64,
-        }
+    pub(crate) fn zero(&self) -> Instant {
+        self.zero.1
     }
 
-    /// One moment on both clocks. The tightest of a few tries was not interrupted.
-    fn reading(&self) -> (u64, Instant) {
-        let attempt = |_| {
-            let (before, now, after) = (self.ticks(), Instant::now(), self.ticks());
-            (after.abs_diff(before), before.midpoint(after), now)
-        };
-        let [first, second, third] = std::array::from_fn(attempt);
-        let (_, ticks, now) = first.min(second).min(third);
-        (ticks, now)
+    #[cold]
+    pub(crate) fn now(&mut self) -> u64 {
+        let (stamp, now) = self.ticker.beside(Instant::now);
+        let age = stamp.wrapping_sub(self.zero.0).max(1);
+        (self.stamp, self.nanoseconds) = (stamp, (now - self.zero.1).as_nanos() as u64);
+        (self.rate, self.life) =
+            (self.nanoseconds as f64 / age as f64, age.min(SCALE_LIFE as u64) as i64);
+        self.nanoseconds
     }
 
-    /// A scale that is exact now, so that a long trace does not drift from the system's clock.
-    pub(crate) fn scale(&self) -> Scale {
-        let (ticks, now) = self.reading();
-        let nanoseconds = (now - self.origin).as_nanos() as u64;
-        Scale { ticks, nanoseconds, per_tick: nanoseconds as f64 / ticks.max(1) as f64 }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Scale {
-    ticks: u64,
-    /// When the scale was made.
-    pub(crate) nanoseconds: u64,
-    per_tick: f64,
-}
-
-impl Scale {
     #[inline]
-    pub(crate) fn time(&self, ticks: u64) -> u64 {
-        let distance = ticks.wrapping_sub(self.ticks) as i64 as f64 * self.per_tick;
+    pub(crate) fn time(&mut self, stamp: u64) -> u64 {
+        if stamp.wrapping_sub(self.stamp) as i64 > self.life {
+            self.now();
+        }
+        let distance = stamp.wrapping_sub(self.stamp) as i64 as f64 * self.rate;
         self.nanoseconds.saturating_add_signed(distance as i64)
     }
 }

@@ -6,20 +6,23 @@
 
 mod clock;
 mod file;
-mod json;
+mod hub;
 mod output;
+mod process;
 mod record;
-mod rendered;
 mod ring;
 mod ring_writer;
+mod run;
 mod session;
-mod summary;
-mod trace;
+mod window;
+mod writer;
 
+pub use gpu_range_trace::{Kind, Row, Summary};
 pub use output::{PLUG, gpu_range};
 pub use session::{before_finishing, status};
-pub use summary::{Row, Summary};
 
+use file::Destination;
+use gpu_range_core::{plug, thread::unrecorded};
 use std::{io, path::Path};
 
 /// A recording, which runs until it is finished or dropped, or the process exits.
@@ -46,9 +49,9 @@ impl Recorder {
     /// If the file cannot be written, or a recording is running, as under `GPU_RANGE_TRACE`.
     pub fn start(path: impl AsRef<Path>) -> io::Result<Self> {
         PLUG.install();
-        output::attach_once();
-        session::start(path.as_ref().into(), false)?;
-        gpu_range_core::plug::announce();
+        unrecorded(output::attach_once);
+        session::start(Destination::at(path.as_ref()), &PLUG)?;
+        plug::announce();
         Ok(Self(()))
     }
 
@@ -64,13 +67,13 @@ impl Recorder {
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        // The writer has reported any failure.
+        // Any failure has been reported.
         _ = finish();
     }
 }
 
 fn finish() -> io::Result<Summary> {
     let summary = session::finish();
-    gpu_range_core::plug::announce();
+    plug::announce();
     summary
 }

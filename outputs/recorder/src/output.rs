@@ -1,14 +1,16 @@
 //! The recorder's side of each thread: it stamps events into the thread's ring.
 
 use crate::{
+    file::Destination,
     record::{self, Tag},
     ring_writer::RingWriter,
-    session,
+    run::Run,
+    session, window,
 };
 use gpu_range_core::{
-    Attachment, Hit, Named, Output, Plug, Site, Value, ValueType, names,
-    sys::{Once, env, thread_id},
-    text::Text,
+    Attachment, Hit, Named, Output, Plug, Site, Value, ValueType, correlation, names,
+    sys::{Once, env, terminal::notice, thread_id},
+    text::{Text, keep},
 };
 use gpu_range_support::Lasting;
 use std::{thread, time::Instant};
@@ -30,26 +32,36 @@ fn with_ring(write: impl FnOnce(&mut RingWriter)) -> Option<()> {
         &PRODUCER,
         #[inline(always)]
         |producer| {
-            if producer.ring.as_ref().is_none_or(|ring| ring.epoch != session::epoch()) {
-                producer.connect();
-            }
-            producer.ring.as_mut().map(write)
+            let ring = match &mut producer.ring {
+                Some(ring) if ring.is_current() => ring,
+                stale => connect(stale)?,
+            };
+            write(ring);
+            Some(())
         },
     )?
 }
 
-impl Producer {
-    #[cold]
-    fn connect(&mut self) {
-        self.ring = session::connect();
-        // `current` panics in the very last destructors of a thread.
-        let std_name = || std::panic::catch_unwind(thread::current).ok()?.name().map(str::to_owned);
-        if let Some(ring) = &mut self.ring
-            && let Some(name) = names::given(Named::Thread).or_else(std_name)
-        {
-            ring.write_name(record::THIS_THREAD, &name);
-        }
+#[cold]
+fn connect(slot: &mut Option<RingWriter>) -> Option<&mut RingWriter> {
+    *slot = None;
+    let ring = slot.insert(session::follow_fork(&PLUG).then(RingWriter::connect)??);
+    // `current` panics in the very last destructors of a thread.
+    let std_name = || std::panic::catch_unwind(thread::current).ok()?.name().map(str::to_owned);
+    if let Some(name) = names::given(Named::Thread).or_else(std_name) {
+        ring.write_name(record::THIS_THREAD, &name);
     }
+    Some(ring)
+}
+
+/// For what follows an earlier record of this thread, and means nothing without it.
+#[inline(always)]
+fn with_same_ring(write: impl FnOnce(&mut RingWriter)) {
+    Lasting::with(
+        &PRODUCER,
+        #[inline(always)]
+        |producer| producer.ring.as_mut().map(write),
+    );
 }
 
 /// Records a range on a GPU's track, which has this number and name.
@@ -59,23 +71,58 @@ pub fn gpu_range(hit: &Hit, track: u32, name: &str, (begin, end): (Instant, Inst
             ring.named_tracks.insert(track, name.to_owned());
             ring.write_name(track.into(), name);
         }
-        let [begin, end] = [begin, end].map(|time| (time - ring.clock.origin).as_nanos() as u64);
-        ring.write_hit(Tag::Gpu, [track.into(), begin, end], hit);
+        let [begin, end] = [begin, end].map(|time| (time - ring.terms.zero).as_nanos() as u64);
+        ring.write_hit(Tag::Gpu, [track.into(), begin, end], hit, None);
     });
 }
 
 /// Starts the recording that `GPU_RANGE_TRACE` asks for, if it does and that has not been done.
 pub(crate) fn attach_once() -> Option<Attachment> {
     static STARTED: Once<Attachment> = Once::new();
-    let pattern = env::get(c"GPU_RANGE_TRACE").filter(|_| !env::is_privileged())?;
-    STARTED.get_or_make(|| session::start_until_exit(pattern)).copied()
+    let run = Run::get()?;
+    let start = || {
+        let started = session::start(Destination::of_run(run), &PLUG);
+        let started = started.inspect_err(|error| notice(format_args!("{error}")));
+        started.map(|()| "").map_err(|error| keep(format_args!("{error}")).as_str())
+    };
+    STARTED.get_or_make(start).copied()
+}
+
+/// Runs when the program or library is loaded: before it can change folder, start a child, or be
+/// sent the signal of its window.
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = {
+    extern "C" fn at_load() {
+        if gpu_range_core::gate::COMPILED_IN && Producer::detect().is_ok() {
+            gpu_range_core::thread::unrecorded(|| {
+                let Some(run) = Run::get() else { return };
+                run.pass_on();
+                window::listen();
+            });
+        }
+    }
+    at_load
+};
+
+#[inline(never)]
+fn push_with_details(hit: &Hit) -> Option<u64> {
+    with_ring(|ring| ring.write_hit(Tag::Push, [], hit, correlation::current())).map(|()| 0)
+}
+
+#[cold]
+fn pop_with_result(result: &Value) {
+    let size = record::value_bound(result);
+    with_same_ring(|ring| ring.write(Tag::Return, size, |out| record::write_value(0, result, out)));
 }
 
 impl Output for Producer {
     type Site = &'static Site;
 
     fn detect() -> Result<(), &'static str> {
-        if env::is_set(c"GPU_RANGE_TRACE") { Ok(()) } else { Err("GPU_RANGE_TRACE is not set") }
+        let is_wanted = env::switch(c"GPU_RANGE_TRACE") == Some(true);
+        is_wanted.then_some(()).ok_or("GPU_RANGE_TRACE names no file")
     }
 
     fn attach() -> Option<Attachment> {
@@ -88,22 +135,26 @@ impl Output for Producer {
 
     #[inline]
     fn push(_: &Self::Site, hit: &Hit) -> Option<u64> {
+        if hit.own_label().is_some() || !hit.values().is_empty() || correlation::current().is_some()
+        {
+            return push_with_details(hit);
+        }
         with_ring(
             #[inline(always)]
-            |ring| ring.write_hit(Tag::Push, [], hit),
+            |ring| ring.write(Tag::Push, 1, |cursor| cursor.put(record::site_word(hit.site()))),
         )
         .map(|()| 0)
     }
 
     #[inline]
     fn pop(site: &Self::Site, _: u64, returned: Option<&Value>) {
-        Lasting::with(&PRODUCER, |producer| match (&mut producer.ring, returned) {
-            (Some(ring), Some(value)) if !site.value_names().is_empty() => {
-                ring.write_hit(Tag::Return, [], &Hit::new(site, &[Some(*value)]))
-            }
-            (Some(ring), _) => ring.write(Tag::Pop, 0, |_| ()),
-            (None, _) => {}
-        });
+        match returned {
+            Some(result) if !site.value_names().is_empty() => pop_with_result(result),
+            _ => with_same_ring(
+                #[inline(always)]
+                |ring| ring.write(Tag::Pop, 0, |_| ()),
+            ),
+        }
     }
 
     fn start(_: &Self::Site, hit: &Hit) -> Option<u64> {
@@ -111,35 +162,38 @@ impl Output for Producer {
             producer.started = producer.started.wrapping_add(1);
             thread_id::number() << 32 | u64::from(producer.started)
         })?;
-        with_ring(|ring| ring.write_hit(Tag::Start, [id], hit)).map(|()| id)
+        with_ring(|ring| ring.write_hit(Tag::Start, [id], hit, correlation::current())).map(|()| id)
     }
 
-    fn end(site: &Self::Site, id: u64) {
-        with_ring(|ring| ring.write_hit(Tag::End, [id], &Hit::new(site, &[])));
+    fn end(_: &Self::Site, id: u64) {
+        with_ring(|ring| ring.write(Tag::End, 1, |cursor| cursor.put(id)));
     }
 
     fn mark(_: &Self::Site, hit: &Hit) {
-        with_ring(|ring| ring.write_hit(Tag::Mark, [], hit));
+        with_ring(|ring| ring.write_hit(Tag::Mark, [], hit, correlation::current()));
     }
 
-    fn counter(site: &Self::Site, hit: &Hit, sample: &Value) {
-        let (tag, sample) = match sample.sample() {
+    fn counter(site: &'static Self::Site, hit: &Hit, sample: &Value) {
+        match sample.sample() {
             // A plot has no place for NaN or infinity.
-            (ValueType::F64, bits) if !f64::from_bits(bits).is_finite() => (Tag::Mark, *sample),
-            (ValueType::F64, bits) => (Tag::Counter, Value::F64(f64::from_bits(bits))),
-            _ => (Tag::Counter, *sample),
-        };
-        with_ring(|ring| {
-            ring.write_hit(tag, [], &Hit::new(site, &[Some(sample)]).with_label(hit.own_label()))
-        });
+            (ValueType::F64, bits) if !f64::from_bits(bits).is_finite() => Self::mark(site, hit),
+            (ValueType::Text, _) => Self::mark(site, hit),
+            // Each argument would be plotted, so a sample has no correlation id.
+            (kind, bits) => {
+                let named = Hit::new(site, &[]).with_label(hit.own_label());
+                with_ring(|ring| ring.write_hit(Tag::Counter, [kind as u64, bits], &named, None));
+            }
+        }
     }
 
     fn name(named: Named, name: &Text) {
-        Lasting::with(&PRODUCER, |producer| {
-            if let (Named::Thread, Some(ring)) = (named, &mut producer.ring) {
-                ring.write_name(record::THIS_THREAD, name.as_str());
-            }
-        });
+        if named == Named::Thread {
+            with_same_ring(|ring| ring.write_name(record::THIS_THREAD, name.as_str()));
+        }
+    }
+
+    fn window(_: bool) {
+        window::settle();
     }
 
     fn release_thread() {

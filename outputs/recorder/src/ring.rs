@@ -3,14 +3,20 @@
 
 use std::{
     alloc::{Layout, alloc_zeroed},
-    sync::atomic::{
-        AtomicBool, AtomicU64, AtomicUsize,
-        Ordering::{Acquire, Relaxed, Release},
+    ptr,
+    sync::{
+        Arc, OnceLock,
+        atomic::{
+            AtomicU64, AtomicUsize,
+            Ordering::{Acquire, Relaxed, Release},
+        },
     },
 };
 
+/// A thread starts with 4 KiB, so that thousands of quiet ones cost little.
+pub(crate) const FIRST_WORDS: usize = 1 << 9;
 /// 512 KiB, which is several times the largest record.
-pub(crate) const WORDS: usize = 1 << 16;
+pub(crate) const MOST_WORDS: usize = 1 << 16;
 
 /// Keeps the two ends' positions off each other's cache lines.
 #[derive(Default)]
@@ -18,36 +24,35 @@ pub(crate) const WORDS: usize = 1 << 16;
 struct Position(AtomicUsize);
 
 pub(crate) struct Ring {
-    words: Box<[AtomicU64; WORDS]>,
+    /// A power of two of them.
+    words: Box<[AtomicU64]>,
     written: Position,
     read: Position,
-    pub(crate) thread: u32,
-    /// The producer takes read words to be in the file.
-    pub(crate) is_synchronous: bool,
-    /// Either end has left.
-    is_closed: AtomicBool,
+    /// Set when the thread leaves it: for a larger one, or for good.
+    successor: OnceLock<Option<Arc<Ring>>>,
 }
 
 impl Ring {
-    pub(crate) fn new(thread: u32, is_synchronous: bool) -> Option<Self> {
-        // Zeroed by the allocator, so that a thread touches only the pages that it fills.
+    /// With room for at least `size` words, unless memory has run out.
+    pub(crate) fn new(size: usize) -> Option<Arc<Self>> {
+        let size = size.next_power_of_two();
         // SAFETY: the layout is not empty.
-        let words = unsafe { alloc_zeroed(Layout::new::<[AtomicU64; WORDS]>()) };
-        // SAFETY: the block has this type's layout, and zero is a valid `AtomicU64`.
-        let words = (!words.is_null()).then(|| unsafe { Box::from_raw(words.cast()) })?;
-        Some(Self {
-            words,
-            written: Position::default(),
-            read: Position::default(),
-            thread,
-            is_synchronous,
-            is_closed: false.into(),
-        })
+        let block = unsafe { alloc_zeroed(Layout::array::<AtomicU64>(size).ok()?) };
+        let words = ptr::slice_from_raw_parts_mut(block.cast(), size);
+        // SAFETY: the block has this slice's layout, and zero is a valid `AtomicU64`.
+        let words = (!block.is_null()).then(|| unsafe { Box::from_raw(words) })?;
+        let (written, read, successor) = Default::default();
+        Some(Arc::new(Self { words, written, read, successor }))
     }
 
+    pub(crate) fn size(&self) -> usize {
+        self.words.len()
+    }
+
+    /// Reads or writes from `position` on.
     #[inline(always)]
-    pub(crate) fn put(&self, position: usize, word: u64) {
-        self.words[position % WORDS].store(word, Relaxed);
+    pub(crate) fn cursor(&self, position: usize) -> Cursor<'_> {
+        Cursor { words: &self.words, position }
     }
 
     #[inline(always)]
@@ -57,32 +62,51 @@ impl Ring {
 
     /// The words that the producer, at `position`, may write now.
     pub(crate) fn room(&self, position: usize) -> usize {
-        WORDS - position.wrapping_sub(self.read.0.load(Acquire))
+        self.size() - position.wrapping_sub(self.read.0.load(Acquire))
     }
 
     /// What has been published so far.
+    #[inline]
     pub(crate) fn unread(&self) -> Unread<'_> {
-        Unread {
-            ring: self,
-            position: self.read.0.load(Relaxed),
-            end: self.written.0.load(Acquire),
-        }
+        let (cursor, end) = (self.cursor(self.read.0.load(Relaxed)), self.written.0.load(Acquire));
+        Unread { cursor, end, read: &self.read }
     }
 
-    pub(crate) fn close(&self) {
-        self.is_closed.store(true, Release);
+    pub(crate) fn leave_for(&self, successor: Option<Arc<Self>>) {
+        _ = self.successor.set(successor);
     }
 
-    pub(crate) fn is_closed(&self) -> bool {
-        self.is_closed.load(Acquire)
+    /// `Some` once nothing more will be published.
+    pub(crate) fn successor(&self) -> Option<Option<Arc<Self>>> {
+        self.successor.get().cloned()
+    }
+}
+
+pub(crate) struct Cursor<'a> {
+    words: &'a [AtomicU64],
+    pub(crate) position: usize,
+}
+
+impl<'a> Cursor<'a> {
+    #[inline(always)]
+    pub(crate) fn advance(&mut self) -> &'a AtomicU64 {
+        // SAFETY: a ring is never empty, so the masked position is within it.
+        let word = unsafe { self.words.get_unchecked(self.position & (self.words.len() - 1)) };
+        self.position = self.position.wrapping_add(1);
+        word
+    }
+
+    #[inline(always)]
+    pub(crate) fn put(&mut self, word: u64) {
+        self.advance().store(word, Relaxed);
     }
 }
 
 /// Gives the words that it yielded back to the producer when it is dropped.
 pub(crate) struct Unread<'a> {
-    ring: &'a Ring,
-    position: usize,
+    cursor: Cursor<'a>,
     end: usize,
+    read: &'a Position,
 }
 
 impl Iterator for Unread<'_> {
@@ -90,16 +114,13 @@ impl Iterator for Unread<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<u64> {
-        (self.position != self.end).then(|| {
-            let word = self.ring.words[self.position % WORDS].load(Relaxed);
-            self.position = self.position.wrapping_add(1);
-            word
-        })
+        (self.cursor.position != self.end).then(|| self.cursor.advance().load(Relaxed))
     }
 }
 
 impl Drop for Unread<'_> {
+    #[inline]
     fn drop(&mut self) {
-        self.ring.read.0.store(self.position, Release);
+        self.read.0.store(self.cursor.position, Release);
     }
 }

@@ -1,17 +1,15 @@
 //! A thread's end of its ring.
 
 use crate::{
-    clock::Clock,
+    clock::Ticker,
+    hub::{self, Haste, Hub, Terms},
     record::{self, Tag},
-    ring::{self, Ring},
-    session,
+    ring::{Cursor, FIRST_WORDS, MOST_WORDS, Ring},
 };
-use gpu_range_core::{Hit, sys::keeping_errno, text::Text};
+use gpu_range_core::{Hit, Value};
 use std::{
     collections::HashMap,
-    sync::Arc,
-    thread::{self, Thread},
-    time::Duration,
+    sync::{Arc, atomic::Ordering::Relaxed},
 };
 
 pub(crate) struct RingWriter {
@@ -19,122 +17,128 @@ pub(crate) struct RingWriter {
     position: usize,
     /// The words that may be written before the ring's room is looked at again.
     allowance: usize,
-    pub(crate) epoch: u64,
-    pub(crate) clock: Clock,
-    writer: Thread,
-    /// The open ranges, counted only on a synchronous ring.
+    ticker: Ticker,
+    pub(crate) terms: Terms,
+    hub: &'static Hub,
+    number: u64,
+    /// The open ranges, counted only while its haste is `Early`.
     depth: usize,
     /// The GPU tracks that this recording knows the names of.
     pub(crate) named_tracks: HashMap<u32, String>,
 }
 
 impl RingWriter {
-    pub(crate) fn new(ring: Arc<Ring>, epoch: u64, clock: Clock, writer: Thread) -> Self {
-        Self {
-            ring,
-            position: 0,
-            allowance: ring::WORDS / 4,
-            epoch,
-            clock,
-            writer,
-            depth: 0,
-            named_tracks: HashMap::new(),
-        }
+    /// Joins the running recording, if there is one.
+    pub(crate) fn connect() -> Option<Self> {
+        let (hub, ring) = (Hub::get(), Ring::new(FIRST_WORDS)?);
+        let (terms, number) = hub.admit(ring.clone())?;
+        let (position, depth, named_tracks) = Default::default();
+        let (allowance, ticker) = (FIRST_WORDS, Ticker::get());
+        Some(Self { ring, position, allowance, ticker, terms, hub, number, depth, named_tracks })
+    }
+
+    /// False once its recording has ended, and in a forked child.
+    #[inline(always)]
+    pub(crate) fn is_current(&self) -> bool {
+        self.terms.epoch == hub::epoch()
     }
 
     /// Appends a record. `body` writes what follows the head, which is `size` words at most.
     #[inline(always)]
     pub(crate) fn write(&mut self, tag: Tag, size: usize, body: impl FnOnce(&mut Cursor)) {
         // A range's time leaves out the wait for room at either end.
-        let ended = matches!(tag, Tag::Pop | Tag::Return | Tag::End).then(|| self.clock.ticks());
-        if self.allowance <= size && !self.wait_for_room(size + 1) {
+        let ended = matches!(tag, Tag::Pop | Tag::Return | Tag::End).then(|| self.ticker.stamp());
+        if self.allowance <= size && !self.make_room(size + 1) {
             return;
         }
-        let mut cursor = Cursor { ring: &self.ring, position: self.position.wrapping_add(1) };
+        let mut cursor = self.ring.cursor(self.position);
+        let head = cursor.advance();
         body(&mut cursor);
         let end = cursor.position;
-        self.ring
-            .put(self.position, record::head(tag, ended.unwrap_or_else(|| self.clock.ticks())));
-        self.ring.publish(end);
         self.allowance -= end.wrapping_sub(self.position);
         self.position = end;
-        if self.ring.is_synchronous {
-            self.wait_for_file(tag);
-        }
-    }
-
-    /// A forked child often ends in `_exit`, which runs no handler. So whenever none of its ranges
-    /// is open, it waits until its events are written.
-    #[cold]
-    fn wait_for_file(&mut self, tag: Tag) {
-        match tag {
-            Tag::Push => self.depth += 1,
-            Tag::Pop | Tag::Return => self.depth = self.depth.saturating_sub(1),
-            _ => {}
-        }
-        if self.depth == 0 {
-            self.wait_for_room(ring::WORDS);
+        head.store(record::head(tag, ended.unwrap_or_else(|| self.ticker.stamp())), Relaxed);
+        self.ring.publish(end);
+        if self.terms.haste != Haste::Never {
+            self.hurry(tag);
         }
     }
 
     #[inline(always)]
-    pub(crate) fn write_hit<const N: usize>(&mut self, tag: Tag, words: [u64; N], hit: &Hit) {
+    pub(crate) fn write_hit<const N: usize>(
+        &mut self,
+        tag: Tag,
+        words: [u64; N],
+        hit: &Hit,
+        correlation: Option<u64>,
+    ) {
         self.write(
             tag,
-            N + record::size_bound(hit),
+            N + record::hit_bound(hit),
             #[inline(always)]
             |cursor| {
                 words.into_iter().for_each(|word| cursor.put(word));
-                record::write_hit(hit, &mut |word| cursor.put(word));
+                record::write_hit(hit, correlation, cursor);
             },
         );
     }
 
     pub(crate) fn write_name(&mut self, track: u64, name: &str) {
-        let name = Text::new(name);
-        self.write(Tag::Name, 3 + name.as_str().len() / 8, |cursor| {
+        let name = Value::Str(name);
+        self.write(Tag::Name, 1 + record::value_bound(&name), |cursor| {
             cursor.put(track);
-            record::write_text(0, name.as_str(), &mut |word| cursor.put(word));
+            record::write_value(0, &name, cursor);
         });
+    }
+
+    #[cold]
+    fn hurry(&mut self, tag: Tag) {
+        let is_early = self.terms.haste == Haste::Early;
+        if !self.is_current() || is_early && !self.hub.is_early() {
+            self.terms.haste = Haste::Never;
+            return;
+        }
+        match tag {
+            Tag::Push => return self.depth += usize::from(is_early),
+            Tag::Start | Tag::Name => return,
+            Tag::Pop | Tag::Return => self.depth = self.depth.saturating_sub(1),
+            _ => {}
+        }
+        if self.depth == 0 {
+            self.hub.write_one(self.number, !is_early);
+        }
     }
 
     /// A slow disk slows the thread here, and loses nothing. Fails if the recording has ended.
     #[cold]
-    fn wait_for_room(&mut self, size: usize) -> bool {
-        keeping_errno(|| {
-            while self.epoch == session::epoch() && !self.ring.is_closed() {
-                self.writer.unpark();
-                let room = self.ring.room(self.position);
-                if room >= size {
-                    self.allowance = room.min(ring::WORDS / 4).max(size);
-                    return true;
+    fn make_room(&mut self, size: usize) -> bool {
+        if self.ring.size() < MOST_WORDS
+            && self.is_current()
+            && let Some(larger) = Ring::new((4 * self.ring.size()).clamp(size, MOST_WORDS))
+        {
+            self.ring.leave_for(Some(larger.clone()));
+            (self.ring, self.position) = (larger, 0);
+        }
+        while self.is_current() && size <= self.ring.size() {
+            let room = self.ring.room(self.position);
+            if room >= size {
+                self.allowance = room.min(MOST_WORDS / 4).max(size);
+                if self.ring.size() - room >= MOST_WORDS / 8 {
+                    self.hub.wake();
                 }
-                if self.ring.is_synchronous {
-                    thread::yield_now()
-                } else {
-                    thread::sleep(Duration::from_micros(200))
-                }
+                return true;
             }
-            false
-        })
+            self.hub.write_all_if(|| self.ring.room(self.position) < size);
+        }
+        false
     }
 }
 
 impl Drop for RingWriter {
     fn drop(&mut self) {
-        self.ring.close();
-    }
-}
-
-pub(crate) struct Cursor<'a> {
-    ring: &'a Ring,
-    position: usize,
-}
-
-impl Cursor<'_> {
-    #[inline(always)]
-    fn put(&mut self, word: u64) {
-        self.ring.put(self.position, word);
-        self.position = self.position.wrapping_add(1);
+        if self.is_current() {
+            self.ring.leave_for(None);
+            self.hub.release(self.ring.size());
+        }
     }
 }

@@ -1,41 +1,39 @@
-//! The one running recording: its start, its writer thread, and its end.
+//! The one running recording: its start, its copy in a forked child, and its end.
 
-use crate::{Summary, clock::Clock, file, ring::Ring, ring_writer::RingWriter, trace::Trace};
+use crate::{
+    file::Destination,
+    hub::{self, Haste, Hub},
+    window::{self, Window},
+    writer::Trace,
+};
 use gpu_range_core::{
-    Attachment,
+    Plug,
     sys::{
         ColdLock,
         terminal::{self, notice},
     },
-    text::keep,
     thread::unrecorded,
 };
-use gpu_range_support::os_thread;
+use gpu_range_support::process::is_forked;
+use gpu_range_trace::Summary;
 use std::{
-    ffi::{OsStr, c_int},
-    fs::File,
-    io, mem,
+    ffi::c_int,
+    io,
     path::PathBuf,
+    process,
     sync::{
-        Arc, OnceLock,
-        atomic::{
-            AtomicBool, AtomicU64,
-            Ordering::{Acquire, Relaxed, Release},
-        },
-        mpsc::{self, Receiver, SyncSender},
+        OnceLock,
+        atomic::{AtomicBool, Ordering::SeqCst},
     },
-    thread::{self, JoinHandle},
-    time::Duration,
+    time::Instant,
 };
 
-/// The longest that an event waits before it is in the file.
-const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
-/// New threads wait for the writer once this many rings are queued, which bounds memory.
-const NEW_RINGS: usize = 16;
+/// With its heading and notes, the table at exit fits a terminal of 24 lines.
+const ROWS_AT_EXIT: usize = 20;
 
 static SESSION: ColdLock<Option<Session>> = ColdLock::new();
-/// Changes whenever threads must connect anew: at a start, a finish and a fork.
-static EPOCH: AtomicU64 = AtomicU64::new(0);
+/// Whether the session may be a parent's.
+static HAS_FORKED: AtomicBool = AtomicBool::new(false);
 static BEFORE_FINISHING: OnceLock<fn()> = OnceLock::new();
 
 unsafe extern "C" {
@@ -43,143 +41,97 @@ unsafe extern "C" {
 }
 
 struct Session {
-    pattern: PathBuf,
+    destination: Destination,
     path: PathBuf,
-    /// Whether `GPU_RANGE_TRACE` started it, so that the summary is printed.
-    is_until_exit: bool,
+    /// With the moment that its span counts from, which forked children keep.
+    window: (Window, Instant),
     process: u32,
-    is_forked: bool,
-    clock: Clock,
-    new_rings: SyncSender<Arc<Ring>>,
-    is_finishing: Arc<AtomicBool>,
-    writer: JoinHandle<io::Result<Summary>>,
-    _claim: Option<File>,
-}
-
-#[inline(always)]
-pub(crate) fn epoch() -> u64 {
-    EPOCH.load(Relaxed)
 }
 
 impl Session {
-    fn start(pattern: PathBuf, is_until_exit: bool) -> io::Result<Self> {
-        let file::TraceFile { file, path, claim } = file::create(&pattern)?;
-        let (clock, is_finishing) = (Clock::start(), Arc::new(AtomicBool::new(false)));
-        let (new_rings, arrivals) = mpsc::sync_channel(NEW_RINGS);
-        let (trace, finishing) = (Trace::new(file, path.clone(), clock), is_finishing.clone());
-        let writer = thread::Builder::new()
-            .name("gpu-range trace".into())
-            .spawn(move || unrecorded(|| write(trace, &arrivals, &finishing)))?;
-        let process = std::process::id();
-        Ok(Self {
-            pattern,
-            path,
-            is_until_exit,
-            process,
-            is_forked: false,
-            clock,
-            new_rings,
-            is_finishing,
-            writer,
-            _claim: claim,
-        })
+    fn start(to: Destination, parent: Option<&Self>, plug: &'static Plug) -> io::Result<Self> {
+        let is_forked = parent.is_some() || to.run.is_some() && is_forked();
+        let (trace, door) = Trace::create(&to, parent.is_some(), is_forked)?;
+        let (path, is_file) =
+            trace.sink().map(|sink| (sink.path.clone(), sink.is_file())).unwrap_or_default();
+        let haste = match (is_forked, is_file && to.run.is_some()) {
+            (true, _) => Haste::Always,
+            (false, true) => Haste::Early,
+            (false, false) => Haste::Never,
+        };
+        let (window, start) =
+            parent.map_or_else(|| (Window::from_environment(), Instant::now()), |p| p.window);
+        window.follow(plug, start);
+        Hub::get().open((trace, door), haste, plug, move || window.keep_time(start))?;
+        plug.set_attached(true);
+        // A capture window may have changed while the plug could not hear of it.
+        window::settle();
+        Ok(Self { destination: to, path, window: (window, start), process: process::id() })
     }
 
-    /// Takes the session out, unless it is the parent's: that one's thread did not survive the fork.
-    fn take_own(slot: &mut Option<Self>) -> Option<Self> {
-        let session = slot.take()?;
-        if session.process == std::process::id() {
-            return Some(session);
-        }
-        mem::forget(session);
-        None
+    fn is_own(&self) -> bool {
+        self.process == process::id()
+    }
+
+    fn shown_path(&self) -> String {
+        self.destination.shown(&self.path).display().to_string()
     }
 }
 
-fn write(
-    mut trace: Trace,
-    arrivals: &Receiver<Arc<Ring>>,
-    is_finishing: &AtomicBool,
-) -> io::Result<Summary> {
-    loop {
-        let is_last_pass = is_finishing.load(Acquire);
-        arrivals.try_iter().take(NEW_RINGS).for_each(|ring| trace.add_thread(ring));
-        trace.read_rings();
-        if is_last_pass {
-            return trace.finish();
-        }
-        thread::park_timeout(FLUSH_INTERVAL);
-    }
-}
-
-pub(crate) fn start(pattern: PathBuf, is_until_exit: bool) -> io::Result<()> {
-    let started = SESSION.with(|slot| {
-        *slot = Session::take_own(slot);
-        if let Some(session) = slot {
-            let message = format!("a recording is running already, to {}", session.path.display());
+pub(crate) fn start(destination: Destination, plug: &'static Plug) -> io::Result<()> {
+    let start = |slot: &mut Option<Session>| {
+        if let Some(session) = slot.as_ref().filter(|session| session.is_own()) {
+            let message = format!("a recording is running already, to {}", session.shown_path());
             return Err(io::Error::new(io::ErrorKind::AlreadyExists, message));
         }
-        *slot = Some(Session::start(pattern, is_until_exit)?);
-        install_hooks();
-        EPOCH.fetch_add(1, Relaxed);
-        crate::PLUG.set_attached(true);
+        *slot = Some(Session::start(destination, None, plug)?);
+        finish_at_exit();
         Ok(())
-    });
-    started.unwrap_or_else(|| Err(io::ErrorKind::Unsupported.into()))
-}
-
-pub(crate) fn start_until_exit(pattern: &OsStr) -> Attachment {
-    let started = start(pattern.into(), true).inspect_err(|error| notice(format_args!("{error}")));
-    started.map(|()| "").map_err(|error| keep(format_args!("{error}")).as_str())
+    };
+    unrecorded(|| SESSION.with(start)).unwrap_or_else(|| Err(io::ErrorKind::Unsupported.into()))
 }
 
 pub(crate) fn forked() {
-    EPOCH.fetch_add(1, Relaxed);
+    hub::forked();
+    window::forked();
+    HAS_FORKED.store(true, SeqCst);
 }
 
-/// Gives the calling thread a ring. In a forked child, it first starts the child's own trace.
-pub(crate) fn connect() -> Option<RingWriter> {
-    let (new_rings, is_forked, epoch, clock, writer) = SESSION.with(|slot| {
-        if let Some(parent) = slot.take_if(|session| session.process != std::process::id()) {
-            let parent = mem::ManuallyDrop::new(parent);
-            let own = Session::start(parent.pattern.clone(), parent.is_until_exit)
-                .map(|own| Session { is_forked: true, ..own });
+/// In a forked child, starts the child's own trace. Says whether its first event belongs in it.
+pub(crate) fn follow_fork(plug: &'static Plug) -> bool {
+    if !HAS_FORKED.load(SeqCst) {
+        return true;
+    }
+    SESSION.with(|slot| {
+        if let Some(parent) = slot.take_if(|session| !session.is_own()) {
+            let own = Session::start(parent.destination.clone(), Some(&parent), plug);
             *slot = own.map_err(|error| notice(format_args!("{error}"))).ok();
         }
-        crate::PLUG.set_attached(slot.is_some());
-        let session = slot.as_ref()?;
-        Some((
-            session.new_rings.clone(),
-            session.is_forked,
-            epoch(),
-            session.clock,
-            session.writer.thread().clone(),
-        ))
-    })??;
-    let ring = Arc::new(Ring::new(os_thread::id(), is_forked)?);
-    writer.unpark();
-    new_rings.send(ring.clone()).ok()?;
-    Some(RingWriter::new(ring, epoch, clock, writer))
+        if slot.is_none() {
+            plug.set_attached(false);
+        }
+        HAS_FORKED.store(false, SeqCst);
+    });
+    window::is_open()
 }
 
 pub(crate) fn finish() -> io::Result<Summary> {
     run_hook();
-    let session = SESSION.with(|slot| {
-        crate::PLUG.set_attached(false);
-        Session::take_own(slot)
-    });
-    let Some(session) = session.flatten() else { return Ok(Summary::default()) };
-    session.is_finishing.store(true, Release);
-    session.writer.thread().unpark();
-    let summary =
-        session.writer.join().unwrap_or_else(|_| Err(io::Error::other("the writer panicked")));
-    EPOCH.fetch_add(1, Relaxed);
-    if let Ok(summary) = &summary
-        && session.is_until_exit
-    {
-        terminal::print(&format!("{summary}\n"));
+    if Hub::get().is_stuck() {
+        return Ok(Summary::default());
     }
-    summary
+    let finish = |slot: &mut Option<Session>| {
+        let session = slot.take().filter(Session::is_own)?;
+        let summary = Hub::get().close();
+        if !window::has_opened() {
+            notice(format_args!("GPU_RANGE_WINDOW never opened, so the trace is empty"));
+        }
+        if let (Ok(summary), Some(_)) = (&summary, session.destination.run) {
+            terminal::print(&format!("{summary:.ROWS_AT_EXIT$}\n"));
+        }
+        Some(summary)
+    };
+    unrecorded(|| SESSION.with(finish)).flatten().unwrap_or_else(|| Ok(Summary::default()))
 }
 
 /// Has `hook` hand over what it still holds before any recording ends.
@@ -196,12 +148,14 @@ fn run_hook() {
     BEFORE_FINISHING.get().into_iter().for_each(|hook| hook());
 }
 
-fn install_hooks() {
+fn finish_at_exit() {
+    static IS_WANTED: AtomicBool = AtomicBool::new(false);
     extern "C" fn at_exit() {
-        _ = finish();
+        if IS_WANTED.load(SeqCst) {
+            _ = finish();
+        }
     }
-    static ARE_INSTALLED: AtomicBool = AtomicBool::new(false);
-    if ARE_INSTALLED.swap(true, Relaxed) {
+    if IS_WANTED.swap(true, SeqCst) {
         return;
     }
     // This runs after every `atexit` handler, so what those annotate is recorded too.
@@ -212,7 +166,7 @@ fn install_hooks() {
     #[cfg(not(target_os = "linux"))]
     atexit(at_exit);
     // An abort runs no exit handler.
-    if cfg!(panic = "abort") && !thread::panicking() {
+    if cfg!(panic = "abort") && !std::thread::panicking() {
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             report(panic);
@@ -223,7 +177,7 @@ fn install_hooks() {
 
 /// The file that is being written, or why none is.
 pub fn status() -> Result<String, String> {
-    let path = SESSION.with(|slot| Some(slot.as_ref()?.path.display().to_string()));
+    let path = unrecorded(|| SESSION.with(|slot| slot.as_ref().map(Session::shown_path)));
     path.flatten()
         .ok_or_else(|| "no recording is running; GPU_RANGE_TRACE=file.json starts one".into())
 }

@@ -3,7 +3,7 @@
 use gpu_range_core::{Value, text::Text};
 use std::io::Write;
 
-pub(crate) trait Json {
+pub(super) trait Json {
     fn raw(&mut self, text: impl AsRef<[u8]>) -> &mut Self;
     fn integer(&mut self, number: impl itoa::Integer) -> &mut Self;
     fn string(&mut self, text: &str) -> &mut Self;
@@ -31,7 +31,17 @@ impl Json for Vec<u8> {
         let mut rest = text.as_bytes();
         self.push(b'"');
         while let Some(index) = rest.iter().position(needs_escape) {
-            _ = write!(self.raw(&rest[..index]), "\\u{:04x}", rest[index]);
+            self.raw(&rest[..index]);
+            // Perfetto shows the four-digit form as it stands, so that is the last resort.
+            match rest[index] {
+                byte @ (b'"' | b'\\') => _ = self.raw([b'\\', byte]),
+                b'\n' => _ = self.raw("\\n"),
+                b'\r' => _ = self.raw("\\r"),
+                b'\t' => _ = self.raw("\\t"),
+                0x08 => _ = self.raw("\\b"),
+                0x0c => _ = self.raw("\\f"),
+                byte => _ = write!(self, "\\u{byte:04x}"),
+            }
             rest = &rest[index + 1..];
         }
         self.raw(rest).raw("\"")
@@ -39,9 +49,9 @@ impl Json for Vec<u8> {
 
     fn value(&mut self, value: Value) -> &mut Self {
         match value {
-            Value::I32(n) => self.integer(n),
-            Value::U32(n) => self.integer(n),
             Value::I64(n) => self.integer(n),
+            // Perfetto would read it as a negative number.
+            Value::U64(n) if n > i64::MAX as u64 => self.raw("\"").integer(n).raw("\""),
             Value::U64(n) => self.integer(n),
             Value::F32(n) if n.is_finite() => self.raw(zmij::Buffer::new().format_finite(n)),
             Value::F64(n) if n.is_finite() => self.raw(zmij::Buffer::new().format_finite(n)),

@@ -1,0 +1,84 @@
+//! The members of a trace's events that the command reads.
+
+use anyhow::{Result, ensure};
+use gpu_range_trace::format::{HEADER, VERSION};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use std::borrow::Cow;
+
+#[derive(Deserialize)]
+pub struct Event<'a> {
+    pub pid: u64,
+    pub ph: char,
+    #[serde(default)]
+    pub tid: u64,
+    #[serde(default)]
+    pub ts: Time,
+    #[serde(default)]
+    pub dur: Time,
+    #[serde(default)]
+    pub nested: Time,
+    pub node: Option<usize>,
+    pub row: Option<usize>,
+    #[serde(default, borrow)]
+    pub name: Cow<'a, str>,
+    #[serde(default, borrow)]
+    pub cat: Cow<'a, str>,
+    #[serde(borrow)]
+    pub id2: Option<&'a RawValue>,
+    #[serde(borrow)]
+    args: Option<&'a RawValue>,
+}
+
+/// Nanoseconds, which a trace gives as microseconds.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(from = "f64")]
+pub struct Time(pub u64);
+
+impl From<f64> for Time {
+    fn from(microseconds: f64) -> Self {
+        Self((microseconds * 1000.0 + 0.5) as u64)
+    }
+}
+
+/// What a process says of itself, from version 2 on.
+#[derive(Deserialize)]
+pub struct Header {
+    pub origin_ns: String,
+    pub host: String,
+}
+
+/// The arguments of `process_name`.
+#[derive(Deserialize)]
+pub struct Name {
+    pub name: String,
+}
+
+impl<'a> Event<'a> {
+    pub fn args<T: Deserialize<'a>>(&self) -> Result<T> {
+        Ok(serde_json::from_str(self.args.map_or("{}", RawValue::get))?)
+    }
+
+    /// Fails on a version that is yet to come.
+    pub fn header(&self) -> Result<Option<Header>> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        if self.ph != 'M' || self.name != HEADER {
+            return Ok(None);
+        }
+        let Versioned { version } = self.args()?;
+        ensure!(version <= VERSION, "the trace has version {version}: it needs a newer gpu-range");
+        self.args().map(Some)
+    }
+
+    pub fn correlation(&self) -> Option<u64> {
+        #[derive(Deserialize)]
+        struct Correlated {
+            correlation: serde_json::Value,
+        }
+        let Correlated { correlation } = self.args().ok()?;
+        correlation.as_u64().or_else(|| correlation.as_str()?.parse().ok())
+    }
+}

@@ -1,0 +1,224 @@
+//! What the threads of one process share while it records. A forked child starts with a new one.
+//!
+//! A thread of the recorder's own does the writing, but nobody depends on it: a thread that needs
+//! the trace brought up to date takes the lock and does that itself. Locks and condition variables
+//! leave a thread's park token alone, and need no thread-local.
+
+use crate::{
+    ring::Ring,
+    writer::{Arrival, Trace},
+};
+use gpu_range_core::{
+    Plug,
+    sys::{Once, terminal::notice},
+    thread::is_busy,
+};
+use gpu_range_support::os_thread;
+use gpu_range_trace::Summary;
+use std::{
+    io,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Arc, Condvar, Mutex, MutexGuard, PoisonError, RwLock,
+        atomic::{
+            AtomicBool, AtomicU64, AtomicUsize,
+            Ordering::{Acquire, Relaxed, Release},
+        },
+        mpsc::Sender,
+    },
+    time::{Duration, Instant},
+};
+
+/// The longest that an event waits before it is in the file.
+const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
+/// Ended threads may leave this many words of rings behind before the next one frees them.
+const LEFT_WORDS: usize = 1 << 20;
+/// How many of a recording's first records may go straight to the file.
+const EARLY_RECORDS: usize = 256;
+
+static HUB: Once<Hub> = Once::new();
+/// Changes whenever threads must connect anew: at a start, an end and a fork.
+static EPOCH: AtomicU64 = AtomicU64::new(0);
+
+#[inline(always)]
+pub(crate) fn epoch() -> u64 {
+    EPOCH.load(Relaxed)
+}
+
+/// When a thread writes its own events, because `_exit` and `exec` run no handler.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Haste {
+    Never,
+    /// At first, whenever none of its ranges is open: a launcher or a wrapper soon calls `exec`.
+    Early,
+    /// A forked child usually ends in `_exit`.
+    Always,
+}
+
+/// What a thread needs to know of the running recording.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms {
+    pub(crate) epoch: u64,
+    pub(crate) zero: Instant,
+    pub(crate) haste: Haste,
+    plug: &'static Plug,
+}
+
+#[derive(Default)]
+pub(crate) struct Hub {
+    trace: Mutex<Option<io::Result<Trace>>>,
+    /// New threads only read this, so they wait neither for each other nor for the disk.
+    door: RwLock<Option<(Terms, Sender<Arrival>)>>,
+    admitted: AtomicU64,
+    bed: Mutex<()>,
+    bell: Condvar,
+    is_wanted: AtomicBool,
+    left_words: AtomicUsize,
+    early_records: AtomicUsize,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn unless_panicked<R>(work: impl FnOnce() -> R) -> io::Result<R> {
+    catch_unwind(AssertUnwindSafe(work))
+        .map_err(|_| io::Error::other("the trace's writer panicked"))
+}
+
+/// The parent's locks may be held by threads that the child lacks.
+pub(crate) fn forked() {
+    HUB.forget();
+    EPOCH.fetch_add(1, Relaxed);
+}
+
+impl Hub {
+    pub(crate) fn get() -> &'static Self {
+        HUB.get().unwrap_or_else(|| HUB.try_set(Box::default()).0)
+    }
+
+    /// Starts feeding `trace`. `keep_time` is called often, and says how soon it wants to be again.
+    pub(crate) fn open(
+        &'static self,
+        (trace, arrivals): (Trace, Sender<Arrival>),
+        haste: Haste,
+        plug: &'static Plug,
+        keep_time: impl Fn() -> Option<Duration> + Send + 'static,
+    ) -> io::Result<()> {
+        let (epoch, zero) = (EPOCH.fetch_add(1, Relaxed) + 1, trace.zero());
+        *lock(&self.trace) = Some(Ok(trace));
+        self.early_records.store(0, Relaxed);
+        *self.door() = Some((Terms { epoch, zero, haste, plug }, arrivals));
+        let started = os_thread::spawn(c"gpu-range trace", move || {
+            while self::epoch() == epoch {
+                self.rest(keep_time().map_or(FLUSH_INTERVAL, |soon| soon.min(FLUSH_INTERVAL)));
+                if self::epoch() == epoch {
+                    keep_time();
+                    self.write_all();
+                }
+            }
+        });
+        started.inspect_err(|_| _ = self.close())
+    }
+
+    fn door(&self) -> std::sync::RwLockWriteGuard<'_, Option<(Terms, Sender<Arrival>)>> {
+        self.door.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn rest(&self, time: Duration) {
+        let bed = lock(&self.bed);
+        if !self.is_wanted.load(Acquire) {
+            drop(self.bell.wait_timeout(bed, time));
+        }
+        self.is_wanted.store(false, Relaxed);
+    }
+
+    /// Asks the recorder's thread for a pass.
+    pub(crate) fn wake(&self) {
+        if !self.is_wanted.swap(true, Release) {
+            drop(lock(&self.bed));
+            self.bell.notify_all();
+        }
+    }
+
+    /// Takes the calling thread's first ring, and gives it a number, if a recording is running.
+    pub(crate) fn admit(&self, ring: Arc<Ring>) -> Option<(Terms, u64)> {
+        let (door, number) = (self.door.read().ok()?, self.admitted.fetch_add(1, Relaxed));
+        let (terms, arrivals) = door.as_ref()?;
+        arrivals.send(Arrival { number, thread: os_thread::id(), ring }).ok()?;
+        Some((*terms, number))
+    }
+
+    /// A thread has ended, and left a ring of this size.
+    pub(crate) fn release(&self, words: usize) {
+        match self.left_words.fetch_add(words, Relaxed) {
+            left if left > LEFT_WORDS => self.write_all(),
+            left if left > LEFT_WORDS / 4 => self.wake(),
+            _ => {}
+        }
+    }
+
+    /// Counts a record, and says whether it is among the first.
+    pub(crate) fn is_early(&self) -> bool {
+        self.early_records.fetch_add(1, Relaxed) < EARLY_RECORDS
+    }
+
+    pub(crate) fn write_all(&self) {
+        self.write_all_if(|| true);
+    }
+
+    /// Asks `is_needed` once any pass that is under way has ended.
+    pub(crate) fn write_all_if(&self, is_needed: impl FnOnce() -> bool) {
+        self.work(lock(&self.trace), |trace| {
+            if is_needed() {
+                self.left_words.store(0, Relaxed);
+                trace.write_all();
+            }
+        });
+    }
+
+    /// Writes the events of the thread with this number. Unless it `waits`, only if nobody is writing.
+    pub(crate) fn write_one(&self, number: u64, waits: bool) {
+        let held = if waits { Some(lock(&self.trace)) } else { self.trace.try_lock().ok() };
+        let Some(held) = held else { return };
+        self.work(held, |trace| trace.write_one(number));
+    }
+
+    /// Any failure ends the recording, and threads run on.
+    #[inline]
+    fn work(&self, mut held: MutexGuard<Option<io::Result<Trace>>>, work: impl FnOnce(&mut Trace)) {
+        let Some(Ok(trace)) = &mut *held else { return };
+        let copy = |error: &io::Error| io::Error::new(error.kind(), error.to_string());
+        let outcome = unless_panicked(|| work(trace));
+        if let Err(error) = outcome.and_then(|()| trace.sink().map(drop).map_err(copy)) {
+            notice(format_args!("{error}; recording has stopped"));
+            self.shut_door();
+            *held = Some(Err(error));
+        }
+    }
+
+    fn shut_door(&self) {
+        self.door().take().into_iter().for_each(|(terms, _)| terms.plug.set_attached(false));
+        EPOCH.fetch_add(1, Relaxed);
+        self.wake();
+    }
+
+    /// Ends the recording, and writes what is left.
+    pub(crate) fn close(&self) -> io::Result<Summary> {
+        let Some(trace) = lock(&self.trace).take() else { return Ok(Summary::default()) };
+        self.shut_door();
+        let trace = trace?;
+        let summary = unless_panicked(|| trace.finish()).and_then(|summary| summary);
+        summary.inspect_err(|error| notice(format_args!("{error}")))
+    }
+
+    /// Whether `close` would wait for the calling thread itself, because that was interrupted in
+    /// the recorder, as by a signal handler that exits.
+    pub(crate) fn is_stuck(&self) -> bool {
+        let is_held = |_| {
+            std::thread::sleep(Duration::from_millis(1));
+            self.trace.try_lock().is_err() || self.door.try_write().is_err()
+        };
+        is_busy() && (0..1000).all(is_held)
+    }
+}

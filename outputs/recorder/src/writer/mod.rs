@@ -1,0 +1,10 @@
+//! Turns the records in the rings into a trace and its table.
+
+mod events;
+mod flows;
+mod json;
+mod out;
+mod rendered;
+mod trace;
+
+pub(crate) use trace::{Arrival, Trace};

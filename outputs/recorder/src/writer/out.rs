@@ -1,0 +1,103 @@
+//! The trace's text on its way to the file, and the metadata that must come before its events.
+
+use super::json::Json;
+use crate::{
+    file::{Destination, Sink, owner_members},
+    process,
+};
+use gpu_range_trace::{NodeId, RowId, Table, format};
+use std::{io, path::PathBuf, time::Duration};
+
+const WRITE_BYTES: usize = 256 << 10;
+
+pub(super) struct Out {
+    pub(super) text: Vec<u8>,
+    pub(super) sink: io::Result<Sink>,
+    /// How many of the table's rows and nodes the trace has been told of.
+    rows: usize,
+    nodes: usize,
+}
+
+/// What opens each event on a thread or a GPU's track, up to the timestamp.
+pub(super) fn prefix(thread: u64) -> Vec<u8> {
+    format!(",\n{{\"pid\":{},\"tid\":{thread},\"ts\":", std::process::id()).into()
+}
+
+/// Opens a metadata event of the process, up to its first argument.
+fn metadata<'a>(text: &'a mut Vec<u8>, name: &str) -> &'a mut Vec<u8> {
+    text.raw("\n{\"pid\":").integer(std::process::id());
+    text.raw(r#","ph":"M","name":"#).string(name).raw(r#","args":{"#)
+}
+
+/// The start of a trace, in the array form.
+pub(super) fn opening(destination: &Destination, origin: Duration) -> Vec<u8> {
+    let mut text = b"[".to_vec();
+    metadata(&mut text, format::HEADER).raw(r#""version":"#).integer(format::VERSION).raw(",");
+    text.raw(destination.run.map(owner_members).unwrap_or_default());
+    // As a number, it would lose digits in readers that have only floats.
+    text.raw(r#""origin_ns":""#).integer(origin.as_nanos());
+    text.raw(r#"","host":"#).string(&process::host()).raw("}},");
+    metadata(&mut text, "process_name").raw(r#""name":"#).string(&process::name()).raw("}}");
+    text
+}
+
+impl Out {
+    pub(super) fn new(sink: Sink) -> Self {
+        Self { text: Vec::new(), sink: Ok(sink), rows: 0, nodes: 1 }
+    }
+
+    /// Call this before an event names the row.
+    pub(super) fn define_row(&mut self, row: RowId, table: &Table) {
+        while self.rows <= row {
+            let (key, text) = (table.key(self.rows), self.text.raw(","));
+            metadata(text, format::ROW).raw(r#""id":"#).integer(self.rows);
+            text.raw(r#","label":"#).string(&key.label).raw(r#","kind":"#).string(key.kind.name());
+            for (name, value) in [("domain", &key.domain), ("function", &key.function)] {
+                value
+                    .iter()
+                    .for_each(|value| _ = text.raw(",").string(name).raw(":").string(value));
+            }
+            text.raw("}}");
+            self.rows += 1;
+        }
+    }
+
+    /// Call this before an event names the node.
+    #[inline(always)]
+    pub(super) fn define_node(&mut self, node: NodeId, table: &Table) {
+        while self.nodes <= node {
+            self.define_next_node(table);
+        }
+    }
+
+    #[cold]
+    fn define_next_node(&mut self, table: &Table) {
+        let (parent, row) = table.place(self.nodes);
+        self.define_row(row, table);
+        metadata(self.text.raw(","), format::NODE).raw(r#""id":"#).integer(self.nodes);
+        self.text.raw(r#","parent":"#).integer(parent).raw(r#","row":"#).integer(row).raw("}}");
+        self.nodes += 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn flush_if_full(&mut self) {
+        if self.text.len() >= WRITE_BYTES {
+            self.flush();
+        }
+    }
+
+    pub(super) fn flush(&mut self) {
+        if !self.text.is_empty()
+            && let Ok(sink) = &mut self.sink
+            && let Err(error) = sink.append(&self.text)
+        {
+            self.sink = Err(error);
+        }
+        self.text.clear();
+    }
+
+    pub(super) fn finish(mut self) -> io::Result<PathBuf> {
+        self.flush();
+        self.sink?.finish()
+    }
+}

@@ -1,0 +1,119 @@
+//! A trace that is being written, and the rings that feed it. Whoever holds it may work on it.
+
+use super::{
+    events::{Events, Lane},
+    out::{Out, opening},
+};
+use crate::{
+    clock::Clock,
+    file::{Destination, Sink},
+    ring::Ring,
+};
+use gpu_range_trace::Summary;
+use std::{
+    collections::BTreeMap,
+    io,
+    sync::{
+        Arc,
+        mpsc::{self, Receiver, Sender},
+    },
+    time::Instant,
+};
+
+/// A thread's first ring.
+pub(crate) struct Arrival {
+    /// No other arrival has it.
+    pub(crate) number: u64,
+    pub(crate) thread: u32,
+    pub(crate) ring: Arc<Ring>,
+}
+
+pub(crate) struct Trace {
+    lanes: BTreeMap<u64, (Arc<Ring>, Lane)>,
+    arrivals: Receiver<Arrival>,
+    events: Events,
+}
+
+impl Trace {
+    /// Gives the way in for new threads too. The flags are those of [`Sink::create`].
+    pub(crate) fn create(
+        to: &Destination,
+        has_parent: bool,
+        is_mapped: bool,
+    ) -> io::Result<(Self, Sender<Arrival>)> {
+        let clock = Clock::start();
+        let sink = Sink::create(to, opening(to, clock.origin), has_parent, is_mapped)?;
+        let (events, (door, arrivals)) = (Events::new(Out::new(sink), clock), mpsc::channel());
+        Ok((Self { lanes: BTreeMap::new(), arrivals, events }, door))
+    }
+
+    /// The moment that its times count from.
+    pub(crate) fn zero(&self) -> Instant {
+        self.events.clock.zero()
+    }
+
+    /// Its file, or why that can no longer be written.
+    pub(crate) fn sink(&self) -> Result<&Sink, &io::Error> {
+        self.events.out.sink.as_ref()
+    }
+
+    fn take_arrivals(&mut self) {
+        for Arrival { number, thread, ring } in self.arrivals.try_iter() {
+            self.lanes.insert(number, (ring, Lane::new(thread)));
+        }
+    }
+
+    /// Puts one thread's events in the file.
+    pub(crate) fn write_one(&mut self, number: u64) {
+        if !self.lanes.contains_key(&number) {
+            self.take_arrivals();
+        }
+        if let Some((ring, lane)) = self.lanes.get_mut(&number) {
+            read(&mut self.events, ring, lane);
+            self.events.out.flush();
+        }
+    }
+
+    /// Puts every thread's events in the file.
+    pub(crate) fn write_all(&mut self) {
+        let began = self.events.clock.now();
+        self.take_arrivals();
+        let events = &mut self.events;
+        self.lanes.retain(|_, (ring, lane)| {
+            let goes_on = read(events, ring, lane);
+            if goes_on {
+                events.announce_lingering(lane, began)
+            } else {
+                events.pop_all(lane, began)
+            }
+            goes_on
+        });
+        events.flows.link(began, &mut events.out);
+        events.out.flush();
+    }
+
+    /// Ranges that are still open end now.
+    pub(crate) fn finish(mut self) -> io::Result<Summary> {
+        self.take_arrivals();
+        let Self { mut lanes, mut events, .. } = self;
+        lanes.values_mut().for_each(|(ring, lane)| _ = read(&mut events, ring, lane));
+        let now = events.clock.now();
+        lanes.values_mut().for_each(|(_, lane)| events.pop_all(lane, now));
+        events.end_all(now);
+        events.flows.link(u64::MAX, &mut events.out);
+        Ok(events.table.summary(events.out.finish()?))
+    }
+}
+
+/// Reads what a thread has published, and says whether it may publish more.
+fn read(events: &mut Events, ring: &mut Arc<Ring>, lane: &mut Lane) -> bool {
+    loop {
+        let (successor, mut words) = (ring.successor(), ring.unread());
+        while events.read(lane, &mut words).is_some() {}
+        drop(words);
+        match successor {
+            Some(Some(larger)) => *ring = larger,
+            left => return left.is_none(),
+        }
+    }
+}

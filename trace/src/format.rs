@@ -1,0 +1,16 @@
+//! What a trace adds to Chrome's trace event JSON. docs/recorder.md describes it.
+
+/// The version that is written. A trace with no [`HEADER`] has version 1.
+pub const VERSION: u32 = 2;
+
+/// The metadata event that gives a process's version, origin and host.
+pub const HEADER: &str = "gpu_range";
+/// The metadata event that numbers a row of the table.
+pub const ROW: &str = "gpu_range_row";
+/// The metadata event that numbers a node of the tree.
+pub const NODE: &str = "gpu_range_node";
+
+/// The `tid` of the first GPU track, above any real thread's.
+pub const FIRST_GPU_TRACK: u64 = 0x7000_0000;
+/// The `cat` of a start/end range that has no domain or category. Viewers need one.
+pub const NO_CATEGORY: &str = "range";

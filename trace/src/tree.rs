@@ -1,0 +1,52 @@
+//! The ranges by the path of ranges that they were nested in.
+
+use crate::{
+    key::Key,
+    layout::{Column, time, titles, write_table},
+};
+use std::{fmt, time::Duration};
+
+/// Deeper branches are indented no further, and give their depth as a number.
+const INDENT_LIMIT: usize = 40;
+
+/// Each branch comes before those nested in it, and the larger total first.
+#[derive(Debug)]
+pub struct Tree {
+    /// The rows that the branches belong to.
+    pub keys: Vec<Key>,
+    /// In the order in which they are shown.
+    pub branches: Vec<Branch>,
+}
+
+/// The ranges of one row at one path.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Branch {
+    /// Its place in [`Tree::keys`].
+    pub row: usize,
+    /// Zero for outermost and start/end ranges.
+    pub depth: usize,
+    /// How many ranges there were.
+    pub calls: u64,
+    /// Their time together.
+    pub total: Duration,
+    /// The total, less the time in nested ranges.
+    pub self_time: Duration,
+}
+
+const COLUMNS: &[Column<Branch>] = &[
+    ("calls", |branch| Some(branch.calls.to_string())),
+    ("total", |branch| time(branch.total)),
+    ("self", |branch| time(branch.self_time)),
+];
+
+impl fmt::Display for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let titles = titles(&self.keys);
+        let indented = |&Branch { row, depth, .. }: &Branch| {
+            let number = if depth > INDENT_LIMIT { format!("[{depth}] ") } else { String::new() };
+            format!("{}{number}{}", "  ".repeat(depth.min(INDENT_LIMIT)), titles[row])
+        };
+        write_table(f, COLUMNS, &self.branches, self.branches.iter().map(indented))
+    }
+}
