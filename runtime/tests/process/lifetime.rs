@@ -68,8 +68,7 @@ fn a_killed_process_leaves_its_events_and_its_open_ranges() {
     }
     child.kill().unwrap();
     child.wait().unwrap();
-    // The format lets the closing bracket be left out.
-    let text = scenario.read("trace.json") + "]";
+    let text = scenario.read("trace.json");
     assert_eq!(names(&text), "ended open stuck 2");
     assert!(events(&text).iter().any(|event| event["ph"] == "B" && event["args"]["payload"] == 1));
 }
@@ -138,6 +137,9 @@ unsafe impl GlobalAlloc for Allocator {
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if IS_ALLOCATOR_ANNOTATED.load(Relaxed) {
+            scoped_range!("dealloc");
+        }
         // SAFETY: as for `alloc`.
         unsafe { System.dealloc(block, layout) }
     }
@@ -158,4 +160,26 @@ fn the_allocator_may_be_annotated() {
     assert!(
         events(&scenario.read("trace.json")).iter().any(|event| event["args"]["payload"] == 12_345)
     );
+}
+
+#[test]
+fn recordings_start_and_finish_under_an_annotated_allocator() {
+    scenario(|| {
+        IS_ALLOCATOR_ANNOTATED.store(true, Relaxed);
+        for _ in 0..24 {
+            thread::spawn(|| {
+                loop {
+                    drop(std::hint::black_box(Box::new(1)));
+                    thread::yield_now();
+                }
+            });
+        }
+        for _ in 0..20 {
+            let recorder = gpu_range::recorder::Recorder::start("trace.json").unwrap();
+            drop(std::hint::black_box(Box::new(1)));
+            thread::sleep(Duration::from_millis(5));
+            assert_eq!(recorder.finish().unwrap().rows.len(), 2);
+        }
+    })
+    .run();
 }

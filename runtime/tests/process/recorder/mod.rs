@@ -1,4 +1,11 @@
-use crate::{events, names, traced};
+#[cfg(target_os = "linux")]
+mod harm;
+#[cfg(target_os = "linux")]
+mod processes;
+mod rows;
+mod window;
+
+use crate::{events, traced};
 use gpu_range::{
     Attributes, counter, gpu_range, mark, recorder::Recorder, scoped_range, start_range,
 };
@@ -89,9 +96,11 @@ fn any_text_and_numbers_survive_as_json_and_in_the_table() {
                 (events(&fs::read_to_string("trace.json")?), text.replace('\0', "\u{fffd}"));
             let args = &trace.iter().find(|event| event["name"] == "values").unwrap()["args"];
             prop_assert_eq!(&trace[trace.len() - 1]["name"], &text);
+            let unsigned =
+                i64::try_from(unsigned).map_or(json!(unsigned.to_string()), |n| json!(n));
             prop_assert_eq!(
                 [&args["text"], &args["signed"], &args["unsigned"]],
-                [&json!(text), &json!(signed), &json!(unsigned)]
+                [&json!(text), &json!(signed), &unsigned]
             );
             prop_assert_eq!(args["float"].as_f64().map(|n| n as f32), Some(float));
             Ok(())
@@ -183,50 +192,75 @@ fn a_slow_disk_slows_the_threads_and_drops_nothing() {
         let pipe = BufReader::new(fs::File::open(scenario.path("trace.json")).unwrap());
         thread::sleep(Duration::from_millis(300));
         assert!(!scenario.path("finished").exists());
-        let is_range = |line: &String| line.contains("\"range\"") && !line.contains("\"ph\":\"B\"");
+        let is_range =
+            |line: &String| line.contains(r#""name":"range""#) && !line.contains("\"ph\":\"B\"");
         assert_eq!(pipe.lines().map(Result::unwrap).filter(is_range).count(), 240_000);
     });
 }
 
 #[test]
-#[cfg(unix)]
-fn children_never_overwrite_the_trace() {
-    use std::{
-        env,
-        process::{Command, Stdio},
+fn zero_off_and_false_mean_no_trace() {
+    let mut scenario = scenario(|| assert!(!gpu_range::is_recording()));
+    for no in ["0", "off", " False "] {
+        assert_eq!(scenario.env("GPU_RANGE_TRACE", no).run().stderr, "");
+        assert_eq!(fs::read_dir(scenario.path("")).unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn a_trace_says_when_where_and_whose_it_is() {
+    let now = || std::time::UNIX_EPOCH.elapsed().unwrap().as_nanos();
+    let mut scenario = scenario(|| mark!("mark"));
+    let mut run = |variable, value| {
+        let before = now();
+        traced(&mut scenario).env(variable, value).run();
+        let trace = events(&scenario.read("trace.json"));
+        let origin = trace[0]["args"]["origin_ns"].as_str().unwrap().parse().unwrap();
+        assert!((before..now()).contains(&origin) && trace[0]["args"]["host"] != "");
+        trace[1]["args"]["name"].as_str().unwrap().to_owned()
     };
+    let program = run("RANK", "none");
+    assert!(program.starts_with("process-") && !program.contains(' '));
+    assert_eq!(run("SLURM_PROCID", "3"), program + " rank 3");
+    assert_eq!(run("GPU_RANGE_PROCESS", " prefill \"0\" "), "prefill \"0\"");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_trace_that_passes_a_gigabyte_says_so_once() {
     let mut scenario = scenario(|| {
-        if let Ok(name) = env::var("CHILD") {
-            // The late child gets here only once its parent has exited.
-            std::io::read_to_string(std::io::stdin()).unwrap();
-            return mark!("{name}");
-        }
-        mark!("parent");
-        let start = |name| {
-            Command::new(env::current_exe().unwrap())
-                .args(env::args().skip(1))
-                .env("CHILD", name)
-                .stdin(Stdio::piped())
-                .spawn()
-                .unwrap()
-        };
-        start("early").wait().unwrap();
-        // SAFETY: the child only annotates and exits.
-        if unsafe { libc::fork() } == 0 {
-            scoped_range!("forked", {});
-            // SAFETY: the call has no preconditions.
-            unsafe { libc::_exit(0) };
-        }
-        std::mem::forget(start("late"));
+        let name = "x".repeat(4096).leak();
+        let large = Attributes::new(&*name).domain(&*name).category(&*name).register();
+        (0..90_000).for_each(|_| large.mark());
+    });
+    let stderr = scenario.env("GPU_RANGE_TRACE", "/dev/null").run().stderr;
+    assert_eq!(stderr.matches("has passed 1 GB; GPU_RANGE_WINDOW").count(), 1, "{stderr}");
+}
+
+#[test]
+fn events_carry_their_correlation_id() {
+    let mut scenario = scenario(|| {
+        gpu_range::with_correlation(7, || {
+            scoped_range!("outer {}", 1, fields(size = 2));
+            scoped_range!("own", fields(correlation = "kept"), {});
+            start_range!("started").end();
+            mark!("mark");
+            counter!("counter", 1);
+        });
+        scoped_range!("outside", {});
     });
     traced(&mut scenario).run();
-    let mut traces: Vec<_> = fs::read_dir(scenario.path(""))
-        .unwrap()
-        .map(|file| {
-            names(&(fs::read_to_string(file.unwrap().path()).unwrap().replace("\n]", "") + "]"))
-        })
-        .collect();
-    traces.sort();
-    assert_eq!(traces, ["early", "forked", "late", "parent"]);
-    assert_eq!(names(&scenario.read("trace.json")), "parent");
+    let trace = events(&scenario.read("trace.json"));
+    let args = |name| trace.iter().find(|event| event["name"] == name).unwrap()["args"].clone();
+    assert_eq!(
+        ["outer 1", "own", "started", "mark", "counter", "outside"].map(args),
+        [
+            json!({ "size": 2, "correlation": 7 }),
+            json!({ "correlation": "kept" }),
+            json!({ "correlation": 7 }),
+            json!({ "correlation": 7 }),
+            json!({ "value": 1 }),
+            json!(null)
+        ]
+    );
 }

@@ -1,0 +1,252 @@
+//! The command, on stored traces of each version and on fresh ones.
+//!
+//! The traces in `traces/` come from one program, which makes every kind of event. Each `.txt` is
+//! the table that it printed at exit.
+
+use gpu_range::{Attributes, gpu_range, scoped_range, start_range, with_correlation};
+use gpu_range_conformance::scenario;
+use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::{Value, json};
+use std::{
+    ffi::OsStr,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    thread,
+    time::Duration,
+};
+use tempfile::TempDir;
+
+struct Ran {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+fn command(words: &str, paths: &[&dyn AsRef<OsStr>]) -> Ran {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gpu-range"));
+    let output = command.args(words.split(' ')).args(paths).output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+    Ran { code: output.status.code().unwrap(), stdout, stderr }
+}
+
+fn report(options: &str, path: &Path) -> Value {
+    let ran = command(format!("report --json {options}").trim(), &[&path]);
+    assert_eq!(ran.code, 0, "{}", ran.stderr);
+    serde_json::from_str(&ran.stdout).unwrap()
+}
+
+/// These members of each item, as one line.
+fn listed(items: &Value, members: &[&str]) -> Vec<String> {
+    let line = |item: &Value| {
+        let cells: Vec<_> = members.iter().map(|name| item[name].to_string()).collect();
+        cells.join(" ").replace('"', "")
+    };
+    items.as_array().unwrap().iter().map(line).collect()
+}
+
+fn stored(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces").join(name)
+}
+
+fn written(folder: &TempDir, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+    let path = folder.path().join(name);
+    fs::write(&path, content).unwrap();
+    path
+}
+
+#[test]
+fn each_version_gives_the_table_that_it_printed_at_exit() {
+    let table = |version| command("report", &[&stored(&format!("version-{version}.json"))]).stdout;
+    let printed = |version| fs::read_to_string(stored(&format!("version-{version}.txt"))).unwrap();
+    assert_eq!(table(2), printed(2));
+    // Version 1 holds no templates, and rounded a percentile that is also the maximum.
+    let without_percentiles = |table: String| -> Vec<String> {
+        let line = |line: &str| {
+            let cells: Vec<_> = line.split_whitespace().collect();
+            [&cells[..4], &cells[6..]].concat().join(" ")
+        };
+        table.lines().map(line).collect()
+    };
+    assert_eq!(
+        without_percentiles(table(1)),
+        without_percentiles(printed(1).replace("{:?}", "\"bert\""))
+    );
+}
+
+#[test]
+fn each_version_gives_the_tree_of_a_killed_process() {
+    for version in [1, 2] {
+        let report = report("--tree", &stored(&format!("version-{version}-killed.json")));
+        let mut tree = listed(&report["tree"], &["depth", "label", "domain", "kind", "calls"]);
+        tree.retain(|line| !line.contains("load"));
+        tree.sort();
+        let expected = "0 reply null push_pop 1, 0 request null start_end 1, \
+            0 serve server push_pop 1, 0 unfinished null start_end 1, 1 abs null push_pop 1, \
+            1 handle null push_pop 1, 1 kernel null push_pop 1, 1 named null push_pop 1, \
+            1 step null push_pop 3, 1 stuck null push_pop 1, 1 wait null push_pop 1, \
+            2 gemm model push_pop 3";
+        assert_eq!(tree.join(", "), expected);
+        let branches = report["tree"].as_array().unwrap();
+        let time = |branch: &Value, name| branch[name].as_u64().unwrap();
+        let inside = branches.iter().filter(|b| b["depth"] == 1).map(|b| time(b, "total_ns"));
+        let serve = branches.iter().find(|branch| branch["label"] == "serve").unwrap();
+        assert_eq!(time(serve, "self_ns") + inside.sum::<u64>(), time(serve, "total_ns"));
+    }
+}
+
+#[test]
+fn a_fresh_trace_gives_the_table_at_exit_and_its_slowest_request() {
+    #[gpu_range]
+    fn recurse(depth: u32) {
+        (0..depth).for_each(recurse);
+    }
+    let mut scenario = scenario(|| {
+        let work = |id: u64| {
+            let _request = start_range!("request");
+            scoped_range!("request");
+            (0..2000).for_each(|step| scoped_range!("step {step}", domain = "a,b", { recurse(2) }));
+            drop(Attributes::new(format!("\"name\"\n{}", id % 2)).category("c").scoped());
+            thread::sleep(Duration::from_millis(if id == u64::MAX { 700 } else { 0 }));
+        };
+        thread::scope(|scope| {
+            for id in [1, 2, u64::MAX] {
+                scope.spawn(move || with_correlation(id, || work(id)));
+            }
+        });
+    });
+    let at_exit = scenario.env("GPU_RANGE_TRACE", "trace.json").run().stderr;
+    let path = scenario.path("trace.json");
+    assert_eq!(command("report", &[&path]).stdout, at_exit.split("The trace").next().unwrap());
+
+    let slowest = report("--slowest 2 --label Request", &path);
+    let id = u64::MAX;
+    assert_eq!(
+        listed(&slowest["slowest"], &["kind", "correlation"]),
+        [format!("start_end {id}"), format!("push_pop {id}")]
+    );
+    assert!(command("report --slowest 1", &[&path]).stdout.ends_with(&format!("{id}  request\n")));
+    assert!(command("report --tree", &[&path]).stdout.contains("      recurse\n"));
+    assert_eq!(command("report --slowest 1 --label typo", &[&path]).code, 2);
+}
+
+#[test]
+fn a_file_that_is_no_trace_is_named_with_its_line() {
+    let (folder, event) = (TempDir::new().unwrap(), r#"{"pid":1,"ph":"X","name":"a"}"#);
+    let newer = r#"{"pid":1,"ph":"M","name":"gpu_range","args":{"version":3}}"#;
+    for (content, line, why) in [
+        (String::new(), 1, "it is empty"),
+        ("\n\x1b[2J notes\n".into(), 2, "does not start with `[`"),
+        ("[1, 2]".into(), 1, "not a trace"),
+        (format!("[\n{event},\n{{\"pid\":1,\n{event}\n]"), 3, "not a trace"),
+        (format!("[\n{event},\n{{\"size\":1}}\n]"), 3, "missing field"),
+        (format!("[\n{newer}\n]"), 2, "needs a newer gpu-range"),
+        ("[".repeat(17 << 20), 1, "longer than"),
+    ] {
+        let ran = command("report", &[&written(&folder, "bad.json", content)]);
+        let is_named = ran.stderr.contains(&format!("bad.json:{line}: "));
+        assert!(ran.code == 2 && is_named && ran.stderr.contains(why), "{}", ran.stderr);
+    }
+    assert!(command("report", &[&"missing.json"]).stderr.contains("cannot read missing.json"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(14), cases: 48, failure_persistence: None, ..Default::default()
+    })]
+
+    #[test]
+    fn a_trace_that_is_cut_anywhere_gives_its_table(version in 1..=2, cut in any::<prop::sample::Index>()) {
+        let whole = fs::read_to_string(stored(&format!("version-{version}.json")))?.replace("gemm", "Σé😀");
+        let (folder, kept) = (TempDir::new()?, &whole.as_bytes()[..=cut.index(whole.len())]);
+        let ran = command("report --json", &[&written(&folder, "cut.json", kept)]);
+        let text = String::from_utf8_lossy(kept);
+        let last = text.rsplit('\n').next().unwrap().trim_end_matches(',');
+        let is_cut = last.starts_with('{') && serde_json::from_str::<Value>(last).is_err();
+        let message = format!("cut.json:{}: the trace is cut", text.lines().count());
+        prop_assert_eq!((ran.code, ran.stderr.contains(&message)), (0, is_cut), "{}", ran.stderr);
+        let rows = listed(&serde_json::from_str::<Value>(&ran.stdout)?["rows"], &["label", "calls"]);
+        let ended = text.matches("\"cat\":\"model\"}").count();
+        prop_assert!(ended == 0 || rows.contains(&format!("Σé😀 {ended}")), "{:?}", rows);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_long_read_shows_progress() {
+    let mut shell = Command::new("sh");
+    let script = r#"(echo [; sleep 2; echo ]) | "$0" report /dev/stdin"#;
+    let output =
+        gpu_range_conformance::run(shell.args(["-c", script, env!("CARGO_BIN_EXE_gpu-range")]));
+    assert!(output.stderr.starts_with(b"gpu-range: reading /dev/stdin: 0 MB"));
+}
+
+/// A trace in which each label has this many calls, of about this many microseconds.
+fn made_up(rows: &[(&str, u32, f64)]) -> String {
+    let (mut time, mut lines) = (0.0, Vec::new());
+    for (name, calls, length) in rows {
+        for call in 0..*calls {
+            // One call in fifty is interrupted.
+            let dur =
+                length * if call % 50 == 49 { 30.0 } else { 0.97 + f64::from(call % 7) / 100.0 };
+            lines.push(
+                json!({ "pid": 1, "ph": "X", "ts": time, "dur": dur, "name": name }).to_string(),
+            );
+            time += dur + 1.0;
+        }
+    }
+    format!("[\n{}\n]\n", lines.join(",\n"))
+}
+
+#[test]
+fn diff_fails_on_a_slowdown_and_not_on_noise() {
+    let folder = TempDir::new().unwrap();
+    let old = [("step", 200, 900.0), ("copy", 200, 50.0), ("once", 1, 3.0), ("tiny", 20_000, 0.04)];
+    let old = written(&folder, "old.json", made_up(&old));
+    let diff = |options, copy| {
+        let new =
+            [("step", 300, 920.0), ("copy", 200, copy), ("once", 1, 9.0), ("tiny", 20_000, 0.08)];
+        command(options, &[&old, &written(&folder, "new.json", made_up(&new))])
+    };
+    let slower = diff("diff --fail-above 10%", 60.0);
+    assert!(slower.code == 1 && slower.stdout.contains("\ncopy is "), "{}", slower.stdout);
+    assert_eq!(slower.stdout.matches("slower").count(), 1);
+    assert_eq!(diff("diff --fail-above 10", 51.0).code, 0);
+    assert_eq!(diff("diff --fail-above 10%", 30.0).code, 0);
+    assert_eq!(diff("diff --fail-above 30%", 60.0).code, 0);
+    assert_eq!(diff("diff", 60.0).code, 0);
+    assert!(diff("diff --fail-above lots", 60.0).stderr.contains("such as 10%"));
+    let empty = written(&folder, "empty.json", "[]\n");
+    assert_eq!(command("diff --fail-above 10%", &[&old, &empty]).code, 2);
+    assert!(command("diff", &[&old, &empty]).stdout.contains("gone  step"));
+}
+
+#[test]
+fn merge_puts_traces_on_one_clock_and_keeps_every_row() {
+    let folder = TempDir::new().unwrap();
+    let (first, old) = (stored("version-2.json"), stored("version-1-killed.json"));
+    let text = fs::read_to_string(&first).unwrap();
+    let events = |text: &str| serde_json::from_str::<Vec<Value>>(text).unwrap();
+    let origin: u64 = events(&text)[0]["args"]["origin_ns"].as_str().unwrap().parse().unwrap();
+    // The same process id, a second later on another host.
+    let later = text.replace(&origin.to_string(), &(origin + 1_000_000_007).to_string());
+    let later = written(&folder, "later.json", later.replace("\"host\":\"", "\"host\":\"other-"));
+    let merged = folder.path().join("merged.json");
+    let ran = command("merge", &[&old, &later, &first, &"-o", &merged]);
+    assert!(ran.code == 0 && ran.stderr.contains("holds no clock"), "{}", ran.stderr);
+    assert_eq!(
+        command("report", &[&merged]).stdout,
+        command("report", &[&old, &later, &first]).stdout
+    );
+
+    let text = fs::read_to_string(&merged).unwrap();
+    let all = events(&text);
+    let find = |name: &str| all.iter().filter(|event| event["name"] == name).collect::<Vec<_>>();
+    let (replies, arrows) = (find("reply"), find("flow"));
+    let time = |index: usize| (replies[index]["ts"].as_f64().unwrap() * 1000.0).round();
+    assert_eq!(time(1) - time(0), 1_000_000_007.0);
+    assert!(replies[0]["pid"] != replies[1]["pid"] && arrows[0]["id"] != arrows[2]["id"]);
+    assert!(text.contains("server on other-") && !text.contains("\\u0022"));
+    assert_eq!(command("merge", &[&merged, &first, &"-o", &merged]).code, 2);
+    assert_eq!(fs::read_to_string(&merged).unwrap(), text);
+}
