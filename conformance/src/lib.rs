@@ -4,9 +4,11 @@
 mod command;
 pub mod heap;
 mod scenario;
+mod traces;
 
 pub use command::{cargo, run, stdout};
 pub use scenario::{Ran, Scenario, scenario};
+pub use traces::{gpu_range_command, perfetto, perfetto_rows};
 
 use std::{
     env,

@@ -13,6 +13,8 @@ mod nsys_fork;
 mod nsys_ranges;
 mod nsys_values;
 mod outside;
+mod perfetto;
+mod recorder_in_libraries;
 mod report;
 mod roctx;
 mod stand_in;
