@@ -148,9 +148,11 @@ pub use gpu_range_macros::gpu_range;
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::__statements as statements;
     pub use crate::expansion::{
-        arguments::{field, number, stream},
-        hooked::{Hooked, Output, into_future},
+        arguments::{Unlinted, field, number, stream},
+        async_fn::{AtFirstPoll, Call, ReturnType, call_once, during},
+        hooked::{Hooked, into_future},
         operations::{operation, operations},
         probe::Probe,
     };
@@ -172,8 +174,8 @@ pub mod __private {
     };
     pub use core::{
         any::type_name,
-        convert::identity,
         format_args,
+        future::Future,
         option::Option::{None, Some},
         option_env,
     };

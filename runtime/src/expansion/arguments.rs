@@ -3,6 +3,9 @@
 use gpu_range_core::{Field, Number, Value};
 use gpu_range_device::{AsStream, Stream};
 
+/// A type in a C function's wrapper. The declaration draws its lints, so the wrapper must not.
+pub type Unlinted<T> = T;
+
 /// The value of a payload or a counter.
 #[inline]
 pub fn number<'a>(number: impl Number) -> Option<Value<'a>> {
