@@ -50,7 +50,7 @@ impl<'a> SiteCode<'a> {
             values: vec![],
         };
         if let Some(Label::Formatted(_)) = options.label() {
-            site.add_flag(Flag::Formatted);
+            site.add_spec(quote!(.formatted()));
         }
         for (_, flag) in Flag::OPTIONS.iter().filter(|(name, _)| options.has(name)) {
             site.add_flag(*flag);

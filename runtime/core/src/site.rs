@@ -3,7 +3,7 @@
 use crate::{
     filter::Filter,
     gate::OUTPUT_LIMIT,
-    spec::{Group, Spec},
+    spec::{Group, Name, Spec},
     sys::Holder,
     text::{CText, keep, stable_hash},
 };
@@ -32,15 +32,19 @@ pub struct Site {
     pub(crate) spec: Spec,
 }
 
+#[inline]
+pub(crate) fn admits(spec: &Spec, label: &str) -> bool {
+    let same_letter = spec.same_letter.unwrap_or(|a, b| a.eq_ignore_ascii_case(&b));
+    Filter::get().admits(spec.domain, label, spec.has(Flag::Verbose), same_letter)
+}
+
 impl Site {
     pub(crate) fn new(spec: &Spec) -> Self {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let text = keep(format_args!("{}{}", spec.name, Group(spec.group)));
-        let (label, is_verbose) = (text.as_str(), spec.has(Flag::Verbose));
-        let same_letter = spec.same_letter.unwrap_or(|a, b| a.eq_ignore_ascii_case(&b));
+        let label = text.as_str();
         Self {
-            is_admitted: spec.has(Flag::NamedPerHit)
-                || Filter::get().admits(spec.domain, label, is_verbose, same_letter),
+            is_admitted: spec.has(Flag::NamedPerHit) || admits(spec, label),
             id: NEXT_ID.fetch_add(1, Relaxed),
             color: spec.color.unwrap_or_else(|| Self::color_of(label)),
             bindings: Default::default(),
@@ -71,6 +75,13 @@ impl Site {
     #[inline]
     pub fn c_label(&self) -> CText<'static> {
         self.label
+    }
+
+    /// Where the label is a function's name: the path of a type declared in that function.
+    #[doc(hidden)]
+    #[inline]
+    pub fn function_marker(&self) -> Option<&'static str> {
+        if let Name::Function { path, .. } = self.spec.name { Some(path()) } else { None }
     }
 
     /// The source file.

@@ -5,7 +5,9 @@
 
 use crate::value::Value;
 use core::{fmt, panic::Location};
-use gpu_range_common::{Color, Flag, VALUE_LIMIT, text_problem, write_function_label};
+use gpu_range_common::{
+    Color, Flag, VALUE_LIMIT, is_only_placeholder, text_problem, write_function_label,
+};
 
 type WriteLabel = fn(path: &str, is_method: bool, &mut fmt::Formatter) -> fmt::Result;
 type WriteValues = fn(&[&str], &[Option<Value>], &mut dyn fmt::Write) -> fmt::Result;
@@ -105,6 +107,15 @@ impl Spec {
             *is_method = true;
         }
         self
+    }
+
+    /// Says that the label is a template. One that is only a placeholder names each hit.
+    pub const fn formatted(mut self) -> Self {
+        if matches!(self.name, Name::Text(template) if is_only_placeholder(template)) {
+            self.same_letter = Some(same_letter);
+            self = self.with(Flag::NamedPerHit);
+        }
+        self.with(Flag::Formatted)
     }
 
     /// Notes text that the filter may be matched against.
