@@ -8,6 +8,7 @@ pub mod library;
 pub mod os_thread;
 pub mod process;
 mod table;
+pub mod tool;
 
 pub use lasting::Lasting;
 pub use table::Table;
