@@ -8,14 +8,9 @@ mod library;
 use gpu_range_core::{
     Api, Attachment, Hit, Named, Output, Plug, Site, Value, sys::env, text::Text,
 };
+use gpu_range_support::tool::{AMD, Call, Phase};
 use library::{CALLS, Calls};
-use std::{
-    ffi::c_char,
-    sync::{
-        PoisonError, RwLock,
-        atomic::{AtomicBool, Ordering::SeqCst},
-    },
-};
+use std::ffi::c_char;
 
 /// Ranges and marks for rocprofv3, rocprof-sys and roctracer.
 pub static PLUG: Plug = Plug::lean::<Roctx>();
@@ -27,30 +22,62 @@ pub fn link(usage: gpu_range_core::Usage) {
     unsafe { PLUG.link::<Roctx>(usage) };
 }
 
-/// A push made while the tool is paused is not stacked, so its pop would close an outer range.
-/// Holding this lock keeps a pause from falling between the check and the push.
-static IS_PAUSED: RwLock<bool> = RwLock::new(false);
-/// Spares the lock in programs that never open a capture window.
-static MAY_PAUSE: AtomicBool = AtomicBool::new(false);
+/// Tells the note of a pushed range from the id of a started one.
+const PUSHED: u64 = 1 << 63;
 
-/// Calls `send` with the hit's name, unless the tool is paused.
+/// Calls `send` with the hit's name.
 #[inline]
-fn send<R>(hit: &Hit, send: impl FnOnce(&Calls, *const c_char) -> R) -> Option<R> {
-    let calls = CALLS.get()?;
-    let is_paused =
-        MAY_PAUSE.load(SeqCst).then(|| IS_PAUSED.read().unwrap_or_else(PoisonError::into_inner));
-    if is_paused.as_deref() == Some(&true) {
-        None
-    } else if hit.values().is_empty() {
-        Some(send(calls, hit.label().as_ptr()))
+fn named<R>(hit: &Hit, send: impl FnOnce(*const c_char) -> R) -> R {
+    let described;
+    send(if hit.values().is_empty() {
+        hit.label().as_ptr()
     } else {
-        Some(send(calls, hit.describe().as_ptr()))
-    }
+        described = hit.describe();
+        described.as_ptr()
+    })
+}
+
+/// The kind of a call that is made whatever the phase.
+#[inline]
+fn kind(kind: Call, phase: Phase) -> Call {
+    if phase == Phase::Collecting { kind } else { Call::WhilePaused }
+}
+
+/// Opens a range and gives its note.
+///
+/// A push made while the tool is paused is not stacked, so its pop would close an outer range. Yet
+/// other code may have resumed the tool unseen. A range with an id is right in both cases.
+#[inline]
+fn open(hit: &Hit, may_push: bool) -> Option<u64> {
+    let calls = CALLS.get()?;
+    AMD.steady(|phase| {
+        let pushes = may_push && phase == Phase::Collecting && !calls.pauses_itself;
+        if phase != Phase::Collecting && (calls.is_deaf_while_paused || calls.ignores_range_ids) {
+            return None;
+        }
+        let kind = if pushes { Call::Push } else { kind(Call::Start, phase) };
+        // SAFETY: the name is a C string, which the tool copies.
+        let open = |name| unsafe {
+            if pushes {
+                (calls.push)(name);
+                PUSHED | u64::from(AMD.stranded())
+            } else {
+                (calls.start)(name)
+            }
+        };
+        AMD.call(kind, || named(hit, open))
+    })
+}
+
+fn stop(calls: &Calls, id: u64) {
+    AMD.call(Call::End, || (calls.stop)(id));
 }
 
 fn mark(hit: &Hit) {
+    let Some(calls) = CALLS.get() else { return };
     // SAFETY: the name is a C string, which the tool copies.
-    send(hit, |calls, name| unsafe { (calls.mark)(name) });
+    let mark = || named(hit, |name| unsafe { (calls.mark)(name) });
+    AMD.call(kind(Call::Mark, AMD.steady(|phase| phase)), mark);
 }
 
 /// One end of a start/end range, for a tool that would take it for a push/pop one.
@@ -70,11 +97,8 @@ impl Output for Roctx {
 
     fn attach() -> Option<Attachment> {
         let attachment = library::attach();
-        if CALLS.get().is_some_and(|calls| calls.resume.is_some())
-            && env::switch(c"ROCPROF_SELECTED_REGIONS") == Some(true)
-            && !MAY_PAUSE.swap(true, SeqCst)
-        {
-            *IS_PAUSED.write().unwrap_or_else(PoisonError::into_inner) = true;
+        if CALLS.get().is_some_and(|calls| calls.resume.is_some()) {
+            AMD.follow_pauses(env::switch(c"ROCPROF_SELECTED_REGIONS") == Some(true));
         }
         Some(attachment)
     }
@@ -84,12 +108,19 @@ impl Output for Roctx {
     }
 
     fn push(_: &Self::Site, hit: &Hit) -> Option<u64> {
-        // SAFETY: the name is a C string, which the tool copies.
-        send(hit, |calls, name| unsafe { (calls.push)(name) }).map(|_| 0)
+        open(hit, true)
     }
 
-    fn pop(_: &Self::Site, _: u64, _: Option<&Value>) {
-        CALLS.get().map(|calls| (calls.pop)());
+    fn pop(_: &Self::Site, note: u64, _: Option<&Value>) {
+        let Some(calls) = CALLS.get() else { return };
+        let pop = || _ = AMD.call(Call::Pop, || (calls.pop)());
+        if note & PUSHED == 0 {
+            stop(calls, note);
+        } else if !calls.is_deaf_while_paused {
+            pop();
+        } else if note as u32 == AMD.stranded() {
+            AMD.steady(|phase| if phase == Phase::Collecting { pop() } else { AMD.strand() });
+        }
     }
 
     fn start(_: &Self::Site, hit: &Hit) -> Option<u64> {
@@ -97,13 +128,12 @@ impl Output for Roctx {
             mark_edge(hit, "start");
             return Some(0);
         }
-        // SAFETY: the name is a C string, which the tool copies.
-        send(hit, |calls, name| unsafe { (calls.start)(name) })
+        open(hit, false)
     }
 
     fn end(site: &Self::Site, id: u64) {
         match CALLS.get() {
-            Some(calls) if !calls.ignores_range_ids => (calls.stop)(id),
+            Some(calls) if !calls.ignores_range_ids => stop(calls, id),
             _ => mark_edge(&Hit::new(site, &[]), "end"),
         }
     }
@@ -115,28 +145,35 @@ impl Output for Roctx {
     fn name(named: Named, name: &Text) {
         let (Some(calls), name) = (CALLS.get(), name.as_ptr()) else { return };
         // SAFETY: the name is a C string, and the tool only compares ids and handles.
-        unsafe {
+        let give = || unsafe {
             match named {
                 Named::Thread => calls.name_thread.map(|set| set(name)),
                 Named::Device(ordinal) => calls.name_device.map(|set| set(name, ordinal as i32)),
                 Named::Stream(Api::Hip, handle) => calls.name_stream.map(|set| set(name, handle)),
                 Named::Stream(Api::Cuda, _) => None,
-            };
-        }
+            }
+        };
+        AMD.call(kind(Call::Name, AMD.steady(|phase| phase)), give);
     }
 
-    /// An opening comes first, so no pause finds the tool paused already, which would abort it.
     fn window(is_open: bool) {
         let Some(Calls { pause: Some(pause), resume: Some(resume), .. }) = CALLS.get() else {
             return;
         };
-        MAY_PAUSE.store(true, SeqCst);
-        let mut is_paused = IS_PAUSED.write().unwrap_or_else(PoisonError::into_inner);
-        if is_open {
-            resume(0)
-        } else {
-            pause(0)
-        };
-        *is_paused = !is_open;
+        AMD.window(is_open, &|is_open| {
+            // Others may have paused it, and a second pause aborts it. A second resume does
+            // nothing, unless the tool was asked to count them.
+            if is_open || env::switch(c"ROCPROF_SELECTED_REGIONS_REF_COUNT") != Some(true) {
+                resume(0);
+            }
+            if !is_open {
+                pause(0);
+            }
+        });
+    }
+
+    fn forked() -> bool {
+        AMD.forked();
+        false
     }
 }

@@ -45,6 +45,10 @@ pub(crate) struct Calls {
     pub(crate) name_stream: Option<unsafe extern "C" fn(Text, usize) -> c_int>,
     /// rocprof-sys answers a stop by closing the calling thread's last range, whatever the id.
     pub(crate) ignores_range_ids: bool,
+    /// ROCm 6 misses a pop while it is paused, and aborts on a stop whose start it missed.
+    pub(crate) is_deaf_while_paused: bool,
+    /// Under `--collection-period`, it may be paused at any time.
+    pub(crate) pauses_itself: bool,
 }
 
 pub(crate) static CALLS: Once<Calls> = Once::new();
@@ -54,14 +58,22 @@ pub(crate) fn detect() -> Result<(), &'static str> {
         _ if !cfg!(target_os = "linux") => Err("it needs Linux"),
         Some(true) => Ok(()),
         Some(false) => Err("GPU_RANGE_ROCTX turns it off"),
-        None => heard_by_tool().map(drop).ok_or("no AMD profiler started this program"),
+        None if has_new_tool() || has_old_tool() => Ok(()),
+        None => Err("no AMD profiler started this program"),
     }
 }
 
 pub(crate) fn attach() -> Attachment {
-    let forced = env::text(c"GPU_RANGE_ROCTX");
-    let names = match forced {
-        None => heard_by_tool().unwrap_or(SDK),
+    // Old tools hear only the old library, and new tools only the new.
+    let is_old = has_old_tool() && !has_new_tool();
+    if is_old && loaded_path("libroctx64.so").is_none() {
+        return Err(
+            "roctracer hears only a library that was there first: set LD_PRELOAD=libroctx64.so.4",
+        );
+    }
+    let names = match env::text(c"GPU_RANGE_ROCTX") {
+        None if is_old => LEGACY,
+        None => SDK,
         Some(word) if env::is_word(word.as_bytes(), "sdk") => SDK,
         Some(word) if env::is_word(word.as_bytes(), "legacy") => LEGACY,
         Some(path) if path.bytes().any(|byte| matches!(byte, b'/' | b'.')) => &[path],
@@ -72,33 +84,41 @@ pub(crate) fn attach() -> Attachment {
             .as_str());
         }
     };
-    // A library that the tool has preloaded may lie outside the loader's search path.
+    // ROCm's folder may lie outside the loader's search path.
+    let sdk = loaded_path("/librocprofiler-").unwrap_or_default();
+    let folder = text::find(sdk.as_bytes(), "/librocprofiler-").and_then(|end| sdk.get(..end));
     let loaded = names.iter().find_map(|name| loaded_path(name));
     let mut first_error = None;
-    for name in loaded.into_iter().chain(names.iter().copied()) {
-        match Library::open(name) {
-            Ok(library) => {
-                let calls = calls(library)
-                    .map_err(|symbol| keep(format_args!("{name} has no {symbol}")).as_str())?;
-                CALLS.try_set(Box::new(calls));
-                return Ok(name);
+    for name in names {
+        let beside = folder.map(|folder| keep(format_args!("{folder}/{name}")).as_str());
+        for path in [loaded, Some(name), beside].iter().flatten() {
+            match Library::open(path) {
+                Ok(library) => {
+                    let calls = calls(library, path)
+                        .map_err(|symbol| keep(format_args!("{path} has no {symbol}")).as_str())?;
+                    CALLS.try_set(Box::new(calls));
+                    return Ok(path);
+                }
+                Err(error) => _ = first_error.get_or_insert(error),
             }
-            Err(error) => _ = first_error.get_or_insert(error),
         }
     }
     Err(first_error.unwrap_or_default())
 }
 
-/// Old tools hear only the old library, and new tools only the new.
-fn heard_by_tool() -> Option<&'static [&'static str]> {
-    if env::is_set(c"ROCP_TOOL_LIBRARIES")
+#[inline(never)]
+fn has_new_tool() -> bool {
+    env::is_set(c"ROCP_TOOL_LIBRARIES")
         || env::is_set(c"ROCP_TOOL_ATTACH")
+        // A tool inside the process shows itself only here.
+        || env::switch(c"ROCPROFILER_REGISTER_FORCE_LOAD")
+            .unwrap_or_else(|| env::is_set(c"ROCPROFILER_REGISTER_LIBRARY"))
         || is_defined!("rocprofiler_configure")
-    {
-        return Some(SDK);
-    }
-    (mentions(c"ROCTRACER_DOMAIN", "roctx") || env::is_set(c"ROCPROFILER_ROCTX_TRACE"))
-        .then_some(LEGACY)
+}
+
+#[inline(never)]
+fn has_old_tool() -> bool {
+    mentions(c"ROCTRACER_DOMAIN", "roctx") || env::is_set(c"ROCPROFILER_ROCTX_TRACE")
 }
 
 fn mentions(variable: &std::ffi::CStr, part: &str) -> bool {
@@ -106,7 +126,7 @@ fn mentions(variable: &std::ffi::CStr, part: &str) -> bool {
 }
 
 /// Every call comes from the one library. The error is a symbol that it lacks.
-fn calls(library: Library) -> Result<Calls, &'static str> {
+fn calls(library: Library, path: &str) -> Result<Calls, &'static str> {
     macro_rules! optional {
         ($name:literal) => {
             // SAFETY: the field's type is the documented signature of this symbol.
@@ -118,6 +138,9 @@ fn calls(library: Library) -> Result<Calls, &'static str> {
             optional!($name).ok_or_else(|| $name.to_str().unwrap_or_default())?
         };
     }
+    let ignores_range_ids =
+        is_defined!("rocprofsys_push_region") || mentions(c"ROCP_TOOL_LIBRARIES", "rocprof-sys");
+    let is_deaf_while_paused = text::find(path.as_bytes(), "roctx.so.0").is_some();
     Ok(Calls {
         mark: required!(c"roctxMarkA"),
         push: required!(c"roctxRangePushA"),
@@ -129,7 +152,10 @@ fn calls(library: Library) -> Result<Calls, &'static str> {
         name_thread: optional!(c"roctxNameOsThread"),
         name_device: optional!(c"roctxNameHipDevice"),
         name_stream: optional!(c"roctxNameHipStream"),
-        ignores_range_ids: is_defined!("rocprofsys_push_region")
-            || mentions(c"ROCP_TOOL_LIBRARIES", "rocprof-sys"),
+        ignores_range_ids,
+        is_deaf_while_paused,
+        pauses_itself: env::is_set(c"ROCPROF_COLLECTION_PERIOD")
+            && !ignores_range_ids
+            && !is_deaf_while_paused,
     })
 }
