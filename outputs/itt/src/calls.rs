@@ -1,7 +1,8 @@
 //! Safe wrappers round `ittapi-sys`. A collector may leave any function out.
 
+use crate::unitrace::{NAME_LIMIT, UNITRACE, Unitrace, prepare};
 use gpu_range_core::{
-    Attachment, Value, ValueType,
+    Attachment, TEXT_LIMIT, Value, ValueType,
     sys::{Once, env},
     text::{CText, Text, keep},
 };
@@ -41,8 +42,11 @@ pub(crate) fn attach() -> Option<Attachment> {
         safe fn __itt_get_collection_state() -> c_int;
     }
     let path = env::text(VARIABLE).unwrap_or_default();
-    if let Err(why) = Library::open(path) {
-        return Some(Err(keep(format_args!("the collector does not load: {why}")).as_str()));
+    match Library::open(path) {
+        Ok(library) => Unitrace::recognize(path, &library),
+        Err(why) => {
+            return Some(Err(keep(format_args!("the collector does not load: {why}")).as_str()));
+        }
     }
     // Until this has run, every pointer is a stub that would load the collector.
     let is_loaded =
@@ -81,7 +85,7 @@ handles! {
     Counter(___itt_counter);
 }
 
-/// Zero means the current task.
+/// Zero is no id, or the current task.
 #[inline]
 fn id(number: u64) -> __itt_id {
     __itt_id { d1: number, d2: 0, d3: 0 }
@@ -100,12 +104,14 @@ fn metadata_type(kind: ValueType) -> __itt_metadata_type {
     }
 }
 
-pub(crate) fn domain(name: &Text) -> Domain {
+pub(crate) fn domain(name: &str) -> Domain {
+    let name = Text::new(&prepare(name, NAME_LIMIT));
     Domain::new(call!(__itt_domain_create_ptr__3_0(name.as_ptr())))
 }
 
 pub(crate) fn name(text: &str) -> Name {
-    Name::new(call!(__itt_string_handle_create_ptr__3_0(Text::new(text).as_ptr())))
+    let text = Text::new(&prepare(text, NAME_LIMIT));
+    Name::new(call!(__itt_string_handle_create_ptr__3_0(text.as_ptr())))
 }
 
 pub(crate) fn counter(domain: Domain, name: CText, kind: ValueType) -> Counter {
@@ -139,9 +145,10 @@ impl Counter {
 impl Domain {
     /// The collector may switch a domain on and off at any time.
     #[inline]
-    pub(crate) fn is_enabled(self) -> bool {
+    pub(crate) fn if_enabled(self) -> Option<Self> {
         // SAFETY: a domain is never freed.
-        self.0 != 0 && unsafe { (&raw const (*self.raw()).flags).read_volatile() } != 0
+        (self.0 != 0 && unsafe { (&raw const (*self.raw()).flags).read_volatile() } != 0)
+            .then_some(self)
     }
 
     #[inline]
@@ -154,41 +161,45 @@ impl Domain {
         call!(__itt_task_end_ptr__3_0(self.raw()));
     }
 
-    /// Says whether the collector knows overlapped tasks.
-    pub(crate) fn begin_overlapped(self, task: u64, name: Name) -> bool {
+    /// `None` if the collector knows no overlapped tasks.
+    pub(crate) fn begin_overlapped(self, task: u64, name: Name) -> Option<()> {
         call!(__itt_task_begin_overlapped_ptr__3_0(self.raw(), id(task), id(0), name.raw()))
-            .is_some()
     }
 
-    pub(crate) fn end_overlapped(self, task: u64) {
-        call!(__itt_task_end_overlapped_ptr__3_0(self.raw(), id(task)));
+    pub(crate) fn end_overlapped(self, task: u64) -> Option<()> {
+        call!(__itt_task_end_overlapped_ptr__3_0(self.raw(), id(task)))
     }
 
-    /// Says whether the collector knows markers.
-    pub(crate) fn marker(self, marker: u64, name: Name) -> bool {
-        call!(__itt_marker_ptr__3_0(
-            self.raw(),
-            id(marker),
-            name.raw(),
-            __itt_scope___itt_scope_track
-        ))
-        .is_some()
+    /// unitrace would print an id in the name.
+    pub(crate) fn marker(self, name: Name) -> Option<()> {
+        call!(__itt_marker_ptr__3_0(self.raw(), id(0), name.raw(), __itt_scope___itt_scope_track))
     }
 
+    /// Gives the current task a value.
     #[inline]
-    pub(crate) fn add_metadata(self, owner: u64, key: Name, value: &Value) {
+    pub(crate) fn add_metadata(self, key: Name, value: &Value) {
         let (kind, mut bits) = value.word();
-        if kind == ValueType::Text {
-            return self.add_text(owner, key, value);
+        let is_text = match value {
+            // unitrace drops the one, and prints the other as no JSON.
+            Value::F64(_) => UNITRACE.get().is_some(),
+            Value::F32(number) => !number.is_finite() && UNITRACE.get().is_some(),
+            _ => kind == ValueType::Text,
+        };
+        if is_text {
+            return self.add_text(key, value);
         }
         let (kind, number) = (metadata_type(kind), (&raw mut bits).cast());
-        call!(__itt_metadata_add_ptr__3_0(self.raw(), id(owner), key.raw(), kind, 1, number));
+        call!(__itt_metadata_add_ptr__3_0(self.raw(), id(0), key.raw(), kind, 1, number));
     }
 
     #[inline(never)]
-    fn add_text(self, owner: u64, key: Name, value: &Value) {
-        let owned = Text::of_value(value);
+    fn add_text(self, key: Name, value: &Value) {
+        let mut owned = Text::of_value(value);
+        if UNITRACE.get().is_some() {
+            // With the mark of a cut, it must fit a `Text`, which could cut inside an escape.
+            owned = Text::new(&prepare(owned.as_str(), TEXT_LIMIT - '…'.len_utf8()));
+        }
         let (text, length) = (owned.as_ptr(), owned.as_str().len());
-        call!(__itt_metadata_str_add_ptr__3_0(self.raw(), id(owner), key.raw(), text, length));
+        call!(__itt_metadata_str_add_ptr__3_0(self.raw(), id(0), key.raw(), text, length));
     }
 }

@@ -4,6 +4,7 @@
 mod calls;
 mod names;
 mod output;
+mod unitrace;
 
 use gpu_range_core::Plug;
 

@@ -23,7 +23,7 @@ pub(crate) struct Handles {
 impl Handles {
     pub(crate) fn register(site: &Site) -> Self {
         Self {
-            domain: calls::domain(&Text::new(site.domain().unwrap_or("gpu-range"))),
+            domain: calls::domain(site.domain().unwrap_or("gpu-range")),
             name: calls::name(site.label()),
             label_key: calls::name("label"),
             keys: site.value_names().iter().map(|key| calls::name(key)).collect(),

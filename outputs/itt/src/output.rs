@@ -1,37 +1,44 @@
 //! ITT as an output.
 
-use crate::{
-    calls::{self, Domain, Name},
-    names::Handles,
+use crate::{calls, names::Handles, unitrace::UNITRACE};
+use gpu_range_core::{
+    Attachment, Hit, Named, Output, Site, Value,
+    sys::{Once, env},
+    text::Text,
 };
-use gpu_range_core::{Attachment, Hit, Named, Output, Site, Value, sys::env, text::Text};
+use gpu_range_support::tool::{Call, INTEL};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// Calls `begin` with the hit's name, then gives the values to `owner` if `begin` says it exists.
-#[inline]
-fn send(
-    site: &Handles,
-    hit: &Hit,
-    owner: u64,
-    begin: impl FnOnce(Domain, Name) -> bool,
-) -> Option<u64> {
-    let (name, label) = site.name(hit);
-    if !site.domain.is_enabled() || !begin(site.domain, name) {
-        return None;
+/// A site, and its handles from the first call that may reach the collector.
+pub(crate) struct Registered {
+    site: &'static Site,
+    handles: Once<Handles>,
+}
+
+impl Registered {
+    /// Calls `send`, unless the collector would ignore it or must not be called.
+    #[inline(always)]
+    fn send<R>(&self, kind: Call, send: impl FnOnce(&Handles) -> Option<R>) -> Option<R> {
+        let call =
+            || INTEL.call(kind, || send(self.handles.get().unwrap_or_else(|| self.register())))?;
+        match UNITRACE.get() {
+            Some(unitrace) => INTEL.steady(|phase| unitrace.hears(phase).then(call))?,
+            None => call(),
+        }
     }
-    if let Some(label) = label {
-        site.domain.add_metadata(owner, site.label_key, &Value::Str(label.as_str()));
+
+    #[cold]
+    fn register(&self) -> &'static Handles {
+        self.handles.try_set(Box::new(Handles::register(self.site))).0
     }
-    for (key, value) in site.keys.iter().zip(hit.values()) {
-        value.iter().for_each(|value| site.domain.add_metadata(owner, *key, value));
-    }
-    Some(owner)
 }
 
 pub(crate) struct Itt;
 
+/// Only a task gets values. unitrace gives all metadata to the current task, whatever its id, and
+/// VTune shows neither markers nor overlapped tasks.
 impl Output for Itt {
-    type Site = Handles;
+    type Site = Registered;
 
     fn detect() -> Result<(), &'static str> {
         if env::is_set(calls::VARIABLE) {
@@ -42,57 +49,79 @@ impl Output for Itt {
     }
 
     fn attach() -> Option<Attachment> {
-        calls::attach()
+        let attachment = calls::attach()?;
+        if attachment.is_ok() {
+            INTEL.follow_pauses(UNITRACE.get().is_some_and(|unitrace| unitrace.starts_paused));
+        }
+        Some(attachment)
     }
 
-    fn register(site: &'static Site) -> Handles {
-        Handles::register(site)
+    fn register(site: &'static Site) -> Registered {
+        Registered { site, handles: Once::new() }
     }
 
-    fn push(site: &Handles, hit: &Hit) -> Option<u64> {
-        send(site, hit, 0, |domain, name| {
+    fn push(site: &Registered, hit: &Hit) -> Option<u64> {
+        site.send(Call::Push, |site| {
+            let (domain, (name, label)) = (site.domain.if_enabled()?, site.name(hit));
             domain.begin(name);
-            true
+            if let Some(label) = label {
+                domain.add_metadata(site.label_key, &Value::Str(label.as_str()));
+            }
+            for (key, value) in site.keys.iter().zip(hit.values()) {
+                value.iter().for_each(|value| domain.add_metadata(*key, value));
+            }
+            Some(INTEL.stranded().into())
         })
     }
 
-    fn pop(site: &Handles, _: u64, returned: Option<&Value>) {
-        if let Some((value, key)) = returned.zip(site.keys.last()) {
-            site.domain.add_metadata(0, *key, value);
+    fn pop(site: &Registered, stranded: u64, returned: Option<&Value>) {
+        let end = |site: &Handles| {
+            if let Some((value, key)) = returned.zip(site.keys.last()) {
+                site.domain.add_metadata(*key, value);
+            }
+            site.domain.end();
+            Some(())
+        };
+        if stranded == INTEL.stranded().into() && site.send(Call::Pop, end).is_none() {
+            INTEL.strand();
         }
-        site.domain.end();
     }
 
-    fn start(site: &Handles, hit: &Hit) -> Option<u64> {
+    fn start(site: &Registered, hit: &Hit) -> Option<u64> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let id = NEXT_ID.fetch_add(1, Relaxed);
-        send(site, hit, id, |domain, name| domain.begin_overlapped(id, name))
+        site.send(Call::Start, |site| {
+            let id = NEXT_ID.fetch_add(1, Relaxed);
+            site.domain.if_enabled()?.begin_overlapped(id, site.name(hit).0).map(|()| id)
+        })
     }
 
-    fn end(site: &Handles, id: u64) {
-        site.domain.end_overlapped(id);
+    fn end(site: &Registered, id: u64) {
+        site.send(Call::End, |site| site.domain.end_overlapped(id));
     }
 
-    fn mark(site: &Handles, hit: &Hit) {
-        // Without an id of the marker's own, its values would land on the current task.
-        let id = std::ptr::from_ref(hit).addr() as u64;
-        send(site, hit, id, |domain, name| domain.marker(id, name));
+    fn mark(site: &Registered, hit: &Hit) {
+        site.send(Call::Mark, |site| site.domain.if_enabled()?.marker(site.name(hit).0));
     }
 
-    fn counter(site: &Handles, hit: &Hit, sample: &Value) {
+    fn counter(site: &Registered, hit: &Hit, sample: &Value) {
         let (r#type, bits) = sample.sample();
-        if site.domain.is_enabled() {
-            site.counter(hit.site(), r#type).set(bits);
-        }
+        site.send(Call::Counter, |site| {
+            site.domain.if_enabled().map(|_| site.counter(hit.site(), r#type).set(bits))
+        });
     }
 
     fn name(named: Named, name: &Text) {
         if let Named::Thread = named {
-            calls::name_thread(name);
+            INTEL.call(Call::Name, || calls::name_thread(name));
         }
     }
 
     fn window(is_open: bool) {
-        calls::set_collecting(is_open);
+        INTEL.window(is_open, &calls::set_collecting);
+    }
+
+    fn forked() -> bool {
+        INTEL.forked();
+        false
     }
 }

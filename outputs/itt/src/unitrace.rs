@@ -1,0 +1,86 @@
+//! What unitrace needs that other collectors do not.
+
+use gpu_range_core::{
+    sys::{Once, env},
+    text,
+};
+use gpu_range_support::{library::Library, tool::Phase};
+use std::borrow::Cow;
+
+/// It cuts a name at 510 bytes, even inside a character or an escape.
+pub(crate) const NAME_LIMIT: usize = 500;
+/// Its pause and resume set this, and programs may too.
+const COLLECTION: &std::ffi::CStr = c"PTI_ENABLE_COLLECTION";
+
+pub(crate) struct Unitrace {
+    pub(crate) starts_paused: bool,
+}
+
+/// Set if it is the collector.
+pub(crate) static UNITRACE: Once<Unitrace> = Once::new();
+
+impl Unitrace {
+    pub(crate) fn recognize(path: &str, library: &Library) {
+        // SAFETY: the function, which only unitrace has, is never called.
+        let own_call = unsafe { library.function::<fn()>(c"__itt_task_end_internal_ex_info") };
+        if own_call.is_some() || text::find(path.as_bytes(), "libunitrace").is_some() {
+            let starts_paused = env::is(c"UNITRACE_StartPaused", "1")
+                || env::is(c"UNITRACE_ConditionalCollection", "1");
+            UNITRACE.try_set(Box::new(Self { starts_paused }));
+        }
+    }
+
+    /// Whether it would take the begin or the end of a task now.
+    pub(crate) fn hears(&self, phase: Phase) -> bool {
+        if !self.starts_paused {
+            // In such a run a pause does nothing but set the variable.
+            return phase != Phase::Paused || env::is_set(COLLECTION);
+        }
+        let mut is_on = phase == Phase::Collecting;
+        env::test(COLLECTION, |value| {
+            is_on = phase != Phase::Closing && !value.starts_with(b"0");
+            true
+        });
+        is_on
+    }
+}
+
+/// The text as the collector must get it. unitrace copies it into JSON as it is.
+pub(crate) fn prepare(text: &str, limit: usize) -> Cow<'_, str> {
+    if UNITRACE.get().is_some() { escape(text, limit).into() } else { text.into() }
+}
+
+/// The inside of a JSON string, cut visibly once it passes `limit` bytes.
+fn escape(text: &str, limit: usize) -> String {
+    let mut escaped = String::with_capacity(text.len().min(limit));
+    for character in text.chars() {
+        let before = escaped.len();
+        match character {
+            '"' | '\\' => escaped.extend(['\\', character]),
+            ..' ' => escaped += &format!("\\u{:04x}", character as u32),
+            _ => escaped.push(character),
+        }
+        if escaped.len() > limit {
+            escaped.replace_range(before.., "…");
+            break;
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..Default::default() })]
+
+        #[test]
+        fn json_gives_the_text_back(text in "[a\"\\\\\\x00\\n\\x1fé😀]{0,30}", limit in 0..80usize) {
+            let escaped = super::escape(&text, limit);
+            let read: String = serde_json::from_str(&format!("\"{escaped}\""))?;
+            prop_assert!(escaped.len() <= limit + '…'.len_utf8());
+            prop_assert!(read.strip_suffix('…').map_or(read == text, |kept| text.starts_with(kept)));
+        }
+    }
+}
