@@ -19,8 +19,14 @@ pub(crate) fn list(class: &Path) -> Vec<Gpu> {
     // A server's management display has a card node only.
     let can_render =
         |id: &GpuId| matches!(id, GpuId::Drm { minor, .. } if *minor >= FIRST_RENDER_MINOR);
-    devices.retain(|_, ids| ids.iter().any(can_render));
+    devices.retain(|device, ids| ids.iter().any(can_render) && !is_virtual(device));
     devices.into_iter().map(|(device, ids)| describe(&device, ids)).collect()
+}
+
+/// amdgpu makes seven spare devices for each card that can be partitioned, and vgem has no hardware.
+fn is_virtual(device: &Path) -> bool {
+    let name = device.file_name().unwrap_or_default().as_encoded_bytes();
+    name.starts_with(b"amdgpu_xcp") || name == b"vgem"
 }
 
 fn read(folder: &Path, file: &str) -> Option<String> {
@@ -84,5 +90,21 @@ mod tests {
                 "Intel GPU 56A0 (i915) drm:226:129 0000:03:00.0"
             ]
         );
+    }
+
+    #[test]
+    fn eight_mi300_cards_are_eight_gpus() {
+        let root = tempfile::tempdir().unwrap();
+        let cards = (0..8).map(|card| format!("pci0000:00/0000:{card}5:00.0"));
+        let partitions = (0..56).map(|number| format!("platform/amdgpu_xcp_{number}"));
+        let others = ["platform/amdgpu_xcp.56", "platform/vgem"].map(String::from);
+        for (minor, device) in (128..).zip(cards.chain(partitions).chain(others)) {
+            let (device, node) =
+                (root.path().join(device), root.path().join(format!("drm/renderD{minor}")));
+            [&device, &node].into_iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
+            fs::write(node.join("dev"), format!("226:{minor}")).unwrap();
+            std::os::unix::fs::symlink(device, node.join("device")).unwrap();
+        }
+        assert_eq!(list(&root.path().join("drm")).len(), 8);
     }
 }
