@@ -2,11 +2,11 @@
 #![cfg_attr(not(feature = "timing"), allow(dead_code, reason = "only `timing` uses events"))]
 
 use crate::error::Error;
+use gpu_range_core::sys::Once;
 use gpu_range_support::library::Library;
 use std::{
     ffi::{CStr, c_char, c_int, c_uint},
     ptr,
-    sync::OnceLock,
 };
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -88,8 +88,13 @@ driver! {
 }
 
 pub(crate) fn driver() -> Result<&'static Driver> {
-    static DRIVER: OnceLock<Result<Driver>> = OnceLock::new();
-    DRIVER.get_or_init(Driver::load).as_ref().map_err(Clone::clone)
+    static DRIVER: Once<Result<Driver>> = Once::new();
+    // Threads that race each load it, so none waits for a thread that a fork has left behind.
+    DRIVER
+        .get()
+        .unwrap_or_else(|| DRIVER.try_set(Box::new(Driver::load())).0)
+        .as_ref()
+        .map_err(Clone::clone)
 }
 
 /// The driver, initialised. That creates no context.

@@ -15,6 +15,8 @@ mod error;
 #[cfg(feature = "std")]
 mod gpu;
 #[cfg(feature = "std")]
+mod hip;
+#[cfg(feature = "std")]
 mod id;
 #[cfg(feature = "std")]
 mod inventory;

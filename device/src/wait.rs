@@ -3,23 +3,23 @@
 use crate::{
     cuda::{self, Driver, Result},
     error::Error,
+    hip::{self, Hip},
     stream::Stream,
 };
-use gpu_range_core::{Api, notice_once};
-use gpu_range_support::library::{Library, loaded_path};
-use std::{
-    ffi::{CStr, c_char, c_int},
-    sync::OnceLock,
-    time::{Duration, Instant},
-};
+use gpu_range_core::{Api, notice_once, thread::unrecorded};
+use std::time::{Duration, Instant};
+
+/// The code of both runtimes for a call that graph capture forbids.
+const CAPTURING: i32 = 900;
 
 /// Waits for the GPU, runs `work`, waits again, and returns its value and the time between.
 ///
-/// It waits through HIP if the program has loaded that. Otherwise it waits for the current CUDA
-/// context or, with none current, for every device in use. It needs no profiler.
+/// It waits through HIP if the program has loaded that, and it has a GPU. Otherwise it waits for
+/// the current CUDA context or, with none current, for every device in use. It needs no profiler.
 ///
 /// # Errors
-/// With no driver or no GPU, in which case `work` does not run; or if a kernel has failed.
+/// With no driver or no GPU, or during graph capture, in which cases `work` does not run; or if a
+/// kernel has failed.
 ///
 /// ```
 /// # fn launch() {}
@@ -29,88 +29,54 @@ use std::{
 /// }
 /// ```
 pub fn timed<R>(work: impl FnOnce() -> R) -> std::result::Result<(R, Duration), Error> {
-    let runtime = Runtime::find(cuda::initialized)?;
-    runtime.wait()?;
+    wait(None, cuda::initialized)?;
     let start = Instant::now();
     let value = work();
-    runtime.wait()?;
+    wait(None, cuda::initialized)?;
     Ok((value, start.elapsed()))
 }
 
 /// The wait of the `sync` option. With no GPU there is nothing to wait for.
 pub fn wait_for_range(stream: Option<&Stream>) {
-    let Ok(runtime) = Runtime::find(cuda::driver) else { return };
-    let stream = stream.filter(|stream| stream.api == Api::Cuda).map_or(0, |stream| stream.handle);
-    let result = match runtime {
-        // Waiting would break the graph.
-        Runtime::Cuda(driver) if driver.is_capturing(stream) => return,
-        _ => runtime.wait(),
-    };
     // A kernel's error is sticky, so the program's next call gets it too.
-    if let Err(error) = result
-        && error.code != Some(cuda::NOT_INITIALIZED)
+    if let Err(error) = wait(stream, cuda::driver)
+        && !matches!(error.code, None | Some(cuda::NOT_INITIALIZED | CAPTURING))
         && !cuda::lacks_gpu(&error)
     {
         notice_once!("`sync`: {error}");
     }
 }
 
-#[derive(Clone, Copy)]
-enum Runtime {
-    Cuda(&'static Driver),
-    Hip(&'static Hip),
-}
-
-impl Runtime {
-    fn find(cuda: fn() -> Result<&'static Driver>) -> Result<Self> {
-        Hip::loaded().map_or_else(|| cuda().map(Self::Cuda), |hip| Ok(Self::Hip(hip)))
-    }
-
-    fn wait(self) -> Result<()> {
-        match self {
-            Self::Hip(hip) => hip.wait(),
-            Self::Cuda(driver) => match driver.synchronize() {
-                Err(error) if cuda::lacks_context(&error) => {
-                    let mut devices = driver.devices_in_use()?;
-                    devices.try_for_each(|device| {
-                        driver.within_primary(device, || driver.synchronize())
-                    })
-                }
-                result => result,
-            },
+/// A tool may call back from inside the wait, into a range that would wait again.
+fn wait(stream: Option<&Stream>, cuda: fn() -> Result<&'static Driver>) -> Result<()> {
+    let handle = |api| stream.filter(|stream| stream.api == api).map_or(0, |stream| stream.handle);
+    unrecorded(|| {
+        if handle(Api::Cuda) == 0
+            && let Some(hip) = Hip::loaded()
+        {
+            match refuse_if(hip.is_capturing(handle(Api::Hip))).and_then(|()| hip.wait()) {
+                Err(error) if hip::lacks_gpu(&error) => {}
+                result => return result,
+            }
         }
-    }
-}
-
-struct Hip {
-    synchronize: extern "C" fn() -> c_int,
-    error_name: extern "C" fn(c_int) -> *const c_char,
-}
-
-impl Hip {
-    /// HIP's runtime, if the program has loaded it.
-    fn loaded() -> Option<&'static Self> {
-        static HIP: OnceLock<Hip> = OnceLock::new();
-        HIP.get().or_else(|| {
-            let library = Library::open(loaded_path("libamdhip64.so")?).ok()?;
-            // SAFETY: these are the documented signatures.
-            let (synchronize, error_name) = unsafe {
-                (library.function(c"hipDeviceSynchronize")?, library.function(c"hipGetErrorName")?)
-            };
-            Some(HIP.get_or_init(|| Self { synchronize, error_name }))
-        })
-    }
-
-    fn wait(&self) -> Result<()> {
-        let code = (self.synchronize)();
-        if code == 0 {
-            return Ok(());
+        let driver = cuda()?;
+        refuse_if(driver.is_capturing(handle(Api::Cuda)))?;
+        match driver.synchronize() {
+            Err(error) if cuda::lacks_context(&error) => {
+                let mut devices = driver.devices_in_use()?;
+                devices
+                    .try_for_each(|device| driver.within_primary(device, || driver.synchronize()))
+            }
+            result => result,
         }
-        // SAFETY: HIP gives a static C string for every code.
-        let name = unsafe { CStr::from_ptr((self.error_name)(code)) }.to_string_lossy();
-        Err(Error {
-            message: format!("hipDeviceSynchronize failed: {name} ({code})"),
-            code: Some(code),
-        })
+    })
+}
+
+fn refuse_if(is_capturing: bool) -> Result<()> {
+    let message = "a wait would break the graph that is being captured";
+    if is_capturing {
+        Err(Error { message: message.into(), code: Some(CAPTURING) })
+    } else {
+        Ok(())
     }
 }
