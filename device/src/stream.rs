@@ -18,19 +18,23 @@ use std::sync::Arc;
 pub struct Stream {
     pub(crate) api: Api,
     pub(crate) handle: usize,
-    /// Keeps the handle valid until the range ends.
+    #[cfg_attr(not(feature = "timing"), allow(dead_code, reason = "it is only dropped"))]
+    keeper: Keeper,
+}
+
+/// Who keeps a stream and its context alive.
+#[derive(Clone)]
+enum Keeper {
+    Nobody,
+    /// Whoever called an unsafe constructor.
+    Caller,
     #[cfg(feature = "cudarc")]
-    _owner: Option<Arc<dyn Send + Sync>>,
+    Cudarc(#[cfg_attr(not(feature = "timing"), allow(dead_code))] Arc<cudarc::driver::CudaStream>),
 }
 
 impl Stream {
     /// CUDA's default stream, in whichever context is current.
-    pub const DEFAULT: Self = Self {
-        api: Api::Cuda,
-        handle: 0,
-        #[cfg(feature = "cudarc")]
-        _owner: None,
-    };
+    pub const DEFAULT: Self = Self { api: Api::Cuda, handle: 0, keeper: Keeper::Nobody };
 
     /// From a `CUstream` or a `cudaStream_t`.
     ///
@@ -38,15 +42,26 @@ impl Stream {
     /// The driver reads the handle. It must stay valid until every range given this stream has
     /// ended, and its context for as long as the recorder runs, unless that is a primary context.
     pub unsafe fn from_cuda<T>(handle: *mut T) -> Self {
-        Self { handle: handle.expose_provenance(), ..Self::DEFAULT }
+        Self { api: Api::Cuda, handle: handle.expose_provenance(), keeper: Keeper::Caller }
     }
 
-    /// From a `hipStream_t`, for `name_stream`. Its ranges get no GPU time.
+    /// From a `hipStream_t`, for `name_stream` and `sync`. Its ranges get no GPU time.
     ///
     /// # Safety
     /// The handle must be valid whenever this stream is used.
     pub unsafe fn from_hip<T>(handle: *mut T) -> Self {
-        Self { api: Api::Hip, handle: handle.expose_provenance(), ..Self::DEFAULT }
+        Self { api: Api::Hip, handle: handle.expose_provenance(), keeper: Keeper::Caller }
+    }
+
+    /// Whether the context lasts at least as long as this value.
+    #[cfg(feature = "timing")]
+    pub(crate) fn keeps(&self, _context: usize) -> bool {
+        match &self.keeper {
+            Keeper::Nobody => false,
+            Keeper::Caller => true,
+            #[cfg(feature = "cudarc")]
+            Keeper::Cudarc(stream) => stream.context().cu_ctx().addr() == _context,
+        }
     }
 
     /// What a name for it is given to.
@@ -105,7 +120,7 @@ impl AsStream for Arc<cudarc::driver::CudaStream> {
         Stream {
             api: Api::Cuda,
             handle: self.cu_stream().expose_provenance(),
-            _owner: Some(self.clone()),
+            keeper: Keeper::Cudarc(self.clone()),
         }
     }
 }

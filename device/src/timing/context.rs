@@ -15,6 +15,9 @@ pub(super) struct Context {
     /// Unlike the handle, it is never used again for another context.
     pub(super) id: u64,
     pub(super) gpu: Gpu,
+    /// A primary context is held from here on. Any other is the program's to destroy.
+    pub(super) is_primary: bool,
+    /// No call is made while it is held, and a forked child never reaches it.
     idle_events: Mutex<Vec<Handle>>,
 }
 
@@ -30,9 +33,9 @@ impl Context {
     fn new(driver: &'static Driver, handle: Handle, id: u64) -> Result<Self> {
         let device = driver.within(handle, || cuda::get(|device| driver.context_device(device)))?;
         // The program may release a primary context while its last events are still unread.
-        if driver.has_primary(device)
-            && cuda::get(|primary| driver.primary_retain(primary, device))? != handle
-        {
+        let mut is_primary = driver.has_primary(device);
+        if is_primary && cuda::get(|primary| driver.primary_retain(primary, device))? != handle {
+            is_primary = false;
             driver.primary_release(device)?;
         }
         Ok(Self {
@@ -40,6 +43,7 @@ impl Context {
             handle,
             id,
             gpu: inventory::describe(driver, device),
+            is_primary,
             idle_events: Mutex::default(),
         })
     }

@@ -5,11 +5,12 @@ mod reader;
 
 use crate::{
     cuda::{self, Handle, Result},
+    error::Error,
     stream::Stream,
 };
 use context::Context;
-use gpu_range_core::{Api, Hit, OwnedHit, Site, sys::thread_id};
-use reader::{Edge, Point, TrackKey, report};
+use gpu_range_core::{Api, Hit, OwnedHit, Site, sys::thread_id, thread::unrecorded};
+use reader::{Edge, Mailbox, Point, TrackKey, report};
 
 pub use reader::Sink;
 
@@ -18,11 +19,16 @@ pub struct Timing {
     track: TrackKey,
     site: &'static Site,
     hit: Box<OwnedHit>,
+    stream: Stream,
 }
 
 impl Timing {
     /// `None` if the range can get no GPU time.
     pub fn begin(hit: &Hit, stream: &Stream, sink: Sink) -> Option<Self> {
+        unrecorded(|| Self::record_first(hit, stream, sink))
+    }
+
+    fn record_first(hit: &Hit, stream: &Stream, sink: Sink) -> Option<Self> {
         let driver = (stream.api == Api::Cuda).then(cuda::driver)?.ok()?;
         // An event recorded now would become a node of the graph.
         if driver.is_capturing(stream.handle) {
@@ -30,20 +36,28 @@ impl Timing {
         }
         let context = cuda::get(|context| driver.stream_context(stream.handle, context)).ok()?;
         let context = Context::get(driver, context).inspect_err(report).ok()?;
+        if !context.is_primary && !stream.keeps(context.handle) {
+            let message =
+                "its context could be destroyed at any time: pass a stream of that context";
+            report(&Error { message: message.into(), code: None });
+            return None;
+        }
         let track = TrackKey { context, stream: stream.handle, thread: thread_id::number() };
         let (site, hit) = (hit.site(), Box::new(OwnedHit::new(hit)));
-        reader::start(driver, sink);
+        let mailbox = Mailbox::start(driver, sink)?;
         let event = record(track).inspect_err(report).ok()?;
-        reader::send(track, Point { event: Some(event), edge: Edge::Begin });
-        Some(Self { track, site, hit })
+        mailbox.send(track, Point { event: Some(event), edge: Edge::Begin });
+        Some(Self { track, site, hit, stream: stream.clone() })
     }
 
     /// Records the second event.
     pub fn end(self) {
-        let Self { track, site, hit } = self;
-        let is_capturing = track.context.driver.is_capturing(track.stream);
-        let event = (!is_capturing).then(|| record(track).ok()).flatten();
-        reader::send(track, Point { event, edge: Edge::End(site, hit) });
+        let Self { track, site, hit, stream } = self;
+        let Some(mailbox) = Mailbox::get() else { return };
+        let event = unrecorded(|| {
+            (!track.context.driver.is_capturing(track.stream)).then(|| record(track).ok())?
+        });
+        mailbox.send(track, Point { event, edge: Edge::End { site, hit, stream } });
     }
 }
 

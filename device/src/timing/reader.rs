@@ -4,13 +4,18 @@ use super::context::Context;
 use crate::{
     cuda::{self, Driver, Handle, Result},
     error::Error,
+    stream::Stream,
 };
-use gpu_range_core::{Api, Hit, Named, OwnedHit, Site, names, notice_once, sys::terminal::notice};
+use gpu_range_core::{
+    Api, Hit, Named, OwnedHit, Site, names, notice_once,
+    sys::{Once, terminal::notice},
+};
 use gpu_range_support::os_thread;
 use std::{
     collections::{HashMap, VecDeque},
     sync::{
-        OnceLock,
+        Arc,
+        atomic::{Ordering::Acquire, fence},
         mpsc::{self, Receiver, Sender},
     },
     time::{Duration, Instant},
@@ -45,7 +50,12 @@ pub(super) struct TrackKey {
 
 pub(super) enum Edge {
     Begin,
-    End(&'static Site, Box<OwnedHit>),
+    /// The stream keeps its context alive until the range has been read.
+    End {
+        site: &'static Site,
+        hit: Box<OwnedHit>,
+        stream: Stream,
+    },
 }
 
 pub(super) struct Point {
@@ -56,40 +66,58 @@ pub(super) struct Point {
 
 enum Message {
     Point(TrackKey, Point),
-    /// Asks for a reply once every point so far is with the recorder.
-    Drain(Sender<()>),
+    /// Is dropped once every point so far is with the recorder.
+    Drain(Arc<()>),
 }
 
-/// The reader's mailbox, and the process that it runs in.
-static READER: OnceLock<(Sender<Message>, u32)> = OnceLock::new();
-
-/// Starting a thread is slow, so this comes before a range's first event.
-pub(super) fn start(driver: &'static Driver, sink: Sink) {
-    READER.get_or_init(|| {
-        let (sender, messages) = mpsc::channel();
-        _ = os_thread::spawn(c"gpu-range GPU", move || {
-            const RELAXED: i32 = 2;
-            // Otherwise a query from this thread would break another's graph capture.
-            _ = driver.exchange_capture_mode(&mut { RELAXED });
-            Reader::default().run(&messages, sink);
-        });
-        (sink.before_finishing)(drain);
-        (sender, std::process::id())
-    });
+/// The way to the reader.
+pub(super) struct Mailbox {
+    sender: Sender<Message>,
+    process: u32,
 }
 
-pub(super) fn send(track: TrackKey, point: Point) {
-    READER.get().map(|(reader, _)| reader.send(Message::Point(track, point)));
-}
+static MAILBOX: Once<Mailbox> = Once::new();
 
-fn drain() {
-    let (reply, done) = mpsc::channel();
-    if let Some((reader, _)) = READER.get().filter(|(_, process)| *process == std::process::id())
-        && reader.send(Message::Drain(reply)).is_ok()
-        && done.recv_timeout(DRAIN_LIMIT).is_err()
-    {
-        notice(format_args!("the GPU is still busy, so its last ranges are left out"));
+impl Mailbox {
+    /// `None` in a forked child, which has no reader, and in which CUDA does not work.
+    pub(super) fn get() -> Option<&'static Self> {
+        MAILBOX.get().filter(|mailbox| mailbox.process == std::process::id())
     }
+
+    /// Starting a thread is slow, so this comes before a range's first event.
+    pub(super) fn start(driver: &'static Driver, sink: Sink) -> Option<&'static Self> {
+        MAILBOX.get_or_make(|| {
+            let (sender, messages) = mpsc::channel();
+            _ = os_thread::spawn(c"gpu-range GPU", move || {
+                const RELAXED: i32 = 2;
+                // Otherwise a query from this thread would break another's graph capture.
+                _ = driver.exchange_capture_mode(&mut { RELAXED });
+                Reader::default().run(&messages, sink);
+            });
+            (sink.before_finishing)(drain);
+            Self { sender, process: std::process::id() }
+        });
+        Self::get()
+    }
+
+    pub(super) fn send(&self, track: TrackKey, point: Point) {
+        _ = self.sender.send(Message::Point(track, point));
+    }
+}
+
+/// It polls, since waiting on a channel would use up the park token of the user's thread.
+fn drain() {
+    let (token, start) = (Arc::new(()), Instant::now());
+    Mailbox::get()
+        .into_iter()
+        .for_each(|mailbox| _ = mailbox.sender.send(Message::Drain(token.clone())));
+    while Arc::strong_count(&token) > 1 {
+        if start.elapsed() > DRAIN_LIMIT {
+            return notice(format_args!("the GPU is still busy, so its last ranges are left out"));
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    fence(Acquire);
 }
 
 #[derive(Default)]
@@ -109,11 +137,11 @@ struct Track {
 
 impl Reader {
     fn run(mut self, messages: &Receiver<Message>, sink: Sink) {
-        let mut replies = Vec::<Sender<()>>::new();
+        let mut tokens = Vec::new();
         loop {
             let is_idle = self.tracks.values().all(|track| track.unread.is_empty());
             let first = is_idle.then(|| {
-                replies.drain(..).for_each(|reply| _ = reply.send(()));
+                tokens.clear();
                 messages.recv().ok()
             });
             // Waking for each message would cost its sender a system call.
@@ -121,7 +149,7 @@ impl Reader {
             for message in first.flatten().into_iter().chain(messages.try_iter().take(1 << 16)) {
                 match message {
                     Message::Point(key, point) => self.track(key).unread.push_back(point),
-                    Message::Drain(reply) => replies.push(reply),
+                    Message::Drain(token) => tokens.push(token),
                 }
             }
             for track in self.tracks.values_mut().filter(|track| !track.unread.is_empty()) {
@@ -149,6 +177,8 @@ impl Track {
         if !context.is_alive() {
             return Err(Error { message: "its context is gone".into(), code: None });
         }
+        // Dropping the last of these destroys the context, which must not be current then.
+        let mut streams = Vec::new();
         context.driver.within(context.handle, || {
             while let Some(point) = self.unread.front() {
                 let time = match point.event.map(|event| (event, context.driver.event_query(event)))
@@ -165,7 +195,8 @@ impl Track {
                     None => None,
                 };
                 match self.unread.pop_front().map(|point| point.edge) {
-                    Some(Edge::End(site, hit)) => {
+                    Some(Edge::End { site, hit, stream }) => {
+                        streams.push(stream);
                         if let Some(span) = self.open.pop().flatten().zip(time) {
                             hit.with(site, |hit| (sink.range)(hit, self.id, &name, span));
                         }
