@@ -5,9 +5,9 @@
 
 #include "log.h"
 
-enum { NOT_INITIALIZED = 3, INVALID_CONTEXT = 201, PRIMARY = 0x1000 };
+enum { NOT_INITIALIZED = 3, INVALID_CONTEXT = 201, PRIMARY = 0x1000, CREATED = 0x2000 };
 
-static atomic_int is_initialized, retains, is_capturing;
+static atomic_int is_initialized, retains, is_capturing, is_destroyed;
 static atomic_long gpu_nanoseconds;
 static __thread intptr_t contexts[8];
 static __thread int depth, capture_mode;
@@ -27,6 +27,12 @@ static int failure(const char* variable) { return getenv(variable) ? atoi(getenv
 void launch(long nanoseconds) { gpu_nanoseconds += nanoseconds; }
 void set_capturing(int value) { is_capturing = value; }
 int context_depth(void) { return depth; }
+// Called inside each wait.
+void (*during_wait)(void);
+
+static void read_context(intptr_t context) {
+    if (context == CREATED && is_destroyed) fail("a destroyed context was used");
+}
 
 int cuInit(unsigned flags) {
     is_initialized = !failure("FAIL_cuInit");
@@ -47,15 +53,15 @@ CALL(cuDevicePrimaryCtxGetState, (int device, unsigned* flags, int* is_active), 
 CALL(cuDevicePrimaryCtxRetain, (intptr_t* context, int device), *context = PRIMARY, retains++)
 CALL(cuDevicePrimaryCtxRelease_v2, (int device), if (retains-- == 0) fail("a release with no retain"))
 CALL(cuCtxGetCurrent, (intptr_t* context), *context = depth ? contexts[depth - 1] : 0)
-CALL(cuCtxPushCurrent_v2, (intptr_t context), contexts[depth++] = context)
+CALL(cuCtxPushCurrent_v2, (intptr_t context), read_context(context); contexts[depth++] = context)
 CALL(cuCtxPopCurrent_v2, (intptr_t* context), IN_CONTEXT; *context = contexts[--depth])
 CALL(cuCtxGetDevice, (int* device), IN_CONTEXT; *device = 0)
-CALL(cuCtxGetId, (intptr_t context, uint64_t* id), if (!retains) return 709; *id = 1)
-CALL(cuCtxSynchronize, (void), IN_CONTEXT; if (is_capturing) fail("a wait breaks a graph"); say("wait"))
+CALL(cuCtxGetId, (intptr_t context, uint64_t* id), read_context(context); if (context == PRIMARY && !retains) return 709; *id = context)
+CALL(cuCtxSynchronize, (void), IN_CONTEXT; if (is_capturing) fail("a wait breaks a graph"); if (during_wait) during_wait(); say("wait"))
 CALL(cuProfilerStart, (void), IN_CONTEXT; say("profiler start"))
 CALL(cuProfilerStop, (void), IN_CONTEXT; say("profiler stop"))
 CALL(cuStreamCreate, (intptr_t* stream, unsigned flags), IN_CONTEXT; *stream = -1)
-CALL(cuStreamGetCtx, (intptr_t stream, intptr_t* context), if (!stream) IN_CONTEXT; *context = PRIMARY)
+CALL(cuStreamGetCtx, (intptr_t stream, intptr_t* context), if (!stream) IN_CONTEXT; *context = stream ? PRIMARY : contexts[depth - 1])
 CALL(cuStreamIsCapturing, (intptr_t stream, int* status), *status = is_capturing)
 CALL(cuThreadExchangeStreamCaptureMode, (int* mode), capture_mode = *mode)
 CALL(cuEventCreate, (long** event, unsigned flags), IN_CONTEXT; *event = malloc(sizeof **event); say("event"))
@@ -65,3 +71,10 @@ CALL(cuEventRecord, (long* event, intptr_t stream),
 CALL(cuEventQuery, (long* event), if (capture_mode != 2) fail("a query could break another thread's graph"))
 CALL(cuEventSynchronize, (long* event), if (capture_mode != 2) fail("the caller was made to wait"))
 CALL(cuEventElapsedTime, (float* milliseconds, long* start, long* end), *milliseconds = (*end - *start) / 1e6)
+
+// What cudarc calls to make and drop a context of its own.
+CALL(cuDeviceGet, (int* device, int ordinal), *device = ordinal)
+CALL(cuDeviceGetAttribute, (int* value, int attribute, int device), *value = 0)
+CALL(cuCtxCreate_v3, (intptr_t* context), *context = contexts[depth++] = CREATED)
+CALL(cuCtxSetCurrent, (intptr_t context), read_context(context); depth += !depth; contexts[depth - 1] = context)
+CALL(cuCtxDestroy_v2, (intptr_t context), is_destroyed = 1; if (depth && contexts[depth - 1] == context) depth--; say("destroy"))

@@ -5,10 +5,10 @@
 #include "ittnotify_config.h"
 #include "log.h"
 
-// The latest overlapped task and the latest marker, which metadata may name by id.
-static struct { unsigned long long id; const char* name; } task, marker;
+// The latest overlapped task.
+static struct { unsigned long long id; const char* name; } task;
 
-static const char* owner(__itt_id id) { return id.d1 == task.id ? task.name : id.d1 == marker.id ? marker.name : "?"; }
+static const char* owner(__itt_id id) { return !id.d1 ? "the task" : id.d1 == task.id ? task.name : "?"; }
 
 __itt_domain* __itt_domain_create(const char* name) {
     __itt_domain* domain = calloc(1, sizeof *domain);
@@ -33,8 +33,7 @@ void __itt_task_begin_overlapped(const __itt_domain* domain, __itt_id id, __itt_
 }
 
 void __itt_marker(const __itt_domain* domain, __itt_id id, __itt_string_handle* name, __itt_scope scope) {
-    marker.id = id.d1;
-    say("marker %s", marker.name = name->strA);
+    say("marker %s", name->strA);
 }
 
 void __itt_metadata_str_add(const __itt_domain* domain, __itt_id id, __itt_string_handle* key, const char* text, size_t length) {

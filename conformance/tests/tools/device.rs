@@ -1,10 +1,16 @@
 //! Windows, waits and GPU times, against a stand-in driver. `gpu/check` does it on a real GPU.
 
-use crate::stand_in::{self, heard};
+use crate::{
+    foreign,
+    stand_in::{self, heard},
+};
+use cudarc::driver::CudaContext;
 use gpu_range::{
     Capture,
     device::{self, Stream},
-    future_range, gpu_range, scoped_range, testing,
+    future_range, gpu_range,
+    recorder::Recorder,
+    scoped_range, testing,
 };
 use gpu_range_conformance::{Scenario, scenario};
 use serde_json::Value;
@@ -12,17 +18,10 @@ use std::{ffi::CStr, thread, time::Duration};
 
 /// Calls a function of the stand-in, as the program's own CUDA code would.
 fn driver(name: &CStr, argument: usize) -> i32 {
-    // SAFETY: each function that the tests name takes at most two words.
-    let function: extern "C" fn(usize, usize) -> i32 = unsafe {
-        std::mem::transmute(libc::dlsym(
-            libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_NOW),
-            name.as_ptr(),
-        ))
-    };
-    function(argument, 0)
+    foreign::call("libcuda.so.1", name, argument)
 }
 
-fn create_context() -> usize {
+pub fn create_context() -> usize {
     let mut context = 0;
     driver(c"cuInit", 0);
     driver(c"cuDevicePrimaryCtxRetain", (&raw mut context).expose_provenance());
@@ -30,7 +29,7 @@ fn create_context() -> usize {
 }
 
 /// With the ROCTx stand-in too, which puts ranges in the same log.
-fn with_driver(scenario: &mut Scenario) -> &mut Scenario {
+pub fn with_driver(scenario: &mut Scenario) -> &mut Scenario {
     stand_in::build(scenario, "cuda.c", "libcuda.so.1", &[]);
     let roctx = stand_in::build(scenario, "roctx.c", "roctx.so", &["LEGACY"]);
     scenario.env("GPU_RANGE_ROCTX", roctx)
@@ -187,7 +186,7 @@ fn events_are_pooled() {
     let mut scenario = scenario(|| {
         driver(c"cuCtxPushCurrent_v2", create_context());
         for _ in 0..20 {
-            let recorder = gpu_range::recorder::Recorder::start("trace.json").unwrap();
+            let recorder = Recorder::start("trace.json").unwrap();
             scoped_range!("timed", stream = Stream::DEFAULT, {});
             assert!(recorder.finish().unwrap().rows[0].gpu.is_some());
         }
@@ -206,4 +205,78 @@ fn the_list_has_each_id() {
         );
     });
     with_driver(&mut scenario).run();
+}
+
+#[test]
+fn a_context_that_safe_code_drops_lasts_until_its_times_are_read() {
+    let mut scenario = scenario(|| {
+        let recorder = Recorder::start("trace.json").unwrap();
+        let stream = CudaContext::new_non_primary(0, 0).unwrap().default_stream();
+        scoped_range!("kernel", stream = stream, {});
+        drop(stream);
+        assert!(recorder.finish().unwrap().rows[0].gpu.is_some());
+    });
+    assert!(stand_in::run(with_driver(&mut scenario)).ends_with("destroy"));
+}
+
+#[test]
+fn the_default_stream_is_not_timed_in_a_context_that_nothing_keeps() {
+    let mut scenario = scenario(|| {
+        let recorder = Recorder::start("trace.json").unwrap();
+        let context = CudaContext::new_non_primary(0, 0).unwrap();
+        scoped_range!("kernel", stream = Stream::DEFAULT, { drop(context) });
+        assert!(recorder.finish().unwrap().rows[0].gpu.is_none());
+    });
+    assert!(with_driver(&mut scenario).run().stderr.contains("pass a stream of that context"));
+}
+
+#[test]
+fn finishing_leaves_the_threads_park_token() {
+    let mut scenario = scenario(|| {
+        driver(c"cuCtxPushCurrent_v2", create_context());
+        let recorder = Recorder::start("trace.json").unwrap();
+        scoped_range!("kernel", stream = Stream::DEFAULT, {});
+        foreign::in_time(|| {
+            thread::current().unpark();
+            recorder.finish().unwrap();
+            thread::park();
+        });
+    });
+    with_driver(&mut scenario).run();
+}
+
+#[test]
+fn a_driver_may_call_back_into_a_range_that_waits() {
+    extern "C" fn synced() {
+        scoped_range!("synced", sync, {});
+    }
+    let mut scenario = scenario(|| {
+        driver(c"cuCtxPushCurrent_v2", create_context());
+        foreign::set_hook("libcuda.so.1", c"during_wait", synced);
+        synced();
+    });
+    assert_eq!(stand_in::run(with_driver(&mut scenario)), "wait; push synced; wait; pop");
+}
+
+#[test]
+fn children_forked_during_waits_and_timings_do_not_hang() {
+    fn work() {
+        scoped_range!("kernel", sync, stream = Stream::DEFAULT, {});
+    }
+    let mut scenario = scenario(|| {
+        let context = create_context();
+        driver(c"cuCtxPushCurrent_v2", context);
+        work();
+        thread::spawn(move || {
+            driver(c"cuCtxPushCurrent_v2", context);
+            loop {
+                work();
+            }
+        });
+        (0..200).for_each(|_| foreign::in_child(work));
+    });
+    with_driver(&mut scenario)
+        .env("STAND_IN_LOG", "/dev/null")
+        .env("GPU_RANGE_TRACE", "/dev/null")
+        .run();
 }

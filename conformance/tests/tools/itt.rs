@@ -66,17 +66,17 @@ fn markers_overlapped_tasks_and_names_reach_a_collector_that_has_them() {
         range.end();
         mark!("silenced", domain = "disabled");
         (0..1100).for_each(|index| Attributes::new(format!("node {index}")).mark());
+        scoped_range!("a {:?}", "task", {});
     });
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("stand-ins/itt.c");
     let (collector, log) =
         (itt_collector(Some(&source), scenario.path("collector.so")), scenario.path("heard"));
     let heard =
         stand_in::run(scenario.env("INTEL_LIBITTNOTIFY64", collector).env("STAND_IN_LOG", log));
-    let first = "thread worker; begin request {}; request {} has label=request 7; marker mark; mark has name=x; end request {}; marker node 0;";
+    let first = "thread worker; begin request {}; marker mark; end request {}; marker node 0;";
     assert!(heard.starts_with(first), "{heard}");
-    assert!(heard.contains(
-        "marker node 1023; marker (named at run time); (named at run time) has label=node 1024;"
-    ));
+    assert!(heard.contains("marker node 1023; marker (named at run time);"));
+    assert!(heard.ends_with(r#"the task has label=a "task""#), "{heard}");
 }
 
 #[test]

@@ -3,7 +3,10 @@
 mod abi;
 mod all_at_once;
 mod attaching;
+mod copies;
 mod device;
+mod foreign;
+mod hip;
 mod itt;
 mod new_crate;
 mod nsys_batch;
@@ -13,6 +16,8 @@ mod report;
 mod roctx;
 mod stand_in;
 mod stress;
+mod thread_end;
+mod unitrace;
 
 #[global_allocator]
 static HEAP: gpu_range_conformance::heap::Counting = gpu_range_conformance::heap::Counting;

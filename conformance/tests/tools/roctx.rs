@@ -1,16 +1,33 @@
 //! ROCTx, against a strict stand-in that is found the way the real libraries are.
 
-use crate::stand_in::{self, heard};
+use crate::{
+    foreign,
+    stand_in::{self, heard},
+};
 use gpu_range::{Capture, counter, device, mark, scoped_range, start_range, status};
 use gpu_range_conformance::{Scenario, scenario};
-use std::thread;
+use std::{
+    cell::Cell,
+    mem::ManuallyDrop,
+    sync::atomic::{AtomicU32, Ordering::SeqCst},
+    thread,
+};
 
-const SDK: &str = "librocprofiler-sdk-roctx.so.1";
+pub const SDK: &str = "librocprofiler-sdk-roctx.so.1";
 const LEGACY: &str = "libroctx64.so.4";
 
 pub fn attach(scenario: &mut Scenario) -> &mut Scenario {
     stand_in::build(scenario, "roctx.c", SDK, &[]);
     scenario.env("ROCP_TOOL_LIBRARIES", "librocprofiler-sdk-tool.so")
+}
+
+/// As C or Python code would.
+pub fn pause() {
+    foreign::call(SDK, c"roctxProfilerPause", 0);
+}
+
+pub fn resume() {
+    foreign::call(SDK, c"roctxProfilerResume", 0);
 }
 
 #[test]
@@ -26,8 +43,11 @@ fn each_tool_gets_the_library_that_it_hears() {
     let preloaded = stand_in::build(&mut scenario, "roctx.c", &format!("rocm/{SDK}"), &["TOOL"]);
     for (variable, value, expected) in [
         ("ROCTRACER_DOMAIN", "hip", "Err(\"no AMD profiler"),
-        ("ROCTRACER_DOMAIN", "hip:roctx", "Ok(\"libroctx64.so.4"),
-        ("ROCPROFILER_ROCTX_TRACE", "1", "Ok(\"libroctx64.so.4"),
+        ("ROCTRACER_DOMAIN", "hip:roctx", "Err(\"roctracer hears"),
+        ("ROCPROFILER_ROCTX_TRACE", "1", "Err(\"roctracer hears"),
+        ("ROCPROFILER_REGISTER_FORCE_LOAD", "1", "Ok(\"librocprofiler-sdk-roctx.so.0"),
+        ("ROCPROFILER_REGISTER_FORCE_LOAD", "0", "Err(\"no AMD profiler"),
+        ("ROCPROFILER_REGISTER_LIBRARY", "sdk.so", "Ok(\"librocprofiler-sdk-roctx.so.0"),
         ("ROCP_TOOL_ATTACH", "1", "Ok(\"librocprofiler-sdk-roctx.so.0"),
         ("LD_PRELOAD", preloaded.to_str().unwrap(), &format!("Ok({preloaded:?}")),
         ("GPU_RANGE_ROCTX", " Legacy ", "Ok(\"libroctx64.so.4"),
@@ -62,13 +82,10 @@ fn either_library_hears_every_form() {
     let events = "push gemm::blas; start moved 1 as 1; stop 1; push values [payload=2 name=x]; mark depth [value=3]; pop; pop";
     assert_eq!(
         stand_in::run(attach(&mut scenario)),
-        format!("thread worker; device 1 second; stream 0x10 copies; resume; {events}; pause")
+        format!("thread worker; device 1 second; stream 0x10 copies; {events}; pause")
     );
     stand_in::build(&mut scenario, "roctx.c", LEGACY, &["LEGACY"]);
-    assert_eq!(
-        stand_in::run(scenario.env("ROCP_TOOL_LIBRARIES", "").env("ROCTRACER_DOMAIN", "roctx")),
-        events
-    );
+    assert_eq!(stand_in::run(scenario.env("GPU_RANGE_ROCTX", "legacy")), events);
 }
 
 #[test]
@@ -81,7 +98,7 @@ fn a_range_opened_during_a_pause_closes_no_outer_one() {
     });
     assert_eq!(
         stand_in::run(attach(&mut scenario)),
-        "push outer; resume; pause; resume; push window; pop; pause; pop"
+        "push outer; pause; resume; push window; pop; pause; pop"
     );
     assert_eq!(
         stand_in::run(scenario.env("ROCPROF_SELECTED_REGIONS", "1")),
@@ -99,11 +116,11 @@ fn windows_race_with_ranges() {
                 scoped_range!("inner");
             }
         };
-        scoped_range!("first window", capture, {});
         thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(work)));
     });
     let heard = stand_in::run(attach(&mut scenario));
     assert_eq!(heard.matches("push window").count(), 1200);
+    assert_eq!(heard.matches("start").count(), heard.matches("stop").count());
     assert_eq!(heard.matches("push").count(), heard.matches("pop").count());
 }
 
@@ -120,45 +137,147 @@ fn rocprof_sys_gets_marks_for_a_start_end_range() {
 #[test]
 fn the_stand_in_fails_where_the_tools_do() {
     let mut scenario = scenario(|| {
+        let call = |name| foreign::call(SDK, name, c"text".as_ptr().addr());
         for name in std::env::var("CALLS").unwrap().split(' ') {
-            let name = std::ffi::CString::new(name).unwrap();
-            // SAFETY: each of these calls takes one word at most, and fails before it reads that.
-            let call: extern "C" fn(usize) =
-                unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr())) };
-            call(0);
+            match name {
+                "pause" => pause(),
+                "push" => _ = call(c"roctxRangePushA"),
+                "pop" => _ = call(c"roctxRangePop"),
+                _ => foreign::at_exit(|| _ = foreign::call(SDK, c"roctxRangePop", 0)),
+            }
         }
     });
-    let library = stand_in::build(&mut scenario, "roctx.c", SDK, &[]);
-    for calls in [
-        "roctxProfilerPause roctxProfilerPause",
-        "roctxRangePop",
-        "roctxProfilerPause roctxRangePushA",
-    ] {
-        let output =
-            scenario.command().env("LD_PRELOAD", &library).env("CALLS", calls).output().unwrap();
+    attach(&mut scenario);
+    for calls in ["pause pause", "pop", "push pause push pop", "push pop-at-exit"] {
+        let output = scenario.command().env("CALLS", calls).output().unwrap();
         assert!(!output.status.success() && output.stderr.starts_with(b"stand-in: "), "{calls}");
     }
 }
 
 #[test]
-fn waits_go_through_hip_when_the_program_has_loaded_it() {
+fn ranges_are_sent_in_a_window_that_other_code_opened() {
     let mut scenario = scenario(|| {
-        scoped_range!("synced", sync, {});
-        println!(
-            "{:?}",
-            device::timed(|| mark!("timed")).map(drop).map_err(|error| error.to_string())
-        );
+        scoped_range!("before the window");
+        resume();
+        scoped_range!("outer", {
+            mark!("mark");
+            pause();
+            scoped_range!("paused", {});
+            resume();
+            scoped_range!("inner", {});
+        });
+        pause();
     });
-    let hip = stand_in::build(&mut scenario, "hip.c", "libamdhip64.so.7", &[]);
     assert_eq!(
-        stand_in::run(attach(&mut scenario).env("LD_PRELOAD", hip)),
-        "hip wait; push synced; hip wait; pop; hip wait; mark timed; hip wait"
+        stand_in::run(attach(&mut scenario).env("ROCPROF_SELECTED_REGIONS", "1")),
+        "resume; start outer as 1; mark mark; pause; resume; start inner as 2; stop 2; stop 1; pause"
     );
-    assert!(
-        scenario
-            .env("HIP_ERROR", "719")
-            .run()
-            .stdout
-            .contains("hipDeviceSynchronize failed: hipErrorLaunchFailure (719)")
+}
+
+#[test]
+fn a_window_in_which_the_tool_was_stopped_closes_without_aborting_it() {
+    let mut scenario = scenario(|| scoped_range!("window", capture, { pause() }));
+    assert_eq!(stand_in::run(attach(&mut scenario)), "push window; pause; pop; resume; pause");
+}
+
+#[test]
+fn a_collection_period_closes_no_outer_range() {
+    let mut scenario = scenario(|| {
+        scoped_range!("outer");
+        pause();
+        scoped_range!("inner");
+    });
+    attach(&mut scenario).env("ROCPROF_COLLECTION_PERIOD", "0:1:1");
+    assert_eq!(stand_in::run(&scenario), "start outer as 1; pause; stop 1");
+}
+
+#[test]
+fn rocm_6_gets_no_end_that_would_close_another_range() {
+    let mut scenario = scenario(|| {
+        let outer = gpu_range::Attributes::new("outer").scoped();
+        scoped_range!("ends paused", { drop(Capture::start()) });
+        let started = start_range!("starts paused");
+        let _window = Capture::start();
+        started.end();
+        scoped_range!("inside", {});
+        drop(outer);
+    });
+    stand_in::build(&mut scenario, "roctx.c", "librocprofiler-sdk-roctx.so.0", &["ROCM_6"]);
+    assert_eq!(
+        stand_in::run(scenario.env("GPU_RANGE_ROCTX", "sdk")),
+        "push outer; push ends paused; pause; resume; push inside; pop; pause"
     );
+}
+
+#[test]
+fn a_child_forked_during_a_push_can_use_windows() {
+    static STAGE: AtomicU32 = AtomicU32::new(0);
+    extern "C" fn linger() {
+        if STAGE.compare_exchange(0, 1, SeqCst, SeqCst).is_ok() {
+            foreign::wait_until(|| STAGE.load(SeqCst) == 2);
+        }
+    }
+    let mut scenario = scenario(|| {
+        let window = ManuallyDrop::new(Capture::start());
+        foreign::set_hook(SDK, c"during_call", linger);
+        let pusher = thread::spawn(|| scoped_range!("slow", {}));
+        foreign::wait_until(|| STAGE.load(SeqCst) == 1);
+        foreign::in_child(|| {
+            drop(ManuallyDrop::into_inner(window));
+            scoped_range!("child", capture, {});
+        });
+        STAGE.store(2, SeqCst);
+        pusher.join().unwrap();
+    });
+    let heard = stand_in::run(attach(&mut scenario));
+    assert!(heard.starts_with("pause; resume; push child; pop; pause"), "{heard}");
+}
+
+#[test]
+fn a_tool_may_close_a_window_from_inside_a_push() {
+    thread_local!(static WINDOW: Cell<Option<Capture>> = const { Cell::new(None) });
+    extern "C" fn close() {
+        drop(WINDOW.take());
+    }
+    let mut scenario = scenario(|| {
+        WINDOW.set(Capture::start().ok());
+        foreign::set_hook(SDK, c"during_call", close);
+        foreign::in_time(|| scoped_range!("range", {}));
+    });
+    assert!(stand_in::run(attach(&mut scenario)).contains("pause"));
+}
+
+#[test]
+fn the_real_old_library_is_attached_only_where_its_tool_can_hear() {
+    let mut scenario = scenario(|| {
+        scoped_range!("range", capture, payload = 1, { mark!("mark") });
+        start_range!("request").end();
+        println!("{:?}", status().roctx);
+    });
+    let real = std::env::var("OLD_ROCTX").expect("`source .ci/tools` sets OLD_ROCTX");
+    let tool = stand_in::build(&mut scenario, "roctracer.c", "tool.so", &[]);
+    std::os::unix::fs::symlink(&real, scenario.path(LEGACY)).unwrap();
+    scenario.env("ROCTRACER_DOMAIN", "roctx").env("LD_PRELOAD", &tool);
+    for forced in ["legacy", ""] {
+        let stdout = scenario.env("GPU_RANGE_ROCTX", forced).run().stdout;
+        assert!(stdout.contains("Err(") && stdout.contains("LD_PRELOAD"), "{stdout}");
+        assert_eq!(heard(&scenario), "");
+    }
+    let stdout = scenario.env("LD_PRELOAD", format!("{real}:{}", tool.display())).run().stdout;
+    assert!(stdout.contains("Ok("), "{stdout}");
+    assert_eq!(heard(&scenario), "push range [payload=1]; mark mark; pop; start request; stop");
+}
+
+#[test]
+fn a_tool_inside_the_process_gets_the_library_beside_it() {
+    let mut scenario = scenario(|| {
+        foreign::call("rocm/librocprofiler-sdk.so.1", c"begin_capture", 0);
+        // SAFETY: no other thread reads the environment.
+        unsafe { std::env::set_var("ROCPROFILER_REGISTER_FORCE_LOAD", "1") };
+        mark!("hello");
+    });
+    std::fs::create_dir(scenario.path("rocm")).unwrap();
+    stand_in::build(&mut scenario, "hip.c", "rocm/librocprofiler-sdk.so.1", &[]);
+    stand_in::build(&mut scenario, "roctx.c", &format!("rocm/{SDK}"), &[]);
+    assert_eq!(stand_in::run(&scenario), "mark hello");
 }
