@@ -6,3 +6,5 @@ int roctxRangePushA(const char* name) { return 0; }
 int roctxRangePop(void) { return 0; }
 uint64_t roctxRangeStartA(const char* name) { return 1; }
 void roctxRangeStop(uint64_t id) {}
+int roctxProfilerPause(uint64_t thread) { return 0; }
+int roctxProfilerResume(uint64_t thread) { return 0; }

@@ -128,11 +128,19 @@ void c_batched(uint64_t count) {
     }
 }
 
+#define FIND_ROCTX \
+    static void* library = dlopen(getenv("GPU_RANGE_ROCTX"), RTLD_NOW); \
+    static auto push = reinterpret_cast<int (*)(const char*)>(dlsym(library, "roctxRangePushA")); \
+    static auto pop = reinterpret_cast<int (*)()>(dlsym(library, "roctxRangePop"));
+
+void c_roctx(uint64_t count) {
+    FIND_ROCTX
+    LOOP(push("range"); WORK pop();)
+}
+
 // How C++ projects commonly give a ROCTx range a group.
 void cpp_roctx_group(uint64_t count) {
-    static void* library = dlopen(getenv("GPU_RANGE_ROCTX"), RTLD_NOW);
-    static auto push = reinterpret_cast<int (*)(const char*)>(dlsym(library, "roctxRangePushA"));
-    static auto pop = reinterpret_cast<int (*)()>(dlsym(library, "roctxRangePop"));
+    FIND_ROCTX
     LOOP(std::stringstream label; label << "multiply" << "::" << "linear algebra"; push(label.str().c_str());
          WORK pop();)
 }

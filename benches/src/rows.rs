@@ -76,6 +76,7 @@ pub const SETTINGS: &[Setting] = &[
         ["three fields", "observed:fields", "an empty `tracing` layer", "no_layer:span_fields"],
     ] },
     Setting { name: "ROCTx", count: 40_000, rounds: 21, rows: &[
+        ["range", "range", "C", "c_roctx"],
         ["range with a group", "group", "C++ stringstream", "cpp_roctx_group"],
         ["payload", "payload", "C++ stringstream", "cpp_roctx_group"],
         ["`start_range!`", "start_end", "C++ stringstream", "cpp_roctx_group"],

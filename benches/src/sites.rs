@@ -202,6 +202,7 @@ unsafe extern "C" {
     pub safe fn cpp_named(count: u64);
     pub safe fn cpp_many_sites(count: u64);
     pub safe fn cpp_roctx_group(count: u64);
+    pub safe fn c_roctx(count: u64);
     pub safe fn c_fields(count: u64);
     pub safe fn c_counter(count: u64);
     pub safe fn c_batched(count: u64);
