@@ -82,7 +82,7 @@ impl Output for Itt {
             site.domain.end();
             Some(())
         };
-        if stranded == INTEL.stranded().into() && site.send(Call::Pop, end).is_none() {
+        if stranded == u64::from(INTEL.stranded()) && site.send(Call::Pop, end).is_none() {
             INTEL.strand();
         }
     }

@@ -37,38 +37,30 @@ fn named<R>(hit: &Hit, send: impl FnOnce(*const c_char) -> R) -> R {
     })
 }
 
-/// The kind of a call that is made whatever the phase.
-#[inline]
-fn kind(kind: Call, phase: Phase) -> Call {
-    if phase == Phase::Collecting { kind } else { Call::WhilePaused }
+/// Opens a range with an id, unless the tool would mistake its end.
+#[inline(never)]
+fn start(calls: &Calls, hit: &Hit, phase: Phase) -> Option<u64> {
+    if phase != Phase::Collecting && (calls.is_deaf_while_paused || calls.ignores_range_ids) {
+        return None;
+    }
+    // SAFETY: the name is a C string, which the tool copies.
+    AMD.call(AMD.kind_now(Call::Start), || named(hit, |name| unsafe { (calls.start)(name) }))
 }
 
-/// Opens a range and gives its note.
-///
-/// A push made while the tool is paused is not stacked, so its pop would close an outer range. Yet
-/// other code may have resumed the tool unseen. A range with an id is right in both cases.
-#[inline]
-fn open(hit: &Hit, may_push: bool) -> Option<u64> {
-    let calls = CALLS.get()?;
-    AMD.steady(|phase| {
-        let pushes = may_push && phase == Phase::Collecting && !calls.pauses_itself;
-        if phase != Phase::Collecting && (calls.is_deaf_while_paused || calls.ignores_range_ids) {
-            return None;
-        }
-        let kind = if pushes { Call::Push } else { kind(Call::Start, phase) };
-        // SAFETY: the name is a C string, which the tool copies.
-        let open = |name| unsafe {
-            if pushes {
-                (calls.push)(name);
-                PUSHED | u64::from(AMD.stranded())
-            } else {
-                (calls.start)(name)
-            }
-        };
-        AMD.call(kind, || named(hit, open))
-    })
+/// For a tool that misses pops while it is paused.
+#[cold]
+fn pop_if_heard(calls: &Calls, stranded: u32) {
+    if stranded == AMD.stranded() {
+        AMD.steady(|phase| if phase == Phase::Collecting { pop(calls) } else { AMD.strand() });
+    }
 }
 
+#[inline(never)]
+fn pop(calls: &Calls) {
+    AMD.call(Call::Pop, || (calls.pop)());
+}
+
+#[inline(never)]
 fn stop(calls: &Calls, id: u64) {
     AMD.call(Call::End, || (calls.stop)(id));
 }
@@ -77,7 +69,7 @@ fn mark(hit: &Hit) {
     let Some(calls) = CALLS.get() else { return };
     // SAFETY: the name is a C string, which the tool copies.
     let mark = || named(hit, |name| unsafe { (calls.mark)(name) });
-    AMD.call(kind(Call::Mark, AMD.steady(|phase| phase)), mark);
+    AMD.call(AMD.kind_now(Call::Mark), mark);
 }
 
 /// One end of a start/end range, for a tool that would take it for a push/pop one.
@@ -107,28 +99,38 @@ impl Output for Roctx {
         site
     }
 
+    /// A push made while the tool is paused is not stacked, so its pop would close an outer range.
+    /// Yet other code may have resumed the tool unseen. A range with an id is right in both cases.
     fn push(_: &Self::Site, hit: &Hit) -> Option<u64> {
-        open(hit, true)
+        let calls = CALLS.get()?;
+        AMD.steady(|phase| {
+            if phase != Phase::Collecting || calls.pauses_itself {
+                return start(calls, hit, phase);
+            }
+            // SAFETY: the name is a C string, which the tool copies.
+            AMD.call(Call::Push, || named(hit, |name| unsafe { (calls.push)(name) }))?;
+            Some(PUSHED | u64::from(AMD.stranded()))
+        })
     }
 
     fn pop(_: &Self::Site, note: u64, _: Option<&Value>) {
         let Some(calls) = CALLS.get() else { return };
-        let pop = || _ = AMD.call(Call::Pop, || (calls.pop)());
         if note & PUSHED == 0 {
             stop(calls, note);
-        } else if !calls.is_deaf_while_paused {
-            pop();
-        } else if note as u32 == AMD.stranded() {
-            AMD.steady(|phase| if phase == Phase::Collecting { pop() } else { AMD.strand() });
+        } else if calls.is_deaf_while_paused {
+            pop_if_heard(calls, note as u32);
+        } else {
+            pop(calls);
         }
     }
 
     fn start(_: &Self::Site, hit: &Hit) -> Option<u64> {
-        if CALLS.get()?.ignores_range_ids {
+        let calls = CALLS.get()?;
+        if calls.ignores_range_ids {
             mark_edge(hit, "start");
             return Some(0);
         }
-        open(hit, false)
+        AMD.steady(|phase| start(calls, hit, phase))
     }
 
     fn end(site: &Self::Site, id: u64) {
@@ -153,7 +155,7 @@ impl Output for Roctx {
                 Named::Stream(Api::Cuda, _) => None,
             }
         };
-        AMD.call(kind(Call::Name, AMD.steady(|phase| phase)), give);
+        AMD.call(AMD.kind_now(Call::Name), give);
     }
 
     fn window(is_open: bool) {

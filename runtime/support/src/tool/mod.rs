@@ -26,39 +26,44 @@ pub enum Call {
     WhilePaused,
 }
 
-/// The way to one tool.
-pub struct Tool {
-    /// Its place among the tools, which is the same in every copy of the runtime.
-    index: usize,
+/// The way to one tool, whose index is the same in every copy of the runtime.
+pub struct Tool<const INDEX: usize> {
     pausing: Once<Pausing>,
 }
 
 /// The tool behind ROCTx.
-pub static AMD: Tool = Tool { index: 0, pausing: Once::new() };
+pub static AMD: Tool<0> = Tool { pausing: Once::new() };
 /// The tool behind ITT.
-pub static INTEL: Tool = Tool { index: 1, pausing: Once::new() };
+pub static INTEL: Tool<1> = Tool { pausing: Once::new() };
 
 thread_local! {
     static STRANDED: [Cell<u32>; 2] = const { [Cell::new(0), Cell::new(0)] };
 }
 
-impl Tool {
+impl<const INDEX: usize> Tool<INDEX> {
     /// Makes a call, unless the tool's state for this thread may have been destroyed.
     #[inline(always)]
     pub fn call<R>(&self, kind: Call, call: impl FnOnce() -> R) -> Option<R> {
         // A pop follows a push, so the state that it needs is watched already.
-        thread_end::guard(1 << (self.index * 16 + kind as usize), kind != Call::Pop, call)
+        thread_end::guard(1 << (INDEX * 16 + kind as usize), kind != Call::Pop, call)
     }
 
     /// Starts to follow its pauses, together with the other copies of the runtime.
     #[inline]
     pub fn follow_pauses(&self, starts_paused: bool) {
         static OWN: [Pausing; 2] = [Pausing::new(), Pausing::new()];
-        let pausing = &copies::share(&OWN)[self.index % 2];
+        let pausing = &copies::share(&OWN)[INDEX];
         if starts_paused {
             pausing.start_paused();
         }
         self.pausing.set_static(pausing);
+    }
+
+    /// The kind of a call that is made whatever the phase.
+    #[inline]
+    pub fn kind_now(&self, kind: Call) -> Call {
+        let phase = self.pausing.get().map_or(Phase::Collecting, Pausing::phase);
+        if phase == Phase::Collecting { kind } else { Call::WhilePaused }
     }
 
     /// Runs `work`, and puts off a pause until it returns.
@@ -88,12 +93,12 @@ impl Tool {
     /// that was pushed under a lower count lies beneath one, and its pop would end that one.
     #[inline]
     pub fn stranded(&self) -> u32 {
-        STRANDED.with(|counts| counts[self.index % 2].get())
+        STRANDED.with(|counts| counts[INDEX].get())
     }
 
     /// Adds one to [`stranded`](Self::stranded).
     #[inline]
     pub fn strand(&self) {
-        STRANDED.with(|counts| counts[self.index % 2].set(self.stranded().wrapping_add(1)));
+        STRANDED.with(|counts| counts[INDEX].set(self.stranded().wrapping_add(1)));
     }
 }

@@ -58,7 +58,7 @@ impl Pausing {
     }
 
     #[inline]
-    fn phase(&self) -> Phase {
+    pub(super) fn phase(&self) -> Phase {
         match self.phase.load(SeqCst) {
             ..2 => Phase::Collecting,
             2 => Phase::Closing,

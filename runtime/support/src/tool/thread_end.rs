@@ -13,8 +13,10 @@ const EAGER_CALLS: u32 = 64;
 struct State {
     /// A bit for each kind of call made so far. None once the thread is ending.
     kinds: Cell<u32>,
+    /// How many calls are to pass before the next sentinel.
+    countdown: Cell<u32>,
     /// Since the latest new kind.
-    calls: Cell<u32>,
+    sentinels: Cell<u32>,
     is_ending: Cell<bool>,
 }
 
@@ -22,7 +24,7 @@ struct Sentinel;
 
 thread_local! {
     static STATE: State = const {
-        State { kinds: Cell::new(0), calls: Cell::new(0), is_ending: Cell::new(false) }
+        State { kinds: Cell::new(0), countdown: Cell::new(0), sentinels: Cell::new(0), is_ending: Cell::new(false) }
     };
     static SENTINEL: Sentinel = const { Sentinel };
 }
@@ -39,8 +41,7 @@ pub(super) fn guard<R>(kind: u32, searches: bool, call: impl FnOnce() -> R) -> O
         return None;
     }
     let result = call();
-    let calls = STATE.with(|state| state.calls.replace(state.calls.get().wrapping_add(1)));
-    if calls < EAGER_CALLS || calls & (calls - 1) == 0 {
+    if STATE.with(|state| state.countdown.replace(state.countdown.get().wrapping_sub(1))) == 0 {
         arm();
     }
     Some(result)
@@ -55,7 +56,8 @@ fn admit(kind: u32, searches: bool) -> bool {
     STATE.with(|state| {
         if !state.is_ending.get() {
             state.kinds.set(state.kinds.get() | kind);
-            state.calls.set(0);
+            state.countdown.set(0);
+            state.sentinels.set(0);
         }
         !state.is_ending.get()
     })
@@ -67,6 +69,10 @@ fn arm() {
     extern "C" fn fire(_: usize) {
         drop(Sentinel);
     }
+    STATE.with(|state| {
+        let sentinels = state.sentinels.replace(state.sentinels.get() + 1);
+        state.countdown.set((1 << sentinels.saturating_sub(EAGER_CALLS).min(31)) - 1);
+    });
     if !c_library::at_thread_end(fire) {
         // A `thread_local!` can be armed only once.
         _ = SENTINEL.try_with(|_| ());
