@@ -86,6 +86,7 @@ mod c_library {
     type Destructor = extern "C" fn(usize);
     type Visit = extern "C" fn(*mut c_void, &mut Search) -> c_int;
 
+    #[repr(C)]
     struct Search {
         functions: [usize; 3],
         is_found: bool,
