@@ -65,7 +65,7 @@ fn roctx_hears_every_form() {
         heard(scenario(|| every_form()).env("GPU_RANGE_ROCTX", &*stand_in::ROCTX)),
         "thread worker; resume; push window; push step 1 [size=2 loss=0.5 name=x]; \
          push abs [number=-3]; pop; pop; start moved [payload=4]; stop 1; mark mark; \
-         mark depth [value=5]; pop; pause"
+         mark depth [value=5]; pop; resume; pause"
     );
 }
 
