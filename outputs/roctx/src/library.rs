@@ -6,7 +6,10 @@ use gpu_range_core::{
     text::{self, keep},
 };
 use gpu_range_support::library::{Library, loaded_path};
-use std::ffi::{c_char, c_int};
+use std::{
+    ffi::{CStr, c_char, c_int},
+    mem::transmute,
+};
 
 const SDK: &[&str] = &["librocprofiler-sdk-roctx.so.1", "librocprofiler-sdk-roctx.so.0"];
 const LEGACY: &[&str] = &["libroctx64.so.4"];
@@ -63,6 +66,7 @@ pub(crate) fn detect() -> Result<(), &'static str> {
     }
 }
 
+#[inline]
 pub(crate) fn attach() -> Attachment {
     // Old tools hear only the old library, and new tools only the new.
     let is_old = has_old_tool() && !has_new_tool();
@@ -84,26 +88,25 @@ pub(crate) fn attach() -> Attachment {
             .as_str());
         }
     };
-    // ROCm's folder may lie outside the loader's search path.
-    let sdk = loaded_path("/librocprofiler-").unwrap_or_default();
-    let folder = text::find(sdk.as_bytes(), "/librocprofiler-").and_then(|end| sdk.get(..end));
+    // ROCm's folder may lie outside the loader's search path, with only some of it loaded.
     let loaded = names.iter().find_map(|name| loaded_path(name));
     let mut first_error = None;
     for name in names {
-        let beside = folder.map(|folder| keep(format_args!("{folder}/{name}")).as_str());
-        for path in [loaded, Some(name), beside].iter().flatten() {
+        for path in [loaded, Some(name), beside_sdk(name)].iter().flatten() {
             match Library::open(path) {
-                Ok(library) => {
-                    let calls = calls(library, path)
-                        .map_err(|symbol| keep(format_args!("{path} has no {symbol}")).as_str())?;
-                    CALLS.try_set(Box::new(calls));
-                    return Ok(path);
-                }
+                Ok(library) => return connect(&library, path),
                 Err(error) => _ = first_error.get_or_insert(error),
             }
         }
     }
     Err(first_error.unwrap_or_default())
+}
+
+fn beside_sdk(name: &str) -> Option<&'static str> {
+    const SIBLING: &str = "/librocprofiler-";
+    let sibling = loaded_path(SIBLING)?;
+    let folder = sibling.get(..text::find(sibling.as_bytes(), SIBLING)?)?;
+    Some(keep(format_args!("{folder}/{name}")).as_str())
 }
 
 #[inline(never)]
@@ -121,41 +124,51 @@ fn has_old_tool() -> bool {
     mentions(c"ROCTRACER_DOMAIN", "roctx") || env::is_set(c"ROCPROFILER_ROCTX_TRACE")
 }
 
-fn mentions(variable: &std::ffi::CStr, part: &str) -> bool {
+fn mentions(variable: &CStr, part: &str) -> bool {
     env::test(variable, |value| text::find(value, part).is_some())
 }
 
-/// Every call comes from the one library. The error is a symbol that it lacks.
-fn calls(library: Library, path: &str) -> Result<Calls, &'static str> {
-    macro_rules! optional {
-        ($name:literal) => {
-            // SAFETY: the field's type is the documented signature of this symbol.
-            unsafe { library.function($name) }
-        };
-    }
-    macro_rules! required {
-        ($name:literal) => {
-            optional!($name).ok_or_else(|| $name.to_str().unwrap_or_default())?
-        };
+/// Takes every call from the one library.
+fn connect(library: &Library, path: &'static str) -> Attachment {
+    /// In the order of the fields of `Calls`. One string is smaller than a table.
+    const SYMBOLS: &str = "roctxMarkA\0roctxRangePushA\0roctxRangePop\0roctxRangeStartA\0\
+        roctxRangeStop\0roctxProfilerPause\0roctxProfilerResume\0roctxNameOsThread\0\
+        roctxNameHipDevice\0roctxNameHipStream\0";
+    const REQUIRED: usize = 5;
+    let (mut found, mut rest) = ([None::<fn()>; 10], SYMBOLS);
+    for (index, function) in found.iter_mut().enumerate() {
+        let Some((symbol, after)) = text::split_once(rest, 0) else { break };
+        // SAFETY: a NUL follows the name, and the function gets its own type below.
+        *function = unsafe { library.function(CStr::from_ptr(symbol.as_ptr().cast())) };
+        if function.is_none() && index < REQUIRED {
+            return Err(keep(format_args!("{path} has no {symbol}")).as_str());
+        }
+        rest = after;
     }
     let ignores_range_ids =
         is_defined!("rocprofsys_push_region") || mentions(c"ROCP_TOOL_LIBRARIES", "rocprof-sys");
     let is_deaf_while_paused = text::find(path.as_bytes(), "roctx.so.0").is_some();
-    Ok(Calls {
-        mark: required!(c"roctxMarkA"),
-        push: required!(c"roctxRangePushA"),
-        pop: required!(c"roctxRangePop"),
-        start: required!(c"roctxRangeStartA"),
-        stop: required!(c"roctxRangeStop"),
-        pause: optional!(c"roctxProfilerPause"),
-        resume: optional!(c"roctxProfilerResume"),
-        name_thread: optional!(c"roctxNameOsThread"),
-        name_device: optional!(c"roctxNameHipDevice"),
-        name_stream: optional!(c"roctxNameHipStream"),
-        ignores_range_ids,
-        is_deaf_while_paused,
-        pauses_itself: env::is_set(c"ROCPROF_COLLECTION_PERIOD")
-            && !ignores_range_ids
-            && !is_deaf_while_paused,
-    })
+    let has_period = env::is_set(c"ROCPROF_COLLECTION_PERIOD");
+    // SAFETY: each field's type is the documented signature of its symbol, and those that are no
+    // `Option` were found.
+    #[allow(clippy::missing_transmute_annotations, reason = "the fields give the types")]
+    let calls = unsafe {
+        Calls {
+            mark: transmute(found[0]),
+            push: transmute(found[1]),
+            pop: transmute(found[2]),
+            start: transmute(found[3]),
+            stop: transmute(found[4]),
+            pause: transmute(found[5]),
+            resume: transmute(found[6]),
+            name_thread: transmute(found[7]),
+            name_device: transmute(found[8]),
+            name_stream: transmute(found[9]),
+            ignores_range_ids,
+            is_deaf_while_paused,
+            pauses_itself: has_period && !ignores_range_ids && !is_deaf_while_paused,
+        }
+    };
+    CALLS.set_static(Box::leak(Box::new(calls)));
+    Ok(path)
 }
