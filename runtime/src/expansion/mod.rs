@@ -2,6 +2,7 @@
 #![allow(missing_docs, reason = "only the macros use most of it")]
 
 pub(crate) mod arguments;
+pub(crate) mod async_fn;
 pub(crate) mod error;
 pub(crate) mod hooked;
 mod macros;

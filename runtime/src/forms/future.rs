@@ -63,8 +63,18 @@ impl Hook for EachPoll {
     type During = Guard;
 
     #[inline(always)]
+    fn no_range(&self) -> Guard {
+        Guard::idle(self.callsite)
+    }
+
+    #[inline(always)]
     fn before_poll(&mut self) -> Guard {
         self.open()
+    }
+
+    #[inline(always)]
+    fn is_wanted(&self) -> bool {
+        self.evaluated.get().is_some() || self.callsite.wanted().is_some()
     }
 }
 
@@ -95,6 +105,9 @@ impl Form for WholeLife {
 impl Hook for WholeLife {
     type During = ();
 
+    #[inline(always)]
+    fn no_range(&self) {}
+
     #[inline]
     fn before_poll(&mut self) {
         if let Some(site) = self.unpolled.take() {
@@ -106,27 +119,51 @@ impl Hook for WholeLife {
     fn after_last_poll(&mut self) {
         self.range = Range::IDLE;
     }
-}
-
-/// A capture window, from the first poll to completion or drop.
-pub struct Windowed(Window);
-
-impl Windowed {
-    pub const CLOSED: Self = Self(Window::CLOSED);
-}
-
-impl Hook for Windowed {
-    type During = ();
 
     #[inline]
-    fn before_poll(&mut self) {
-        if !self.0.is_open() {
-            self.0 = Window::open_for(false);
+    fn is_wanted(&self) -> bool {
+        self.unpolled.as_ref().map_or_else(gate::is_open, EachPoll::is_wanted)
+    }
+}
+
+/// A capture window round another hook, from the first poll to completion or drop.
+pub struct Windowed<H> {
+    // Dropped first, so that its range ends inside the window.
+    inner: H,
+    window: Window,
+}
+
+impl<H> Windowed<H> {
+    #[inline(always)]
+    pub fn new(inner: H) -> Self {
+        Self { inner, window: Window::CLOSED }
+    }
+}
+
+impl<H: Hook> Hook for Windowed<H> {
+    type During = H::During;
+
+    #[inline(always)]
+    fn no_range(&self) -> H::During {
+        self.inner.no_range()
+    }
+
+    #[inline]
+    fn before_poll(&mut self) -> H::During {
+        if !self.window.is_open() {
+            self.window = Window::open_for(false);
         }
+        self.inner.before_poll()
     }
 
     #[inline]
     fn after_last_poll(&mut self) {
-        self.0 = Window::CLOSED;
+        self.inner.after_last_poll();
+        self.window = Window::CLOSED;
+    }
+
+    #[inline]
+    fn is_wanted(&self) -> bool {
+        true
     }
 }
