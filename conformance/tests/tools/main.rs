@@ -3,8 +3,11 @@
 mod abi;
 mod all_at_once;
 mod attaching;
+mod copies;
 mod device;
 mod footprint;
+mod foreign;
+mod hip;
 mod itt;
 mod loading;
 mod new_crate;
@@ -19,6 +22,8 @@ mod report;
 mod roctx;
 mod stand_in;
 mod stress;
+mod thread_end;
+mod unitrace;
 
 #[global_allocator]
 static HEAP: gpu_range_conformance::heap::Counting = gpu_range_conformance::heap::Counting;
