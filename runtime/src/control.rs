@@ -7,10 +7,11 @@ use crate::{
 use gpu_range_core::{
     Named, Usage, correlation,
     filter::Filter,
-    gate, names, startup,
+    gate, startup,
     sys::{env, terminal::notice},
     thread,
 };
+use gpu_range_support::names;
 
 /// Looks for profilers, unless that has been done, and says whether it now has.
 #[inline(never)]

@@ -64,9 +64,10 @@ mod no_std;
 
 pub use expansion::{
     error::NoOpenRange,
+    field::{Field, Number},
     operations::{Operation, Operations},
 };
-pub use gpu_range_core::{Color, Field, Number, ParseColorError, Value};
+pub use gpu_range_core::{Color, ParseColorError, Value};
 #[cfg(not(feature = "std"))]
 pub use no_std::{
     Guard, Range, is_recording, name_thread, pop_range, set_enabled, with_correlation,

@@ -12,7 +12,7 @@ use gpu_range_core::{Attachment, Plug, Usage, gate, startup, sys::env};
         target_os = "openbsd"
     )
 ))]
-const ITT: Option<&Plug> = Some(&gpu_range_itt::PLUG);
+static ITT: Option<&Plug> = Some(&gpu_range_itt::PLUG);
 #[cfg(not(all(
     feature = "itt",
     any(
@@ -23,7 +23,7 @@ const ITT: Option<&Plug> = Some(&gpu_range_itt::PLUG);
         target_os = "openbsd"
     )
 )))]
-const ITT: Option<&Plug> = None;
+static ITT: Option<&Plug> = None;
 
 macro_rules! with_feature {
     ($feature:literal, $value:expr) => {{
@@ -35,9 +35,9 @@ macro_rules! with_feature {
     }};
 }
 
-const ROCTX: Option<&Plug> = with_feature!("roctx", &gpu_range_roctx::PLUG);
-const NVTX: Option<&Plug> = with_feature!("nvtx", &gpu_range_nvtx::PLUG);
-const RECORDER: Option<&Plug> = with_feature!("recorder", &gpu_range_recorder::PLUG);
+static ROCTX: Option<&Plug> = with_feature!("roctx", &gpu_range_roctx::PLUG);
+static NVTX: Option<&Plug> = with_feature!("nvtx", &gpu_range_nvtx::PLUG);
+static RECORDER: Option<&Plug> = with_feature!("recorder", &gpu_range_recorder::PLUG);
 
 /// Those that start-up looks for. A later one is pushed later and popped sooner, so its times
 /// leave out the cost of those before it.

@@ -7,10 +7,11 @@ use crate::{
     stream::Stream,
 };
 use gpu_range_core::{
-    Api, Hit, Named, OwnedHit, Site, names, notice_once,
+    Api, Hit, Named, Site, notice_once,
     sys::{Once, terminal::notice},
 };
 use gpu_range_support::os_thread;
+use gpu_range_support::{OwnedHit, names};
 use std::{
     collections::{HashMap, VecDeque},
     sync::{

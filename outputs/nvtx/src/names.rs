@@ -99,7 +99,9 @@ pub(crate) fn tell(domain: Handle, purpose: Purpose, name: &str) -> Option<Handl
     unsafe {
         match purpose {
             Purpose::Category => {
-                table::name_category().map(|call| call(domain, id, name.as_ptr()));
+                if let Some(call) = table::name_category() {
+                    call(domain, id, name.as_ptr())
+                }
                 Some(id as Handle)
             }
             Purpose::Label => Some(table::register_string()?(domain, name.as_ptr())),

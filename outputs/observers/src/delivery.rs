@@ -1,10 +1,8 @@
 //! Delivers events to the program's own observers.
 
 use crate::observer::{Event, Ids, Kind, Observer};
-use gpu_range_core::{
-    Hit, Output, Plug, Site, Value, correlation, plug,
-    sys::{ColdLock, thread_id},
-};
+use gpu_range_core::{Hit, Output, Plug, Site, Value, correlation, plug, sys::thread_id};
+use gpu_range_support::ColdLock;
 use gpu_range_support::Lasting;
 use std::{
     fmt,

@@ -16,7 +16,8 @@ use crate::{
     delivery::observe,
     observer::{Event, Kind, Observer},
 };
-use gpu_range_core::{Color, OwnedHit, Site, Value, sys::terminal::Printable};
+use gpu_range_core::{Color, Site, Value, sys::terminal::Printable};
+use gpu_range_support::OwnedHit;
 use std::{
     cell::Cell,
     collections::HashMap,

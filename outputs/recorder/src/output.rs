@@ -8,11 +8,12 @@ use crate::{
     session, window,
 };
 use gpu_range_core::{
-    Attachment, Hit, Named, Output, Plug, Site, Value, ValueType, correlation, names,
+    Attachment, Hit, Named, Output, Plug, Site, Value, ValueType, correlation,
     sys::{Once, env, terminal::notice, thread_id},
     text::{Text, keep},
 };
 use gpu_range_support::Lasting;
+use gpu_range_support::names;
 use std::{thread, time::Instant};
 
 /// The recorder, which `GPU_RANGE_TRACE` or a `Recorder` attaches.

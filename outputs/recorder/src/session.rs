@@ -8,12 +8,10 @@ use crate::{
 };
 use gpu_range_core::{
     Plug,
-    sys::{
-        ColdLock,
-        terminal::{self, notice},
-    },
+    sys::terminal::{self, notice},
     thread::unrecorded,
 };
+use gpu_range_support::ColdLock;
 use gpu_range_support::process::is_forked;
 use gpu_range_trace::Summary;
 use std::{

@@ -7,6 +7,7 @@ mod color_names;
 mod flag;
 mod function_name;
 mod limits;
+pub mod strings;
 
 pub use color::{Color, ParseColorError};
 pub use flag::Flag;

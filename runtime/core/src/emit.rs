@@ -3,8 +3,10 @@
 use crate::{
     binding::Binding,
     hit::Hit,
-    owned::OwnedValue,
+    named::Named,
+    plug,
     site::Site,
+    text::Text,
     thread::{Entered, defer, enter},
     value::Value,
 };
@@ -42,10 +44,7 @@ pub fn pop(serial: Serial) {
 pub fn pop_with(serial: Serial, returned: Option<&Value>) {
     match enter() {
         Some(mut thread) => thread.stack().pop(serial, returned),
-        None => {
-            let returned = returned.copied().map(OwnedValue::new);
-            defer(move || pop_with(serial, returned.as_ref().map(OwnedValue::get).as_ref()));
-        }
+        None => pop(serial),
     }
 }
 
@@ -115,5 +114,13 @@ pub fn mark(hit: &Hit) {
 pub fn counter(hit: &Hit) {
     if let ([Some(sample)], Some(_thread)) = (hit.values, enter_for(hit)) {
         Binding::all(hit.site).for_each(|binding| binding.counter(hit, sample));
+    }
+}
+
+/// Tells the attached outputs of a name, even while recording is off. Not on a busy thread.
+#[inline]
+pub fn name(named: Named, name: &Text) {
+    if let Some(_thread) = enter() {
+        plug::attached_extras().for_each(|extras| (extras.name)(named, name));
     }
 }

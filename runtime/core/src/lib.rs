@@ -10,7 +10,7 @@ mod value;
 pub use gpu_range_common::{Color, Flag, ParseColorError, TEXT_LIMIT, VALUE_LIMIT};
 pub use named::{Api, Named};
 pub use spec::{Spec, checked};
-pub use value::{Field, Number, Value, ValueType};
+pub use value::{Value, ValueType};
 
 #[cfg(feature = "std")]
 mod binding;
@@ -25,11 +25,7 @@ pub mod gate;
 #[cfg(feature = "std")]
 mod hit;
 #[cfg(feature = "std")]
-pub mod names;
-#[cfg(feature = "std")]
 mod output;
-#[cfg(feature = "std")]
-mod owned;
 #[cfg(feature = "std")]
 pub mod plug;
 #[cfg(feature = "std")]
@@ -51,8 +47,6 @@ pub mod window;
 pub use hit::Hit;
 #[cfg(feature = "std")]
 pub use output::{Attachment, Output};
-#[cfg(feature = "std")]
-pub use owned::{OwnedHit, OwnedValue};
 #[cfg(feature = "std")]
 pub use plug::{Plug, Usage};
 #[cfg(feature = "std")]

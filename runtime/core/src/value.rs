@@ -1,6 +1,6 @@
-//! Typed values, and the Rust types that become them.
+//! Typed values.
 
-use core::{fmt, ptr::NonNull};
+use core::fmt;
 
 /// A payload, a field or a counter's sample. Integers under 32 bits are widened to 32.
 ///
@@ -130,106 +130,4 @@ impl fmt::Display for Value<'_> {
             Self::Str(text) => text.fmt(f),
         }
     }
-}
-
-/// A primitive integer or float, or a reference to one: what a payload or a counter takes.
-///
-/// ```
-/// gpu_range::mark!("loss", payload = 0.25_f32);
-/// ```
-#[diagnostic::on_unimplemented(
-    message = "a payload or a counter's value must be a number, and `{Self}` is not",
-    label = "not a primitive integer or float",
-    note = "cast it with `as`, or record it in `fields(..)`"
-)]
-pub trait Number: Copy + sealed::Sealed {
-    #[doc(hidden)]
-    fn into_value(self) -> Value<'static>;
-}
-
-mod sealed {
-    pub trait Sealed {}
-    impl<N: Sealed> Sealed for &N {}
-}
-
-/// A type that `fields(..)` records without `%` or `?`.
-///
-/// ```
-/// use gpu_range::{Field, Value};
-/// struct LayerId(u32);
-/// impl Field for LayerId {
-///     fn value(&self) -> Value<'_> {
-///         Value::U32(self.0)
-///     }
-/// }
-/// gpu_range::mark!("layer", fields(id = LayerId(3)));
-/// ```
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be recorded as a typed field",
-    label = "write `%` before this to use `Display`, or `?` to use `Debug`",
-    note = "typed fields are integers, floats, `bool`, `char`, pointers and strings"
-)]
-pub trait Field {
-    /// What to record.
-    fn value(&self) -> Value<'_>;
-}
-
-macro_rules! fields {
-    ($([$($generics:tt)*] $type:ty, $this:ident => $value:expr;)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Field for $type {
-            #[inline]
-            fn value(&self) -> Value<'_> {
-                let $this = self;
-                $value
-            }
-        }
-    )*};
-}
-
-macro_rules! numbers {
-    ($($variant:ident: $($type:ty)*;)*) => {$($(
-        #[diagnostic::do_not_recommend]
-        impl Number for $type {
-            #[inline]
-            fn into_value(self) -> Value<'static> {
-                Value::$variant(self as _)
-            }
-        }
-        impl sealed::Sealed for $type {}
-        fields!([] $type, number => number.into_value(););
-    )*)*};
-}
-
-numbers! {
-    I32: i8 i16 i32; I64: i64 isize; I128: i128; F32: f32;
-    U32: u8 u16 u32; U64: u64 usize; U128: u128; F64: f64;
-}
-
-#[diagnostic::do_not_recommend]
-impl<N: Number> Number for &N {
-    #[inline]
-    fn into_value(self) -> Value<'static> {
-        (*self).into_value()
-    }
-}
-
-fields! {
-    [] bool, flag => Value::Bool(*flag);
-    [] char, c => Value::Char(*c);
-    [] str, text => Value::Str(text);
-    [T: ?Sized] *const T, pointer => Value::Pointer(pointer.addr());
-    [T: ?Sized] *mut T, pointer => Value::Pointer(pointer.addr());
-    [T: ?Sized] NonNull<T>, pointer => Value::Pointer(pointer.addr().get());
-    [T: Field + ?Sized] &T, inner => (**inner).value();
-    [T: Field + ?Sized] &mut T, inner => (**inner).value();
-}
-
-#[cfg(feature = "std")]
-fields! {
-    [] String, text => Value::Str(text);
-    [] std::borrow::Cow<'_, str>, text => Value::Str(text);
-    [] Box<str>, text => Value::Str(text);
-    [] std::rc::Rc<str>, text => Value::Str(text);
-    [] std::sync::Arc<str>, text => Value::Str(text);
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     plug,
-    sys::{ColdLock, thread_id},
+    sys::{Holder, thread_id},
     thread,
 };
 use std::{
@@ -72,20 +72,19 @@ pub fn may_close_elsewhere() -> bool {
 /// where a tool calls back or forks, nobody is stuck, and the thread that is at it sees the change.
 #[inline]
 fn settle(switch: &mut dyn FnMut(bool)) {
-    static TELLING: ColdLock<()> = ColdLock::new();
+    static TELLING: Holder = Holder::new();
     let entered = thread::enter();
     plug::attached_extras().filter(|_| entered.is_some()).for_each(|plug| (plug.flush)());
-    TELLING.with(|()| {
-        while is_open() != (HOLDS.load(SeqCst) != 0) {
-            OPENING.fetch_add(1, SeqCst);
-            let is_open = is_open();
-            if is_open {
-                switch(true);
-            }
-            plug::attached_extras().for_each(|plug| (plug.window)(is_open));
-            if !is_open {
-                switch(false);
-            }
+    let Some(_turn) = TELLING.acquire() else { return };
+    while is_open() != (HOLDS.load(SeqCst) != 0) {
+        OPENING.fetch_add(1, SeqCst);
+        let is_open = is_open();
+        if is_open {
+            switch(true);
         }
-    });
+        plug::attached_extras().for_each(|plug| (plug.window)(is_open));
+        if !is_open {
+            switch(false);
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! What the options' expressions are passed to. An error in one then points at the user's token.
 
-use gpu_range_core::{Field, Number, Value};
+use super::field::{Field, Number};
+use gpu_range_core::Value;
 use gpu_range_device::{AsStream, Stream};
 
 /// A type in a C function's wrapper. The declaration draws its lints, so the wrapper must not.

@@ -4,6 +4,7 @@
 pub(crate) mod arguments;
 pub(crate) mod async_fn;
 pub(crate) mod error;
+pub(crate) mod field;
 pub(crate) mod hooked;
 mod macros;
 pub(crate) mod operations;

@@ -1,11 +1,12 @@
 //! Choices by type that a macro cannot make. Method look-up makes them: it tries [`Probe`]'s
 //! bounded methods first, and reaches [`Fallback`]'s through `Deref` when they do not apply.
 
+use super::field::Field;
 use core::{
     ops::Deref,
     ptr::{self, NonNull},
 };
-use gpu_range_core::{Field, Value};
+use gpu_range_core::Value;
 
 #[repr(transparent)]
 pub struct Probe<'a, T: ?Sized>(pub &'a T);

@@ -3,8 +3,8 @@
 use super::{
     described::Description, form::Form, guard::Guard, instant::Mark, paint::Paint, range::Range,
 };
-use crate::callsite::Callsite;
-use gpu_range_core::{Number, Value, gate};
+use crate::{callsite::Callsite, expansion::field::Number};
+use gpu_range_core::{Value, gate};
 use std::{borrow::Cow, fmt, panic::Location};
 
 /// An event described at run time: for graph executors, interpreters and plug-ins.

@@ -8,7 +8,8 @@ use super::{
 use crate::{
     callsite::Callsite, capture::Window, expansion::hooked::Hook, if_recorded::IfRecorded,
 };
-use gpu_range_core::{Hit, OwnedHit, Site, Spec, gate};
+use gpu_range_core::{Hit, Site, Spec, gate};
+use gpu_range_support::OwnedHit;
 
 type Evaluated = (&'static Site, OwnedHit);
 

@@ -3,12 +3,13 @@
 use super::{paint::Paint, run_time_sites::RunTimeSites};
 use crate::{callsite::Callsite, control::has_output};
 use gpu_range_core::{
-    Flag, Hit, OwnedHit, Spec, Value,
+    Flag, Hit, Spec, Value,
     emit::{self, Key},
     gate, plug,
     text::Text,
     thread,
 };
+use gpu_range_support::OwnedHit;
 use std::{cell::Cell, fmt, ptr};
 use tracing_core::{
     Event, Interest, LevelFilter, Metadata, Subscriber,

@@ -2,13 +2,18 @@
 #![warn(missing_docs)]
 
 pub mod clock;
+mod cold_lock;
 pub mod file;
 mod lasting;
 pub mod library;
+pub mod names;
 pub mod os_thread;
+mod owned;
 pub mod process;
 mod table;
 pub mod tool;
 
+pub use cold_lock::ColdLock;
 pub use lasting::Lasting;
+pub use owned::{OwnedHit, OwnedValue};
 pub use table::Table;

@@ -20,8 +20,8 @@ pub fn test(name: &CStr, test: impl FnOnce(&[u8]) -> bool) -> bool {
     let value = |name: &CStr| {
         std::env::var_os(&*name.to_string_lossy()).unwrap_or_default().into_encoded_bytes()
     };
-    let value = value(name);
-    !value.is_empty() && test(&value[..])
+    let value: &[u8] = &value(name)[0..];
+    !value.is_empty() && test(value)
 }
 
 /// Whether it has a value.

@@ -2,7 +2,6 @@
 
 use super::{errno::keeping_errno, thread_id};
 use std::{
-    cell::UnsafeCell,
     marker::PhantomData,
     ptr,
     sync::atomic::{
@@ -26,7 +25,7 @@ pub struct Holder(AtomicU64);
 pub struct Held<'a> {
     holder: &'a Holder,
     /// It was taken from a thread that a fork left behind.
-    is_inherited: bool,
+    pub is_inherited: bool,
 }
 
 impl Drop for Held<'_> {
@@ -36,6 +35,11 @@ impl Drop for Held<'_> {
 }
 
 impl Holder {
+    /// With no holder.
+    pub const fn new() -> Self {
+        Self(AtomicU64::new(0))
+    }
+
     /// Gives `None` if this thread is the holder already, or the holder is stuck.
     #[cold]
     #[inline(never)]
@@ -64,38 +68,6 @@ impl Holder {
     }
 }
 
-/// A lock that gives up where a `Mutex` would deadlock.
-pub struct ColdLock<T> {
-    holder: Holder,
-    value: UnsafeCell<Option<T>>,
-}
-
-// SAFETY: only the holder touches the value.
-unsafe impl<T: Send> Sync for ColdLock<T> {}
-
-impl<T: Default> ColdLock<T> {
-    /// Its value starts as the default.
-    #[allow(clippy::new_without_default, reason = "it is for statics")]
-    pub const fn new() -> Self {
-        Self { holder: Holder(AtomicU64::new(0)), value: UnsafeCell::new(None) }
-    }
-
-    /// Gives `None` if this thread holds the lock already, or the holder is stuck.
-    #[cold]
-    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
-        let held = self.holder.acquire()?;
-        // SAFETY: this thread is the holder. An inherited value may be half written, so it is
-        // replaced without being read or dropped.
-        let value = unsafe {
-            if held.is_inherited {
-                self.value.get().write(None);
-            }
-            &mut *self.value.get()
-        };
-        Some(work(value.get_or_insert_default()))
-    }
-}
-
 /// A value that is set once, kept for the rest of the run, and read without a lock.
 pub struct Once<T: 'static> {
     value: AtomicPtr<T>,
@@ -112,8 +84,7 @@ impl<T> Default for Once<T> {
 impl<T> Once<T> {
     /// With no value.
     pub const fn new() -> Self {
-        let (value, maker) = (AtomicPtr::new(ptr::null_mut()), Holder(AtomicU64::new(0)));
-        Self { value, maker, _shared: PhantomData }
+        Self { value: AtomicPtr::new(ptr::null_mut()), maker: Holder::new(), _shared: PhantomData }
     }
 
     /// With this value.

@@ -10,4 +10,4 @@ pub mod thread_id;
 
 pub(crate) use errno::Errno;
 pub use errno::keeping_errno;
-pub use lock::{ColdLock, Held, Holder, Once};
+pub use lock::{Held, Holder, Once};

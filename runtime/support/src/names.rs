@@ -1,6 +1,7 @@
 //! Names of threads, devices and streams. They are kept for outputs that attach later.
 
-use crate::{gate, named::Named, plug, sys::ColdLock, text::Text, thread};
+use crate::cold_lock::ColdLock;
+use gpu_range_core::{Named, emit, gate, text::Text, thread};
 use std::{cell::Cell, collections::HashMap};
 
 static OF_DEVICES: ColdLock<HashMap<Named, String>> = ColdLock::new();
@@ -12,16 +13,16 @@ pub fn give(named: Named, name: &str) {
     if !gate::COMPILED_IN {
         return;
     }
-    let Some(_thread) = thread::enter() else {
+    if thread::is_busy() {
         let name = name.to_owned();
         return thread::defer(move || give(named, &name));
-    };
+    }
     let name = Text::new(name);
-    match named {
+    thread::unrecorded(|| match named {
         Named::Thread => _ = OF_THREAD.try_with(|own| own.set(Some(name.as_str().to_owned()))),
         _ => _ = OF_DEVICES.with(|names| names.insert(named, name.as_str().to_owned())),
-    }
-    plug::attached_extras().for_each(|plug| (plug.name)(named, &name));
+    });
+    emit::name(named, &name);
 }
 
 /// The latest name given.

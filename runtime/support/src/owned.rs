@@ -1,7 +1,6 @@
 //! Hits that are kept, to be recorded later or again.
 
-use crate::{hit::Hit, site::Site, text::Text, value::Value};
-use gpu_range_common::{Color, VALUE_LIMIT};
+use gpu_range_core::{Color, Hit, Site, VALUE_LIMIT, Value, text::Text};
 use smallvec::SmallVec;
 
 /// A value that has outlived its hit.
@@ -19,7 +18,6 @@ impl OwnedValue {
     #[inline]
     pub fn new(value: Value) -> Self {
         Self(Stored::Plain(match value {
-            Value::Str(text) => return Self(Stored::Str(Text::new(text).as_str().into())),
             Value::I32(n) => Value::I32(n),
             Value::U32(n) => Value::U32(n),
             Value::I64(n) => Value::I64(n),
@@ -31,6 +29,7 @@ impl OwnedValue {
             Value::Bool(flag) => Value::Bool(flag),
             Value::Char(c) => Value::Char(c),
             Value::Pointer(address) => Value::Pointer(address),
+            _ => return Self(Stored::Str(Text::of_value(&value).as_str().into())),
         }))
     }
 
@@ -59,9 +58,9 @@ impl OwnedHit {
     #[inline]
     pub fn new(hit: &Hit) -> Self {
         Self {
-            label: hit.own_label.cloned().map(Box::new),
-            color: Some(hit.color),
-            values: hit.values.iter().map(|value| value.map(OwnedValue::new)).collect(),
+            label: hit.own_label().cloned().map(Box::new),
+            color: Some(hit.color()),
+            values: hit.values().iter().map(|value| value.map(OwnedValue::new)).collect(),
         }
     }
 
