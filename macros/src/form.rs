@@ -12,13 +12,15 @@ pub enum Form {
     Mark,
     Start,
     Future,
+    Items,
     Push,
     Counter,
 }
 
 #[rustfmt::skip]
 const WITH_VALUES: &[&str] = &[
-    "name", "color", "domain", "category", "group", "payload", "fields", "stream", "operations", "crate",
+    "name", "color", "domain", "category", "group", "payload", "fields", "stream", "correlation",
+    "operations", "crate",
 ];
 
 /// The options that take no value.
@@ -38,11 +40,14 @@ impl Form {
             "color" | "category" => self != Counter,
             "payload" | "fields" => !matches!(self, Counter | ExternBlock),
             "start_end" | "capture" => {
-                matches!(self, Function | AsyncFunction | Block | Scoped | Future)
+                matches!(self, Function | AsyncFunction | Block | Scoped | Future | Items)
             }
-            "batch" => matches!(self, Function | AsyncFunction | Block | Scoped | Future | Push),
+            "batch" => {
+                matches!(self, Function | AsyncFunction | Block | Scoped | Future | Items | Push)
+            }
             "sync" | "stream" => matches!(self, Function | Block | Scoped),
             "skip" => matches!(self, Function | AsyncFunction | Block | ExternBlock),
+            "correlation" => !matches!(self, Mark | Counter | ExternBlock),
             "operations" => self == ExternBlock,
             _ => true,
         }
@@ -59,6 +64,7 @@ impl Form {
             Self::Mark => "`mark!`",
             Self::Start => "`start_range!`",
             Self::Future => "`future_range!`",
+            Self::Items => "`item_range!`",
             Self::Push => "`push_range!`",
             Self::Counter => "`counter!`",
         }

@@ -44,6 +44,12 @@ pub fn future_range(input: TokenStream) -> TokenStream {
 
 #[doc(hidden)]
 #[proc_macro]
+pub fn item_range(input: TokenStream) -> TokenStream {
+    expand::call::expand(Form::Items, input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
 pub fn push_range(input: TokenStream) -> TokenStream {
     expand::call::expand(Form::Push, input.into()).into()
 }

@@ -40,7 +40,9 @@ impl Callsite {
     #[cold]
     #[inline(never)]
     fn wanted_past_gate(&'static self) -> Option<&'static Site> {
-        self.admitted().filter(|site| emit::is_wanted(site))
+        let site = self.site.get().or_else(|| self.make_site())?;
+        // The ranges nested in it need its id, even where it is left out itself.
+        (site.has(Flag::Correlates) || emit::is_wanted(site)).then_some(site)
     }
 
     /// The site, unless the filter leaves it out or nothing has recorded yet.

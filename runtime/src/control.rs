@@ -5,7 +5,7 @@ use crate::{
     status::{self, Status},
 };
 use gpu_range_core::{
-    Named, Usage, correlation,
+    Named, Usage,
     filter::Filter,
     gate, startup,
     sys::{env, terminal::notice},
@@ -76,19 +76,6 @@ pub fn is_recording() -> bool {
 /// ```
 pub fn set_enabled(enabled: bool) {
     gate::set_enabled(enabled);
-}
-
-/// Tags the events that `work` makes on this thread with an id of yours, such as a request's.
-///
-/// ```
-/// let events = gpu_range::testing::record(|| {
-///     gpu_range::with_correlation(42, || gpu_range::mark!("request"));
-/// });
-/// assert_eq!(events[0].external_id, Some(42));
-/// ```
-pub fn with_correlation<R>(id: u64, work: impl FnOnce() -> R) -> R {
-    let _scope = correlation::Scope::enter(id);
-    work()
 }
 
 /// Names the calling thread in every profiler. The operating system's name for it stays.

@@ -15,6 +15,11 @@ impl<T> IfRecorded<T> {
     }
 
     #[inline]
+    pub(crate) fn take(&mut self) -> Option<Box<T>> {
+        self.0.take()
+    }
+
+    #[inline]
     pub(crate) fn get(&self) -> Option<&T> {
         self.0.as_deref().filter(|_| gate::COMPILED_IN)
     }

@@ -67,7 +67,7 @@ pub use expansion::{
     field::{Field, Number},
     operations::{Operation, Operations},
 };
-pub use gpu_range_core::{Color, ParseColorError, Value};
+pub use gpu_range_core::{Color, Integers, ParseColorError, Value};
 #[cfg(not(feature = "std"))]
 pub use no_std::{
     Guard, Range, is_recording, name_thread, pop_range, set_enabled, with_correlation,
@@ -80,6 +80,8 @@ mod capture;
 #[cfg(feature = "std")]
 mod control;
 #[cfg(feature = "std")]
+mod correlation;
+#[cfg(feature = "std")]
 mod forms;
 #[cfg(feature = "std")]
 mod if_recorded;
@@ -91,16 +93,15 @@ mod status;
 #[cfg(feature = "std")]
 pub use capture::Capture;
 #[cfg(feature = "std")]
-pub use control::{is_recording, name_thread, set_enabled, status, with_correlation};
+pub use control::{is_recording, name_thread, set_enabled, status};
+#[cfg(feature = "std")]
+pub use correlation::with_correlation;
 #[cfg(feature = "tracing")]
 pub use forms::tracing_layer::{TracingLayer, WhileAttached};
 #[cfg(feature = "std")]
 pub use forms::{
-    attributes::{Attributes, Registered},
-    guard::Guard,
-    manual::pop_range,
-    paint::Paint,
-    range::Range,
+    attributes::Attributes, field_list::FieldList, guard::Guard, manual::pop_range, paint::Paint,
+    range::Range, registered::Registered,
 };
 #[cfg(feature = "std")]
 pub use gpu_range_core::Site;
@@ -151,9 +152,10 @@ pub use gpu_range_macros::gpu_range;
 pub mod __private {
     pub use crate::__statements as statements;
     pub use crate::expansion::{
-        arguments::{Unlinted, field, number, stream},
+        arguments::{Unlinted, correlation, field, number, stream},
         async_fn::{AtFirstPoll, Call, ReturnType, call_once, during},
         hooked::{Hooked, into_future},
+        items::Items,
         operations::{operation, operations},
         probe::Probe,
     };
@@ -184,6 +186,6 @@ pub mod __private {
     pub use gpu_range_core::text::Text;
     pub use gpu_range_core::{Color, Flag, Spec, checked};
     pub use gpu_range_macros::{
-        counter, future_range, mark, push_range, scoped_range, start_range,
+        counter, future_range, item_range, mark, push_range, scoped_range, start_range,
     };
 }

@@ -1,4 +1,4 @@
 fn main() {
-    let shape = vec![2, 3];
-    gpu_range::mark!("tensor", fields(shape));
+    let names = vec!["rows", "columns"];
+    gpu_range::mark!("tensor", fields(names));
 }

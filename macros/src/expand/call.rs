@@ -49,6 +49,11 @@ fn event(form: Form, defaults: TokenStream, arguments: TokenStream) -> Result<To
             // With no block round it, the future's temporaries live as long as they would alone.
             quote!(#rt::Hooked::new(#hook, #rt::into_future(#future)))
         }
+        (Form::Items, Some(source)) => {
+            let (rt, hook) = (&site.rt, site.future_hook());
+            let name = syn::Ident::new("source", Span::mixed_site().located_at(source.span()));
+            quote!(#rt::Items::new(#hook, match (#source,) { (#name,) => #rt::Probe(&#name).items().of(#name) }))
+        }
         (Form::Start, _) => site.open(quote!(Range)),
         (Form::Counter, Some(value)) => {
             site.add_number("value", value);

@@ -72,6 +72,10 @@ impl<'a> SiteCode<'a> {
             let text = quote!(#rt::Text::format(#rt::format_args!(#template, #held)));
             site.add_value(field.name.value(), quote!(#rt::field(#text.as_str())));
         }
+        if let Some(id) = options.expr("correlation") {
+            site.add_value("correlation".to_owned(), quote!(#rt::correlation(#id)));
+            site.add_flag(Flag::Correlates);
+        }
         site
     }
 

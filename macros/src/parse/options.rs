@@ -91,6 +91,7 @@ impl Options {
     /// Whether any option is evaluated at run time.
     pub fn has_run_time_values(&self) -> bool {
         self.has("payload")
+            || self.has("correlation")
             || self.has("fields")
             || matches!(self.label(), Some(Label::Formatted(_)))
     }
@@ -243,7 +244,7 @@ fn value(key: &str, input: ParseStream) -> Result<Value> {
         "domain" | "category" | "group" => {
             Value::Text(constants::text(key, fragments::expression(input)?)?)
         }
-        "payload" | "stream" => Value::Expr(fragments::expression(input)?.1),
+        "payload" | "stream" | "correlation" => Value::Expr(fragments::expression(input)?.1),
         "fields" => {
             let list;
             parenthesized!(list in input);
@@ -279,7 +280,7 @@ fn subject(
     }
     let is_next = match form {
         Form::Counter => !is_first && word != "verbose",
-        Form::Future => {
+        Form::Future | Form::Items => {
             let ahead = input.fork();
             let is_label = constants::string_literal(&fragments::expression(&ahead)?.0).is_some();
             ahead.parse::<Option<Token![,]>>()?;

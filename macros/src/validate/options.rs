@@ -13,7 +13,7 @@ pub fn check(form: Form, options: &Options) -> Result<()> {
     if let Some(given) = options.given.iter().find(|given| !form.takes(given.key)) {
         let advice = match (given.key, form) {
             ("name", _) => "put it on one function, or use `group`",
-            ("sync" | "stream", Form::AsyncFunction | Form::Future) => {
+            ("sync" | "stream", Form::AsyncFunction | Form::Future | Form::Items) => {
                 "put it on a `scoped_range!` round the launches"
             }
             ("capture", _) => "use `gpu_range::Capture::start()`",
@@ -39,7 +39,9 @@ pub fn check(form: Form, options: &Options) -> Result<()> {
 }
 
 fn fields(options: &Options) -> Result<()> {
-    let mut names = Vec::from_iter(options.has("payload").then(|| "payload".to_owned()));
+    let mut names = Vec::from_iter(
+        ["payload", "correlation"].into_iter().filter(|key| options.has(key)).map(String::from),
+    );
     for field in options.fields() {
         let name = field.name.value();
         let message = if names.contains(&name) {
@@ -62,6 +64,7 @@ fn subject(form: Form, options: &Options) -> Result<()> {
             return awaits::check_block(&tokens::list(block.clone()));
         }
         (Form::Future, None) => "write the future last: `future_range!(\"label\", future)`",
+        (Form::Items, None) => "write the iterator last: `item_range!(\"label\", iterator)`",
         (Form::Counter, subject) if subject.is_none() || options.label().is_none() => {
             "write a name and a value: `counter!(\"name\", value)`"
         }

@@ -13,6 +13,8 @@ pub enum Flag {
     Returns,
     /// It makes marks or samples.
     Instant,
+    /// The last value is a correlation id, which nested events carry too.
+    Correlates,
     /// Its ranges may overlap others.
     StartEnd,
     /// The ranges nested in its own may reach a tool in bulk.

@@ -6,10 +6,12 @@ mod color;
 mod color_names;
 mod flag;
 mod function_name;
+mod integers;
 mod limits;
 pub mod strings;
 
 pub use color::{Color, ParseColorError};
 pub use flag::Flag;
 pub use function_name::write_function_label;
+pub use integers::Integers;
 pub use limits::{TEXT_LIMIT, VALUE_LIMIT, is_only_placeholder, text_problem};

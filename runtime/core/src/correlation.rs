@@ -1,8 +1,12 @@
 //! An id of the program's own, such as a request's, which the events made under it carry.
 
-use std::{cell::Cell, marker::PhantomData};
+use std::cell::Cell;
 
-thread_local!(static CURRENT: Cell<Option<u64>> = const { Cell::new(None) });
+thread_local! {
+    static CURRENT: Cell<Option<u64>> = const { Cell::new(None) };
+    /// How many ids have been entered and not left.
+    static DEPTH: Cell<usize> = const { Cell::new(0) };
+}
 
 /// The id of the event that the calling thread is making.
 #[inline]
@@ -10,20 +14,17 @@ pub fn current() -> Option<u64> {
     CURRENT.get()
 }
 
-/// Sets the calling thread's id until this is dropped.
-pub struct Scope(Option<u64>, PhantomData<*const ()>);
-
-impl Scope {
-    /// With this id.
-    #[inline]
-    pub fn enter(id: u64) -> Self {
-        Self(CURRENT.replace(Some(id)), PhantomData)
-    }
+/// Sets the calling thread's id, and gives the one before.
+#[inline]
+pub fn enter(id: u64) -> Option<u64> {
+    DEPTH.set(DEPTH.get() + 1);
+    CURRENT.replace(Some(id))
 }
 
-impl Drop for Scope {
-    #[inline]
-    fn drop(&mut self) {
-        CURRENT.set(self.0);
-    }
+/// Undoes `enter`. In whatever order ids are left, none outlasts the last.
+#[inline]
+pub fn leave(id: u64, before: Option<u64>) {
+    DEPTH.set(DEPTH.get().saturating_sub(1));
+    CURRENT
+        .set(if current() == Some(id) { before } else { current() }.filter(|_| DEPTH.get() != 0));
 }

@@ -48,12 +48,12 @@ pub fn pop_with(serial: Serial, returned: Option<&Value>) {
     }
 }
 
-/// Opens a range that is filed under a key, with a note. With no hit it files an empty one, so that
-/// each pop finds its own push. Says whether it could: not on a busy thread.
+/// Opens a range whose nested events carry `id`, and that is filed under a key with a note. With no
+/// hit, outputs hear nothing and the rest still holds. Gives zero only on a busy thread.
 #[inline]
-pub fn push_filed(hit: Option<&Hit>, key: Key, note: u64) -> bool {
+pub fn push_with(hit: Option<&Hit>, id: Option<u64>, key: Option<(Key, u64)>) -> Serial {
     let hit = hit.filter(|hit| hit.is_admitted());
-    enter().map(|mut thread| thread.stack().push_filed(hit, key, note)).is_some()
+    enter().map_or(0, |mut thread| thread.stack().push_with(hit, id, key))
 }
 
 /// Ends the latest range filed under this key, and gives its note. Not on a busy thread.

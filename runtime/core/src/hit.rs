@@ -71,12 +71,16 @@ impl<'a> Hit<'a> {
         self.own_label.is_none() && self.values.is_empty() && self.color == self.site.color()
     }
 
-    /// False if its label is only a placeholder, and the filter leaves out this text.
+    /// Whether the filter lets it through: by its text, if its label is only a placeholder.
     #[inline]
     pub fn is_admitted(&self) -> bool {
         let is_by_text =
             |_: &&Text| self.site.has(Flag::Formatted) && self.site.has(Flag::NamedPerHit);
-        self.own_label.filter(is_by_text).is_none_or(|text| admits(&self.site.spec, text.as_str()))
+        self.site.is_admitted()
+            && self
+                .own_label
+                .filter(is_by_text)
+                .is_none_or(|text| admits(&self.site.spec, text.as_str()))
     }
 
     /// The label, formatted.

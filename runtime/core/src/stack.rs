@@ -1,7 +1,7 @@
 //! A thread's open push/pop ranges. It remembers who took each push, so a pop asks neither the
 //! gate nor the filter.
 
-use crate::{binding::Binding, hit::Hit, value::Value};
+use crate::{binding::Binding, correlation, hit::Hit, value::Value};
 use std::ptr;
 
 /// How many ranges may wait for the ones inside them.
@@ -19,7 +19,7 @@ pub enum Key {
     Id(u64),
 }
 
-/// A range has a frame for each output that took it, and one more if it has a key.
+/// A range has a frame for each output that took it, and one more for a key or a correlation id.
 #[derive(Clone, Copy)]
 struct Frame {
     serial: Serial,
@@ -35,6 +35,8 @@ struct Frame {
 enum Owner {
     Output(&'static Binding),
     Key(Key),
+    /// The note is the range's correlation id, and this the one before.
+    Correlation(Option<u64>),
     /// It was cut short.
     Nobody,
 }
@@ -57,8 +59,10 @@ impl Frame {
 
     #[inline]
     fn pop(&self, returned: Option<&Value>) {
-        if let Some(binding) = self.binding() {
-            binding.pop(self.note, returned);
+        match self.owner {
+            Owner::Output(binding) => binding.pop(self.note, returned),
+            Owner::Correlation(before) => correlation::leave(self.note, before),
+            _ => {}
         }
     }
 }
@@ -105,12 +109,24 @@ impl Stack {
         }
     }
 
-    pub(crate) fn push_filed(&mut self, hit: Option<&Hit>, key: Key, note: u64) {
+    #[inline]
+    pub(crate) fn push_with(
+        &mut self,
+        hit: Option<&Hit>,
+        id: Option<u64>,
+        key: Option<(Key, u64)>,
+    ) -> Serial {
+        let correlation = id.map(|id| (Owner::Correlation(correlation::enter(id)), id));
         match hit {
             Some(hit) => _ = self.push(hit),
             None => self.latest += 1,
         }
-        self.add(self.latest, Owner::Key(key), note);
+        for (owner, note) in
+            correlation.into_iter().chain(key.map(|(key, note)| (Owner::Key(key), note)))
+        {
+            self.add(self.latest, owner, note);
+        }
+        self.latest
     }
 
     /// Pops the latest range that has this key, and gives its note.

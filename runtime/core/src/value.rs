@@ -1,8 +1,10 @@
 //! Typed values.
 
 use core::fmt;
+use gpu_range_common::Integers;
 
-/// A payload, a field or a counter's sample. Integers under 32 bits are widened to 32.
+/// A payload, a field or a counter's sample. Integers under 32 bits are widened to 32, and a
+/// `Duration` is a `U64` of nanoseconds.
 ///
 /// ```
 /// use gpu_range::{Value, mark, testing};
@@ -27,6 +29,7 @@ pub enum Value<'a> {
     U128(u128),
     Char(char),
     Str(&'a str),
+    Integers(Integers<'a>),
 }
 
 /// How an output stores a value: in one word, or as text.
@@ -72,7 +75,7 @@ impl Value<'_> {
                 i64::try_from(n).map_or((ValueType::Text, 0), |n| (ValueType::I64, n as u64))
             }
             Self::U128(n) => u64::try_from(n).map_or((ValueType::Text, 0), |n| (ValueType::U64, n)),
-            Self::Char(_) | Self::Str(_) => (ValueType::Text, 0),
+            Self::Char(_) | Self::Str(_) | Self::Integers(_) => (ValueType::Text, 0),
         }
     }
 
@@ -103,6 +106,7 @@ impl Value<'_> {
             Self::Pointer(address) => return write!(out, "{address:#x}"),
             Self::I32(n) => &i64::from(*n),
             Self::U32(n) => &u64::from(*n),
+            Self::Integers(list) => list,
             Self::I64(n) => n,
             Self::U64(n) => n,
             Self::I128(n) => n,
@@ -125,7 +129,7 @@ impl fmt::Display for Value<'_> {
             Self::F32(n) => fmt::Debug::fmt(n, f),
             Self::F64(n) => fmt::Debug::fmt(n, f),
             Self::Bool(flag) => flag.fmt(f),
-            Self::Pointer(_) => self.write(f),
+            Self::Pointer(_) | Self::Integers(_) => self.write(f),
             Self::Char(c) => c.fmt(f),
             Self::Str(text) => text.fmt(f),
         }

@@ -16,11 +16,46 @@ pub fn number<'a>(number: impl Number) -> Option<Value<'a>> {
 /// The value of a typed field.
 #[inline]
 pub fn field<T: Field + ?Sized>(field: &T) -> Option<Value<'_>> {
-    Some(field.value())
+    field.value_if_any()
 }
 
 /// The value of the `stream` option.
 #[inline]
 pub fn stream<S: AsStream + ?Sized>(stream: &S) -> Option<Stream> {
     Some(stream.as_stream())
+}
+
+/// The value of the `correlation` option.
+#[inline]
+pub fn correlation<'a>(id: impl CorrelationId) -> Option<Value<'a>> {
+    id.into_id().map(Value::U64)
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a correlation id must be an integer of up to 64 bits, and `{Self}` is not",
+    label = "not such an integer",
+    note = "for a UUID or a string, pass a hash of it, and record the text in `fields(..)`"
+)]
+pub trait CorrelationId: Copy {
+    fn into_id(self) -> Option<u64>;
+}
+
+macro_rules! ids {
+    ($([$($generics:tt)*] $type:ty, $this:ident => $id:expr;)* and $($integer:ty)*) => {
+        $(#[diagnostic::do_not_recommend]
+        impl<$($generics)*> CorrelationId for $type {
+            #[inline]
+            fn into_id(self) -> Option<u64> {
+                let $this = self;
+                $id
+            }
+        })*
+        $(ids!([] $integer, id => Some(id as u64); and);)*
+    };
+}
+
+ids! {
+    [T: CorrelationId] &T, id => (*id).into_id();
+    [T: CorrelationId] Option<T>, id => id?.into_id();
+    and u8 u16 u32 u64 usize i8 i16 i32 i64 isize
 }

@@ -11,7 +11,7 @@ pin_project_lite::pin_project! {
     /// A [`Hooked`] that is made when it is first polled, in the room that its arguments had.
     #[project = Stage]
     pub enum AtFirstPoll<M, F, H: Hook> {
-        Unpolled { make: Option<M> },
+        Unpolled { make: Option<M>, id: Option<u64> },
         Polled { #[pin] future: F, timer: Timer<H>, is_suspended: bool },
     }
 
@@ -27,7 +27,7 @@ pin_project_lite::pin_project! {
 impl<M: FnOnce() -> (H, F), F: Future, H: Hook> AtFirstPoll<M, F, H> {
     #[inline(always)]
     pub fn new(make: M) -> Self {
-        Self::Unpolled { make: Some(make) }
+        Self::Unpolled { make: Some(make), id: H::id_to_inherit() }
     }
 }
 
@@ -36,11 +36,15 @@ impl<M: FnOnce() -> (H, F), F: Future, H: Hook> Future for AtFirstPoll<M, F, H> 
 
     #[inline]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
-        if let Stage::Unpolled { make } = self.as_mut().project()
+        if let Stage::Unpolled { make, id } = self.as_mut().project()
             && let Some(make) = make.take()
         {
-            let (hook, future) = make();
-            self.set(Self::Polled { future, timer: Timer::new(hook), is_suspended: false });
+            let (id, (hook, future)) = (*id, make());
+            self.set(Self::Polled {
+                future,
+                timer: Timer::new(hook.inheriting(id)),
+                is_suspended: false,
+            });
         }
         match self.project() {
             Stage::Polled { future, timer, is_suspended } => {

@@ -1,7 +1,7 @@
 //! The Rust types that become values.
 
-use core::ptr::NonNull;
-use gpu_range_core::Value;
+use core::{ptr::NonNull, time::Duration};
+use gpu_range_core::{Integers, Value};
 
 /// A primitive integer or float, or a reference to one: what a payload or a counter takes.
 ///
@@ -38,11 +38,17 @@ mod sealed {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be recorded as a typed field",
     label = "write `%` before this to use `Display`, or `?` to use `Debug`",
-    note = "typed fields are integers, floats, `bool`, `char`, pointers and strings"
+    note = "typed fields are integers, floats, `bool`, `char`, pointers, strings, `Duration`, slices of integers, and an `Option` of any"
 )]
 pub trait Field {
     /// What to record.
     fn value(&self) -> Value<'_>;
+
+    /// The same, unless the field is to be left out, as `None` is.
+    #[inline]
+    fn value_if_any(&self) -> Option<Value<'_>> {
+        Some(self.value())
+    }
 }
 
 macro_rules! fields {
@@ -92,12 +98,58 @@ fields! {
     [T: ?Sized] *const T, pointer => Value::Pointer(pointer.addr());
     [T: ?Sized] *mut T, pointer => Value::Pointer(pointer.addr());
     [T: ?Sized] NonNull<T>, pointer => Value::Pointer(pointer.addr().get());
-    [T: Field + ?Sized] &T, inner => (**inner).value();
-    [T: Field + ?Sized] &mut T, inner => (**inner).value();
+    [] Value<'_>, value => *value;
+    [] Duration, time => Value::U64(time.as_nanos().try_into().unwrap_or(u64::MAX));
+    [T: Integer] [T], list => Value::Integers(T::list(list));
+    [T: Integer, const N: usize] [T; N], list => Value::Integers(T::list(list));
 }
+
+macro_rules! wrappers {
+    ($([$($bound:tt)*] $type:ty, $this:ident => $inner:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Field $($bound)*> Field for $type {
+            #[inline]
+            fn value(&self) -> Value<'_> {
+                self.value_if_any().unwrap_or(Value::Str("None"))
+            }
+
+            #[inline]
+            fn value_if_any(&self) -> Option<Value<'_>> {
+                let $this = self;
+                T::value_if_any($inner)
+            }
+        }
+    )*};
+}
+
+wrappers! {
+    [+ ?Sized] &T, reference => reference;
+    [+ ?Sized] &mut T, reference => reference;
+    [] Option<T>, option => option.as_ref()?;
+}
+
+/// An element of a slice that is a field.
+pub trait Integer: Sized {
+    fn list(list: &[Self]) -> Integers<'_>;
+}
+
+macro_rules! integers {
+    ($($type:ty)*) => {$(
+        impl Integer for $type {
+            #[inline]
+            fn list(list: &[Self]) -> Integers<'_> {
+                list.into()
+            }
+        }
+    )*};
+}
+
+integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 
 #[cfg(feature = "std")]
 fields! {
+    [T: Integer] Vec<T>, list => list[..].value();
+    [T: Integer] Box<[T]>, list => list[..].value();
     [] String, text => Value::Str(text);
     [] std::borrow::Cow<'_, str>, text => Value::Str(text);
     [] Box<str>, text => Value::Str(text);

@@ -7,7 +7,7 @@ use core::{
 };
 
 /// What happens round a future's polls.
-pub trait Hook {
+pub trait Hook: Sized {
     /// Lives for one poll.
     type During;
     /// A `During` that does nothing.
@@ -16,6 +16,19 @@ pub trait Hook {
     fn after_last_poll(&mut self) {}
     /// Whether a poll now would do anything.
     fn is_wanted(&self) -> bool;
+    /// The correlation id that a future made now is to keep.
+    #[inline(always)]
+    fn id_to_inherit() -> Option<u64> {
+        None
+    }
+    /// Gives it the id, unless it has its own.
+    fn inherit(self, _id: u64) -> Self {
+        self
+    }
+    #[inline(always)]
+    fn inheriting(self, id: Option<u64>) -> Self {
+        if let Some(id) = id { self.inherit(id) } else { self }
+    }
 }
 
 pin_project_lite::pin_project! {
@@ -41,7 +54,7 @@ pin_project_lite::pin_project! {
 impl<F: Future, H: Hook> Hooked<F, H> {
     #[inline(always)]
     pub fn new(hook: H, future: F) -> Self {
-        Self { future, timer: Timer::new(hook), is_suspended: false }
+        Self { future, timer: Timer::new(hook.inheriting(H::id_to_inherit())), is_suspended: false }
     }
 }
 

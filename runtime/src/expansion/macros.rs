@@ -58,6 +58,25 @@ macro_rules! future_range {
     ($($options:tt)*) => { $crate::__private::future_range!($crate; $($options)*) };
 }
 
+/// Wraps the iterator given last in a range for each `next`. With the feature `futures` it takes a
+/// `Stream` too, and makes a range for each `poll_next`.
+///
+/// `item_range!([label,] [options,] iterator)`
+///
+/// ```
+/// # let decode = || "a b".split(' ');
+/// for token in gpu_range::item_range!("token", color = "teal", decode()) {
+///     println!("{token}"); // outside the range
+/// }
+/// ```
+///
+/// The call that finds the end has a range too. Options are evaluated once, here, and mean what
+/// they do on a future: `start_end` gives one range from the first call to the end.
+#[macro_export]
+macro_rules! item_range {
+    ($($options:tt)*) => { $crate::__private::item_range!($crate; $($options)*) };
+}
+
 /// Opens a push/pop range that [`pop_range`](crate::pop_range) ends: for pairs of callbacks.
 ///
 /// ```

@@ -6,6 +6,7 @@ pub(crate) mod async_fn;
 pub(crate) mod error;
 pub(crate) mod field;
 pub(crate) mod hooked;
+pub(crate) mod items;
 mod macros;
 pub(crate) mod operations;
 pub(crate) mod probe;

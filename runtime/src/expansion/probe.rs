@@ -1,7 +1,7 @@
 //! Choices by type that a macro cannot make. Method look-up makes them: it tries [`Probe`]'s
 //! bounded methods first, and reaches [`Fallback`]'s through `Deref` when they do not apply.
 
-use super::field::Field;
+use super::{field::Field, items::ItemStream};
 use core::{
     ops::Deref,
     ptr::{self, NonNull},
@@ -60,7 +60,37 @@ impl<'a, T: Foreign> Probe<'a, T> {
     }
 }
 
+impl<T: IntoIterator> Probe<'_, T> {
+    /// What turns the value into an iterator or a stream.
+    #[inline(always)]
+    pub fn items(&self) -> Iterate {
+        Iterate
+    }
+}
+
+pub struct Iterate;
+pub struct AsStream;
+
+impl Iterate {
+    #[inline(always)]
+    pub fn of<T: IntoIterator>(self, source: T) -> T::IntoIter {
+        source.into_iter()
+    }
+}
+
+impl AsStream {
+    #[inline(always)]
+    pub fn of<T: ItemStream>(self, source: T) -> T {
+        source
+    }
+}
+
 impl<'a, T: ?Sized> Fallback<'a, T> {
+    #[inline(always)]
+    pub fn items(&self) -> AsStream {
+        AsStream
+    }
+
     #[inline]
     pub fn hold(&self) -> &'a T {
         self.0

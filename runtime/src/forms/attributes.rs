@@ -1,16 +1,23 @@
 //! Events from values known only at run time.
 
 use super::{
-    described::Description, form::Form, guard::Guard, instant::Mark, paint::Paint, range::Range,
+    described::Description,
+    field_list::{Collected, FieldList},
+    form::Form,
+    guard::Guard,
+    instant::Mark,
+    paint::Paint,
+    range::Range,
+    registered::Registered,
 };
-use crate::{callsite::Callsite, expansion::field::Number};
+use crate::expansion::field::{Field, Number};
 use gpu_range_core::{Value, gate};
-use std::{borrow::Cow, fmt, panic::Location};
+use std::{borrow::Cow, panic::Location};
 
 /// An event described at run time: for graph executors, interpreters and plug-ins.
 ///
-/// Every part is optional. Any number of distinct names may be used; each distinct domain and
-/// category is kept for the rest of the run.
+/// Every part is optional. Any number of distinct labels may be used. Each distinct domain,
+/// category, counter and set of field names is kept for the rest of the run, up to 4,096 in all.
 ///
 /// ```
 /// use gpu_range::Attributes;
@@ -18,14 +25,15 @@ use std::{borrow::Cow, fmt, panic::Location};
 /// let _guard = Attributes::new(&node_name).domain("graph").color("teal").payload(index).scoped();
 /// ```
 #[derive(Clone, Debug)]
-#[must_use = "call `scoped`, `start`, `mark` or `register` to use it"]
-pub struct Attributes<'a> {
+#[must_use = "call `scoped`, `start`, `mark`, `counter` or `register` to use it"]
+pub struct Attributes<'a, F = ()> {
     name: Cow<'a, str>,
     domain: Option<Cow<'a, str>>,
     category: Option<Cow<'a, str>>,
     color: Option<Paint<'a>>,
     payload: Option<Value<'static>>,
     location: &'static Location<'static>,
+    fields: F,
 }
 
 impl Default for Attributes<'_> {
@@ -42,9 +50,19 @@ impl<'a> Attributes<'a> {
     #[track_caller]
     pub fn new(name: impl Into<Cow<'a, str>>) -> Self {
         let (name, location) = (name.into(), Location::caller());
-        Self { name, domain: None, category: None, color: None, payload: None, location }
+        Self {
+            name,
+            domain: None,
+            category: None,
+            color: None,
+            payload: None,
+            location,
+            fields: (),
+        }
     }
+}
 
+impl<'a, F: FieldList> Attributes<'a, F> {
     /// Sets the colour. Without it, one is picked from the label.
     #[inline]
     pub fn color(mut self, color: impl Into<Paint<'a>>) -> Self {
@@ -73,6 +91,32 @@ impl<'a> Attributes<'a> {
         self
     }
 
+    /// Adds a named value.
+    ///
+    /// ```
+    /// # let shape = vec![8_usize, 512];
+    /// gpu_range::Attributes::new("conv").field("shape", &shape).field("fused", true).mark();
+    /// ```
+    #[inline]
+    pub fn field<N: AsRef<str>, V: Field>(self, name: N, value: V) -> Attributes<'a, (F, N, V)> {
+        self.with_fields(|fields| (fields, name, value))
+    }
+
+    /// Adds as many named values as there are at run time. For mixed types, pass [`Value`]s.
+    #[inline]
+    pub fn fields<N: AsRef<str>, V: Field>(
+        self,
+        list: &[(N, V)],
+    ) -> Attributes<'a, (F, &[(N, V)])> {
+        self.with_fields(|fields| (fields, list))
+    }
+
+    #[inline]
+    fn with_fields<G>(self, add: impl FnOnce(F) -> G) -> Attributes<'a, G> {
+        let Self { name, domain, category, color, payload, location, fields } = self;
+        Attributes { name, domain, category, color, payload, location, fields: add(fields) }
+    }
+
     /// Opens a push/pop range.
     #[inline]
     pub fn scoped(&self) -> Guard {
@@ -91,11 +135,29 @@ impl<'a> Attributes<'a> {
         self.record::<Mark>();
     }
 
+    /// Records a sample on the track of this name and domain.
+    ///
+    /// ```
+    /// # let free_bytes = [7_u64, 9];
+    /// for (gpu, free) in free_bytes.iter().enumerate() {
+    ///     gpu_range::Attributes::new(format!("GPU {gpu} free")).counter(free);
+    /// }
+    /// ```
+    #[inline]
+    pub fn counter(&self, value: impl Number) {
+        if gate::is_open() {
+            self.description().count(value.into_value());
+        }
+    }
+
     /// Makes a site of these attributes, as fast as a macro's. It is kept for the rest of the
     /// run; registering the same attributes again gives the same site.
     #[inline]
-    pub fn register(&self) -> Registered {
-        Registered { callsite: self.description().register(), payload: self.payload }
+    pub fn register(&self) -> Registered<F>
+    where
+        F: Clone,
+    {
+        Registered::new(&self.description(), self.payload, self.fields.clone())
     }
 
     #[inline(always)]
@@ -110,71 +172,15 @@ impl<'a> Attributes<'a> {
     }
 
     #[inline(always)]
-    fn record<F: Form>(&self) -> Option<F> {
+    fn record<E: Form>(&self) -> Option<E> {
         // Lending `self` to a call would make the idle path build it in memory.
-        if gate::is_open() { self.description().record(&{ self.payload }) } else { None }
-    }
-}
-
-/// [`Attributes`] that have been registered: cheap to copy, and as fast as a static site.
-///
-/// ```
-/// let nodes = ["embed", "attend"].map(|name| gpu_range::Attributes::new(name).register());
-/// for step in 0..3 {
-///     for node in &nodes {
-///         let _guard = node.payload(step).scoped();
-///     }
-/// }
-/// ```
-#[derive(Clone, Copy)]
-pub struct Registered {
-    callsite: &'static Callsite,
-    payload: Option<Value<'static>>,
-}
-
-impl Registered {
-    /// The same site with another payload.
-    #[inline]
-    #[must_use]
-    pub fn payload(self, payload: impl Number) -> Self {
-        Self { payload: Some(payload.into_value()), ..self }
-    }
-
-    /// Opens a push/pop range.
-    #[inline]
-    pub fn scoped(&self) -> Guard {
-        self.record()
-    }
-
-    /// Opens a start/end range.
-    #[inline]
-    pub fn start(&self) -> Range {
-        self.record()
-    }
-
-    /// Records an instant.
-    #[inline]
-    pub fn mark(&self) {
-        self.record::<Mark>();
-    }
-
-    #[inline(always)]
-    fn record<F: Form>(&self) -> F {
-        #[cold]
-        #[inline(never)]
-        fn past_gate<F: Form>(site: &Registered) -> F {
-            let Registered { callsite, payload } = *site;
-            match payload.and_then(|_| callsite.wanted()) {
-                Some(site) => F::open(site, None, &[payload]),
-                None => F::bare_past_gate(callsite),
-            }
+        if !gate::is_open() {
+            None
+        } else if F::IS_EMPTY {
+            self.description().record(&[], &[self.payload][..usize::from(self.payload.is_some())])
+        } else {
+            let all = Collected::new(self.payload, &self.fields);
+            self.description().record(&all.names, &all.values)
         }
-        if gate::is_open() { past_gate(&{ *self }) } else { F::idle(self.callsite) }
-    }
-}
-
-impl fmt::Debug for Registered {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Registered").field("payload", &self.payload).finish_non_exhaustive()
     }
 }

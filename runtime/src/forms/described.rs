@@ -1,23 +1,13 @@
 //! Finds or makes the site for an event that is described at run time.
 
-use super::{
-    form::Form,
-    paint::Paint,
-    run_time_sites::{RunTimeSites, keep, with_names},
-};
-use crate::{callsite::Callsite, control};
+use super::{form::Form, paint::Paint, run_time_sites::Names};
+use crate::control;
 use gpu_range_core::{
-    Flag, Hit, Site, Spec, Value,
-    filter::Filter,
-    gate,
-    sys::Once,
-    text::{Text, stable_hash},
-    thread,
+    Flag, Hit, Site, Spec, Value, emit, filter::Filter, gate, text::Text, thread,
 };
-use gpu_range_support::Table;
 use std::{fmt::Write, panic::Location, ptr};
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Description<'a> {
     pub(super) name: &'a str,
     pub(super) domain: Option<&'a str>,
@@ -26,55 +16,66 @@ pub(super) struct Description<'a> {
     pub(super) location: &'static Location<'static>,
 }
 
-impl Description<'_> {
-    fn spec(&self, name: &'static str) -> Spec {
-        let spec = Spec::named(name).with(Flag::Payload).values(&["payload"]);
-        spec.at(self.location.file(), self.location.line())
+impl<'a> Description<'a> {
+    pub(super) fn names(&self, label: Option<&'a str>, fields: &'a [&'a str]) -> Names<'a> {
+        let Self { domain, category, location, .. } = *self;
+        Names { place: ptr::from_ref(location).addr(), label, domain, category, fields }
     }
 
-    /// A site of its own, shared only with identical descriptions.
-    #[inline]
-    pub(super) fn register(&self) -> &'static Callsite {
-        static REGISTERED: Table<(String, Once<Callsite>)> = Table::new();
-        static UNNAMED: Callsite = Callsite::new(Spec::named(""));
-        if !gate::COMPILED_IN {
-            return &UNNAMED;
-        }
-        let make = || {
-            let spec = with_names(self.spec(keep(self.name)), self.domain, self.category);
-            Callsite::new(self.color.and_then(Paint::color).map_or(spec, |color| spec.color(color)))
+    fn spec(&self, names: Names<'static>) -> Spec {
+        let spec = match names.label {
+            Some(label) => Spec::named(label),
+            None => Spec::named("(named at run time)").with(Flag::NamedPerHit),
         };
-        let key = format!("{self:?}");
-        let new = || (key.clone(), Once::new());
-        let (_, callsite) =
-            REGISTERED.find_or_add(stable_hash(&key), |(known, _)| *known == key, new);
-        callsite.get_or_make(make).unwrap_or(&UNNAMED)
+        let spec = names.domain.map_or(spec, |name| spec.domain(name));
+        let spec = names.category.map_or(spec, |name| spec.category(name));
+        let color = self.color.filter(|_| names.label.is_some()).and_then(Paint::color);
+        color.map_or(spec, |color| spec.color(color)).at(self.location.file(), self.location.line())
     }
 
+    /// For ranges and marks.
+    pub(super) fn event_spec(&self, names: Names<'static>) -> Spec {
+        self.spec(names).with(Flag::Payload).values([&["payload"], names.fields].concat().leak())
+    }
+
+    pub(super) fn counter_spec(&self, names: Names<'static>) -> Spec {
+        self.spec(names).values(&["value"])
+    }
+
+    fn is_recorded(&self) -> bool {
+        let is_recording = (gate::has_started() || control::start()) && gate::is_recording();
+        is_recording && !thread::is_busy() && Filter::get().admits_name(self.domain, self.name)
+    }
+
+    /// One site serves all the names used at a place, so that memory stays flat.
+    ///
     /// The C ABI tells the caller that this never unwinds. Else it would keep its `Attributes` in
     /// memory, ready to be dropped, on the idle path too.
     #[cold]
     #[inline(never)]
     #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-    pub(super) extern "C" fn record<F: Form>(&self, payload: &Option<Value>) -> Option<F> {
-        let (site, payload) = (self.shared_site()?, *payload);
+    pub(super) extern "C" fn record<F: Form>(
+        &self,
+        fields: &[&str],
+        values: &[Option<Value>],
+    ) -> Option<F> {
+        let names = self.is_recorded().then(|| self.names(None, fields))?;
+        let site = names.site(&|names| self.event_spec(names)).admitted()?;
         let color = self.color.and_then(Paint::color).unwrap_or_else(|| Site::color_of(self.name));
         let mut name = Text::EMPTY;
         _ = name.write_str(self.name);
-        let values = &[payload][..usize::from(payload.is_some())];
         Some(F::record(&Hit::new(site, values).with_label(Some(&name)).with_color(color)))
     }
 
-    /// One site serves all the names used at a place, so that memory stays flat.
+    /// Each name is a track, and so a site.
+    #[cold]
     #[inline]
-    fn shared_site(&self) -> Option<&'static Site> {
-        static SITES: RunTimeSites = RunTimeSites::new();
-        let is_recording = (gate::has_started() || control::start()) && gate::is_recording();
-        if !is_recording || thread::is_busy() || !Filter::get().admits_name(self.domain, self.name)
+    pub(super) fn count(&self, sample: Value) {
+        if self.is_recorded()
+            && let Some(site) =
+                self.names(Some(self.name), &[]).site(&|names| self.counter_spec(names)).admitted()
         {
-            return None;
+            emit::counter(&Hit::new(site, &[Some(sample)]));
         }
-        let spec = || self.spec("(named at run time)").with(Flag::NamedPerHit);
-        SITES.get(ptr::from_ref(self.location).addr(), self.domain, self.category, &spec).admitted()
     }
 }

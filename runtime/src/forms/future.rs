@@ -6,50 +6,68 @@ use super::{
     range::Range,
 };
 use crate::{
-    callsite::Callsite, capture::Window, expansion::hooked::Hook, if_recorded::IfRecorded,
+    callsite::Callsite, capture::Window, correlation, expansion::hooked::Hook,
+    if_recorded::IfRecorded,
 };
 use gpu_range_core::{Hit, Site, Spec, gate};
 use gpu_range_support::OwnedHit;
 
-type Evaluated = (&'static Site, OwnedHit);
+/// What a future keeps, if something was recording when it began.
+#[derive(Default)]
+struct Kept {
+    /// The options' values.
+    hit: Option<(&'static Site, OwnedHit)>,
+    /// Its own correlation id, or else the one that it was made under.
+    id: Option<u64>,
+}
 
 /// A push/pop range for each poll.
 pub struct EachPoll {
     callsite: &'static Callsite,
-    /// In its place, if something was recording when the options would be evaluated.
-    evaluated: IfRecorded<Evaluated>,
+    kept: IfRecorded<Kept>,
 }
 
 impl EachPoll {
-    #[inline(always)]
-    fn open<F: Form>(&self) -> F {
-        if gate::is_open() {
-            open_past_gate(self.callsite, self.evaluated.get())
-        } else {
-            F::idle(self.callsite)
+    fn with_hit<R>(
+        callsite: &'static Callsite,
+        kept: &Kept,
+        record: impl FnOnce(Option<&Hit>) -> R,
+    ) -> R {
+        match &kept.hit {
+            Some((site, hit)) => hit.with(site, |hit| record(Some(hit))),
+            None => record(callsite.admitted().map(|site| Hit::new(site, &[])).as_ref()),
         }
     }
-}
 
-#[cold]
-#[inline(never)]
-fn open_past_gate<F: Form>(callsite: &'static Callsite, evaluated: Option<&Evaluated>) -> F {
-    match evaluated {
-        Some((site, hit)) => hit.with(site, F::record),
-        None => F::bare_past_gate(callsite),
+    #[cold]
+    #[inline(never)]
+    fn push(callsite: &'static Callsite, kept: Option<&Kept>) -> Guard {
+        let Some(kept) = kept else { return Guard::bare_past_gate(callsite) };
+        Self::with_hit(callsite, kept, |hit| match kept.id {
+            Some(id) => Guard::correlated(hit, id),
+            None => hit.map_or(Guard::IDLE, Guard::record),
+        })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn start(callsite: &'static Callsite, kept: Option<&Kept>) -> Range {
+        let Some(kept) = kept else { return Range::bare_past_gate(callsite) };
+        Self::with_hit(callsite, kept, |hit| hit.map_or(Range::IDLE, Range::record))
     }
 }
 
 impl Form for EachPoll {
     #[inline(always)]
     fn idle(callsite: &'static Callsite) -> Self {
-        Self { callsite, evaluated: IfRecorded::IDLE }
+        Self { callsite, kept: IfRecorded::IDLE }
     }
 
+    #[inline]
     fn record(hit: &Hit) -> Self {
         static UNUSED: Callsite = Callsite::new(Spec::named(""));
-        let evaluated = Box::new((hit.site(), OwnedHit::new(hit)));
-        Self { callsite: &UNUSED, evaluated: IfRecorded::new(Some(evaluated)) }
+        let kept = Kept { hit: Some((hit.site(), OwnedHit::new(hit))), id: correlation::of(hit) };
+        Self { callsite: &UNUSED, kept: IfRecorded::new(Some(Box::new(kept))) }
     }
 
     #[inline(always)]
@@ -70,29 +88,46 @@ impl Hook for EachPoll {
 
     #[inline(always)]
     fn before_poll(&mut self) -> Guard {
-        self.open()
+        if gate::is_open() { Self::push(self.callsite, self.kept.get()) } else { Guard::IDLE }
     }
 
     #[inline(always)]
     fn is_wanted(&self) -> bool {
-        self.evaluated.get().is_some() || self.callsite.wanted().is_some()
+        self.kept.get().is_some()
+            || Self::id_to_inherit().is_some()
+            || self.callsite.wanted().is_some()
+    }
+
+    #[inline(always)]
+    fn id_to_inherit() -> Option<u64> {
+        correlation::to_inherit()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn inherit(mut self, id: u64) -> Self {
+        let mut kept = self.kept.take().unwrap_or_default();
+        kept.id.get_or_insert(id);
+        Self { kept: IfRecorded::new(Some(kept)), ..self }
     }
 }
 
 /// One start/end range, from the first poll to completion or drop.
 pub struct WholeLife {
-    unpolled: Option<EachPoll>,
-    range: Range,
+    site: EachPoll,
+    /// `None` until the first poll.
+    range: Option<Range>,
 }
 
 impl Form for WholeLife {
     #[inline(always)]
     fn idle(callsite: &'static Callsite) -> Self {
-        Self { unpolled: Some(EachPoll::idle(callsite)), range: Range::IDLE }
+        Self { site: EachPoll::idle(callsite), range: None }
     }
 
+    #[inline]
     fn record(hit: &Hit) -> Self {
-        Self { unpolled: Some(EachPoll::record(hit)), range: Range::IDLE }
+        Self { site: EachPoll::record(hit), range: None }
     }
 
     #[inline(always)]
@@ -104,26 +139,45 @@ impl Form for WholeLife {
 }
 
 impl Hook for WholeLife {
-    type During = ();
+    /// It sets the correlation id for the poll, and shows nowhere.
+    type During = Guard;
 
     #[inline(always)]
-    fn no_range(&self) {}
+    fn no_range(&self) -> Guard {
+        Guard::IDLE
+    }
 
     #[inline]
-    fn before_poll(&mut self) {
-        if let Some(site) = self.unpolled.take() {
-            self.range = site.open();
+    fn before_poll(&mut self) -> Guard {
+        if !gate::is_open() {
+            self.range.get_or_insert(Range::IDLE);
+            return Guard::IDLE;
         }
+        let (callsite, kept) = (self.site.callsite, self.site.kept.get());
+        let during =
+            kept.and_then(|kept| kept.id).map_or(Guard::IDLE, |id| Guard::correlated(None, id));
+        self.range.get_or_insert_with(|| EachPoll::start(callsite, kept));
+        during
     }
 
     #[inline]
     fn after_last_poll(&mut self) {
-        self.range = Range::IDLE;
+        self.range = Some(Range::IDLE);
     }
 
     #[inline]
     fn is_wanted(&self) -> bool {
-        self.unpolled.as_ref().map_or_else(gate::is_open, EachPoll::is_wanted)
+        self.range.is_some() && gate::is_open() || self.site.is_wanted()
+    }
+
+    #[inline(always)]
+    fn id_to_inherit() -> Option<u64> {
+        correlation::to_inherit()
+    }
+
+    #[inline]
+    fn inherit(self, id: u64) -> Self {
+        Self { site: self.site.inherit(id), ..self }
     }
 }
 
@@ -166,5 +220,15 @@ impl<H: Hook> Hook for Windowed<H> {
     #[inline]
     fn is_wanted(&self) -> bool {
         true
+    }
+
+    #[inline(always)]
+    fn id_to_inherit() -> Option<u64> {
+        H::id_to_inherit()
+    }
+
+    #[inline]
+    fn inherit(self, id: u64) -> Self {
+        Self { inner: self.inner.inherit(id), ..self }
     }
 }

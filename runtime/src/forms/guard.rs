@@ -1,7 +1,7 @@
 //! The guard of a push/pop range.
 
 use super::form::{Form, entry_points};
-use crate::callsite::Callsite;
+use crate::{callsite::Callsite, correlation};
 use gpu_range_core::{
     Hit, Value,
     emit::{self, Serial},
@@ -25,6 +25,13 @@ pub struct Guard {
 impl Guard {
     pub(crate) const IDLE: Self = Self { serial: 0, _not_send: PhantomData };
 
+    /// With no hit, it only sets the id.
+    #[cold]
+    #[inline]
+    pub(crate) fn correlated(hit: Option<&Hit>, id: u64) -> Self {
+        Self { serial: emit::push_with(hit, Some(id), None), _not_send: PhantomData }
+    }
+
     #[inline(always)]
     fn is_recorded(&self) -> bool {
         gate::COMPILED_IN && self.serial != 0
@@ -39,7 +46,10 @@ impl Form for Guard {
 
     #[inline]
     fn record(hit: &Hit) -> Self {
-        Self { serial: emit::push(hit), _not_send: PhantomData }
+        match correlation::of(hit) {
+            None => Self { serial: emit::push(hit), _not_send: PhantomData },
+            Some(id) => Self::correlated(Some(hit), id),
+        }
     }
 
     entry_points!();

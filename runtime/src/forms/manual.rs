@@ -1,7 +1,7 @@
 //! `push_range!` and `pop_range`.
 
 use super::form::{Form, entry_points};
-use crate::{callsite::Callsite, expansion::error::NoOpenRange};
+use crate::{callsite::Callsite, correlation, expansion::error::NoOpenRange};
 use gpu_range_core::{
     Hit,
     emit::{self, Key},
@@ -55,7 +55,9 @@ impl Form for Manual {
 
     fn record(hit: &Hit) -> Self {
         let under = UNRECORDED.try_with(Unrecorded::take_all).unwrap_or(0);
-        match emit::push_filed(Some(hit), Key::Manual, under as u64) {
+        match emit::push_with(Some(hit), correlation::of(hit), Some((Key::Manual, under as u64)))
+            != 0
+        {
             true => RECORDED.set(RECORDED.get() + 1),
             false => Unrecorded::push(under.wrapping_add(1)),
         }

@@ -2,6 +2,7 @@
 
 pub(crate) mod attributes;
 mod described;
+pub(crate) mod field_list;
 pub(crate) mod form;
 #[allow(missing_docs, reason = "only the macros use it")]
 pub(crate) mod future;
@@ -13,6 +14,9 @@ pub(crate) mod manual;
 pub(crate) mod on_device;
 pub(crate) mod paint;
 pub(crate) mod range;
+pub(crate) mod registered;
 mod run_time_sites;
+#[cfg(feature = "tracing")]
+mod tracing_fields;
 #[cfg(feature = "tracing")]
 pub(crate) mod tracing_layer;

@@ -1,7 +1,7 @@
 //! Start/end ranges.
 
 use super::form::{Form, entry_points};
-use crate::{callsite::Callsite, if_recorded::IfRecorded};
+use crate::{callsite::Callsite, correlation, if_recorded::IfRecorded};
 use gpu_range_core::{
     Hit,
     emit::{self, Started},
@@ -31,8 +31,10 @@ impl Form for Range {
         Self::IDLE
     }
 
+    #[inline]
     fn record(hit: &Hit) -> Self {
-        Self(IfRecorded::new(emit::start(hit)))
+        let start = || Self(IfRecorded::new(emit::start(hit)));
+        correlation::of(hit).map_or_else(start, |id| correlation::with_correlation(id, start))
     }
 
     entry_points!();

@@ -1,88 +1,101 @@
-//! Sites whose domain and category are known only at run time.
+//! Sites whose names are known only at run time. Each is kept for good, so their number is bounded.
 
 use crate::callsite::Callsite;
 use gpu_range_core::{
     Spec, notice_once,
-    text::{Text, mix, stable_hash},
+    text::{self, mix, stable_hash},
     thread,
 };
 use gpu_range_support::Table;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// How many sites may have a domain or a category from run time. Each is kept for good.
+/// How many there may be.
 const LIMIT: usize = 4096;
-/// The category of the events past the limit, which go in the default domain.
-const OVERFLOW: &str = "(too many domains and categories)";
+/// The category, or the counter, of the events past the limit. They go in the default domain.
+const OVERFLOW: &str = "(too many names)";
 
-struct Entry {
-    place: usize,
-    names: [Option<String>; 2],
-    callsite: Callsite,
+/// What tells one such site from another.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Names<'a> {
+    /// An address that stands for the place in the source.
+    pub(super) place: usize,
+    /// `None` where each hit brings its own.
+    pub(super) label: Option<&'a str>,
+    pub(super) domain: Option<&'a str>,
+    pub(super) category: Option<&'a str>,
+    pub(super) fields: &'a [&'a str],
 }
 
-pub(super) struct RunTimeSites {
-    entries: Table<Entry>,
-    with_names: AtomicUsize,
-}
+/// Makes a spec of the names, once they have been kept.
+pub(super) type MakeSpec<'a> = &'a dyn Fn(Names<'static>) -> Spec;
 
-impl RunTimeSites {
-    pub(super) const fn new() -> Self {
-        Self { entries: Table::new(), with_names: AtomicUsize::new(0) }
+static SITES: Table<(Names<'static>, Callsite)> = Table::new();
+
+impl Names<'_> {
+    fn hash(&self) -> u64 {
+        let names = [self.label, self.domain, self.category].into_iter().flatten();
+        names
+            .chain(self.fields.iter().copied())
+            .map(stable_hash)
+            .fold(mix(0, self.place as u64), mix)
     }
 
-    /// The site for a `place` in the source. `spec` gives all but its domain and category.
-    #[inline]
-    pub(super) fn get(
-        &self,
-        place: usize,
-        domain: Option<&str>,
-        category: Option<&str>,
-        spec: &dyn Fn() -> Spec,
-    ) -> &'static Callsite {
-        let names = [domain, category];
-        let hash = names
-            .iter()
-            .fold(mix(0, place as u64), |hash, name| mix(hash, name.map_or(0, stable_hash)));
-        let matches = |entry: &Entry| {
-            entry.place == place && entry.names.iter().map(Option::as_deref).eq(names)
-        };
-        if let Some(entry) = self.entries.find(hash, matches) {
-            return &entry.callsite;
-        }
-        if names != [None, None] && category != Some(OVERFLOW) && !self.take_room() {
-            return self.overflow(place, spec);
-        }
-        let new = || Entry {
-            place,
-            names: names.map(|name| name.map(str::to_owned)),
-            callsite: Callsite::new(with_names(spec(), domain, category)),
-        };
-        &thread::unrecorded(|| self.entries.find_or_add(hash, matches, new)).callsite
+    pub(super) fn site(self, spec: MakeSpec) -> &'static Callsite {
+        self.find().unwrap_or_else(|| thread::unrecorded(|| self.add_or_overflow(spec)))
     }
 
-    fn take_room(&self) -> bool {
-        self.with_names.load(Relaxed) < LIMIT && self.with_names.fetch_add(1, Relaxed) < LIMIT
+    fn find(&self) -> Option<&'static Callsite> {
+        SITES.find(self.hash(), |(known, _)| known == self).map(|(_, callsite)| callsite)
     }
 
     #[cold]
-    #[inline]
-    fn overflow(&self, place: usize, spec: &dyn Fn() -> Spec) -> &'static Callsite {
+    fn add_or_overflow(self, spec: MakeSpec) -> &'static Callsite {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let has_room = |limit| {
+            COUNT
+                .fetch_update(Relaxed, Relaxed, |count| (count < limit).then_some(count + 1))
+                .is_ok()
+        };
+        let is_constant =
+            self == Names { label: None, domain: None, category: None, fields: &[], ..self };
+        if is_constant || has_room(LIMIT) {
+            return self.add(spec);
+        }
         notice_once!(
-            "over {LIMIT} domains and categories come from run time: further events go in the \
-             category {OVERFLOW:?}; record text that varies as a field"
+            "over {LIMIT} domains, categories, counters and sets of fields come from run time: further \
+             events go under {OVERFLOW:?}; record text that varies as the value of a field"
         );
-        self.get(place, None, Some(OVERFLOW), spec)
+        // The fields' names are seldom what varies, so they get room of their own.
+        let shared = Names {
+            label: self.label.and(Some(OVERFLOW)),
+            domain: None,
+            category: Some(OVERFLOW),
+            ..self
+        };
+        let last = Names { fields: &[], ..shared };
+        let with_fields = shared.find().or_else(|| has_room(2 * LIMIT).then(|| shared.add(spec)));
+        with_fields.or_else(|| last.find()).unwrap_or_else(|| last.add(spec))
+    }
+
+    fn add(self, spec: MakeSpec) -> &'static Callsite {
+        // The key is whole, so that a name past the limit on text is found again.
+        let new =
+            || (self.copied(|name| name.to_owned().leak()), Callsite::new(spec(self.copied(keep))));
+        &SITES.add(self.hash(), |(known, _)| *known == self, new).1
+    }
+
+    pub(super) fn copied(self, copy: fn(&str) -> &'static str) -> Names<'static> {
+        Names {
+            place: self.place,
+            label: self.label.map(copy),
+            domain: self.domain.map(copy),
+            category: self.category.map(copy),
+            fields: self.fields.iter().copied().map(copy).collect::<Vec<_>>().leak(),
+        }
     }
 }
 
-#[inline]
-pub(super) fn with_names(spec: Spec, domain: Option<&str>, category: Option<&str>) -> Spec {
-    let spec = domain.map_or(spec, |name| spec.domain(keep(name)));
-    category.map_or(spec, |name| spec.category(keep(name)))
-}
-
-/// A copy within the limits, for the rest of the run.
-#[inline]
+/// A copy within the limits on text, for the rest of the run.
 pub(super) fn keep(name: &str) -> &'static str {
-    Text::new(name).as_str().to_owned().leak()
+    text::keep(format_args!("{name}")).as_str()
 }

@@ -1,19 +1,15 @@
 //! `tracing` spans as ranges.
 
-use super::{paint::Paint, run_time_sites::RunTimeSites};
-use crate::{callsite::Callsite, control::has_output};
+use super::tracing_fields::Fields;
+use crate::control::has_output;
 use gpu_range_core::{
-    Flag, Hit, Spec, Value,
+    Hit,
     emit::{self, Key},
-    gate, plug,
-    text::Text,
-    thread,
+    gate, plug, thread,
 };
-use gpu_range_support::OwnedHit;
-use std::{cell::Cell, fmt, ptr};
+use std::cell::Cell;
 use tracing_core::{
     Event, Interest, LevelFilter, Metadata, Subscriber,
-    field::{Field, Visit},
     span::{Attributes, Id, Record},
 };
 use tracing_subscriber::{
@@ -23,12 +19,15 @@ use tracing_subscriber::{
 };
 
 /// A `tracing` layer that makes a push/pop range each time a span is entered, and a mark of each
-/// event. Fields stay typed; those called `color`, `domain` and `payload` act as the options do.
+/// event. Fields stay typed, and the target is the category. Fields called `color`, `domain` and
+/// `payload` act as the options do where their values could be those options'.
 ///
 /// ```
-/// use tracing_subscriber::layer::SubscriberExt;
+/// use tracing_subscriber::{Layer, filter::LevelFilter, layer::SubscriberExt};
 ///
-/// let subscriber = tracing_subscriber::registry().with(gpu_range::TracingLayer::new());
+/// // Without a level filter, the spans inside libraries such as h2 would fill the profile.
+/// let layer = gpu_range::TracingLayer::new().with_filter(LevelFilter::INFO);
+/// let subscriber = tracing_subscriber::registry().with(layer);
 /// tracing::subscriber::set_global_default(subscriber).unwrap();
 ///
 /// let events = gpu_range::testing::record(|| {
@@ -82,55 +81,6 @@ thread_local! {
     static UNFILED: Cell<usize> = const { Cell::new(0) };
 }
 
-/// Value 0 is the payload, and value `n + 1` is field `n`.
-fn callsite(metadata: &'static Metadata<'static>, domain: Option<&str>) -> &'static Callsite {
-    static SITES: RunTimeSites = RunTimeSites::new();
-    SITES.get(ptr::from_ref(metadata).addr(), domain, None, &|| {
-        let fields = metadata.fields().iter().map(|field| field.name());
-        let names: Vec<_> = ["payload"].into_iter().chain(fields).collect();
-        let spec = Spec::named(metadata.name()).with(Flag::Payload).values(names.leak());
-        let spec = if metadata.is_event() { spec.with(Flag::Formatted) } else { spec };
-        spec.at(metadata.file().unwrap_or(""), metadata.line().unwrap_or(0))
-    })
-}
-
-/// The fields of a span or an event.
-#[derive(Clone, Default)]
-struct Fields {
-    is_event: bool,
-    domain: Option<Box<str>>,
-    hit: OwnedHit,
-}
-
-impl Fields {
-    fn set(&mut self, field: &Field, value: Value) {
-        match (field.name(), value) {
-            ("message", Value::Str(text)) if self.is_event => {
-                self.hit.label = Some(Box::new(Text::new(text)))
-            }
-            ("domain", Value::Str(name)) => self.domain = (!name.is_empty()).then(|| name.into()),
-            ("color", Value::Str(text)) => self.hit.color = Paint::from(text).color(),
-            ("color", Value::I64(_) | Value::U64(_)) => {
-                self.hit.color = Paint::from(value.word().1 as u32).color()
-            }
-            ("payload", Value::I64(_) | Value::U64(_) | Value::F64(_)) => self.hit.set(0, value),
-            _ => self.hit.set(field.index() + 1, value),
-        }
-    }
-
-    /// Calls `record` with the hit, or with `None` if nothing would record it.
-    fn with<R>(
-        &self,
-        metadata: &'static Metadata<'static>,
-        record: impl FnOnce(Option<&Hit>) -> R,
-    ) -> R {
-        match gate::is_open().then(|| callsite(metadata, self.domain.as_deref()).admitted()) {
-            Some(Some(site)) => self.hit.with(site, |hit| record(Some(hit))),
-            _ => record(None),
-        }
-    }
-}
-
 fn exit(key: Key) {
     match (UNFILED.get(), thread::is_busy()) {
         (0, true) => thread::defer(move || exit(key)),
@@ -139,50 +89,44 @@ fn exit(key: Key) {
     }
 }
 
-macro_rules! visit {
-    ($($method:ident($type:ty) => $variant:ident,)*) => {$(
-        fn $method(&mut self, field: &Field, value: $type) {
-            self.set(field, Value::$variant(value));
-        }
-    )*};
-}
-
-impl Visit for Fields {
-    visit! {
-        record_i64(i64) => I64, record_u64(u64) => U64, record_i128(i128) => I128,
-        record_u128(u128) => U128, record_f64(f64) => F64, record_bool(bool) => Bool,
-        record_str(&str) => Str,
-    }
-
-    fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        self.set(field, Value::Str(Text::format(format_args!("{value:?}")).as_str()));
-    }
-}
-
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
-        if !attributes.is_empty() {
-            self.on_record(id, &Record::new(attributes.values()), context);
+        if let Some(span) = context.span(id).filter(|_| !attributes.is_empty()) {
+            let mut fields = Fields::new(span.metadata());
+            attributes.record(&mut fields);
+            span.extensions_mut().replace(fields);
         }
     }
 
     fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
-        // A `Debug` may enter this span, so it runs on a copy, with the span unlocked.
-        let mut fields = span.extensions().get::<Fields>().cloned().unwrap_or_default();
-        values.record(&mut fields);
-        span.extensions_mut().replace(fields);
+        // A `Debug` may enter this span, so it runs with the span unlocked.
+        let mut recorded = Fields::new(span.metadata());
+        values.record(&mut recorded);
+        let mut extensions = span.extensions_mut();
+        let all = extensions.remove::<Fields>().unwrap_or_else(|| Fields::new(span.metadata()));
+        extensions.insert(all.updated_by(&mut recorded));
+        drop(extensions);
+        // A profiler takes a range's values when it opens, so these become a mark inside it.
+        if context.lookup_current().is_some_and(|inner| inner.scope().any(|open| open.id() == *id))
+        {
+            recorded.with(|hit| hit.map(emit::mark));
+        }
     }
 
     fn on_enter(&self, id: &Id, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
-        let metadata = span.metadata();
-        let push = |hit: Option<&Hit>| emit::push_filed(hit, Key::Id(id.into_u64()), 0);
-        let is_filed = match metadata.fields().is_empty() {
-            true => Fields::default().with(metadata, push),
-            false => span.extensions().get().unwrap_or(&Fields::default()).with(metadata, push),
+        let push =
+            |hit: Option<&Hit>| emit::push_with(hit, None, Some((Key::Id(id.into_u64()), 0)));
+        let without_fields = || Fields::new(span.metadata()).with(push);
+        let serial = match span.metadata().fields().is_empty() {
+            true => without_fields(),
+            false => span
+                .extensions()
+                .get::<Fields>()
+                .map_or_else(without_fields, |fields| fields.with(push)),
         };
-        UNFILED.set(UNFILED.get() + usize::from(!is_filed));
+        UNFILED.set(UNFILED.get() + usize::from(serial == 0));
     }
 
     fn on_exit(&self, id: &Id, _: Context<'_, S>) {
@@ -193,8 +137,8 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
         if !gate::is_open() {
             return;
         }
-        let mut fields = Fields { is_event: true, ..Fields::default() };
+        let mut fields = Fields::new(event.metadata());
         event.record(&mut fields);
-        fields.with(event.metadata(), |hit| hit.map(emit::mark));
+        fields.with(|hit| hit.map(emit::mark));
     }
 }

@@ -60,7 +60,7 @@ fn categories_past_the_limit_share_one_and_say_so() {
         let sites: BTreeSet<_> = events.iter().map(|event| event.site.id()).collect();
         assert_eq!((events.len(), sites.len()), (20_000, 4097));
         assert_eq!(events[4095].site.category(), Some("4095"));
-        assert_eq!(events[4096].site.category(), Some("(too many domains and categories)"));
+        assert_eq!(events[4096].site.category(), Some("(too many names)"));
     });
     let stderr = scenario.run().stderr;
     assert!(
