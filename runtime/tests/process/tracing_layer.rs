@@ -1,6 +1,9 @@
 use gpu_range::{Color, TracingLayer, Value, testing};
 use gpu_range_conformance::scenario;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::{
+    collections::HashSet,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+};
 use tracing::{
     Instrument, Subscriber, field, info, info_span, span, subscriber::set_global_default,
 };
@@ -59,6 +62,53 @@ fn fields_stay_typed_and_some_act_as_options() {
         assert_eq!((events[0].field("size"), events[0].site.domain()), (Some(Value::U64(2)), Some("d")));
         assert_eq!([events[0].color, events[1].color], [Color::hex(0x008080), Color::hex(0xff0000)]);
         assert_eq!(events[0].site.id(), events[2].site.id());
+    })
+    .run();
+}
+
+#[test]
+fn ordinary_fields_are_not_taken_over() {
+    scenario(|| {
+        install();
+        let events = testing::record(|| {
+            info!(color = "auto", payload = "{}", "config");
+            info!(color = 3, "palette");
+            info_span!("dns", domain = "a.example.com").in_scope(|| ());
+        });
+        let tree = "mark config [color=auto payload={}]\nmark palette [color=3]\ndns [domain=a.example.com]\n";
+        assert_eq!((&*events.to_string(), events[2].site.domain()), (tree, None));
+    })
+    .run();
+}
+
+#[test]
+fn a_domain_field_makes_few_sites_and_loses_no_value() {
+    scenario(|| {
+        install();
+        let events = testing::record(|| {
+            (0..1000)
+                .for_each(|host| info_span!("dns", domain = format!("h{host}")).in_scope(|| ()));
+        });
+        let sites: HashSet<_> = events.iter().map(|event| event.site.id()).collect();
+        assert_eq!(sites.len(), 17);
+        for (host, event) in events.iter().enumerate() {
+            let kept = event.site.domain().map(Value::Str).or(event.field("domain"));
+            assert_eq!(kept, Some(Value::Str(&format!("h{host}"))));
+        }
+    })
+    .run();
+}
+
+#[test]
+fn the_target_and_values_recorded_while_entered_are_kept() {
+    scenario(|| {
+        install();
+        let events = testing::record(|| {
+            let span = info_span!(target: "engine", "request", id = 7, tokens = field::Empty);
+            span.in_scope(|| span.record("tokens", 12));
+        });
+        assert_eq!(events.to_string(), "request [id=7]\n  mark request [tokens=12]\n");
+        assert_eq!(events[0].site.category(), Some("engine"));
     })
     .run();
 }
