@@ -4,11 +4,14 @@
 mod async_fns;
 mod awaits;
 mod blocks;
+mod correlation;
 mod events;
+mod fields;
 mod foreign;
 mod fragments;
 mod functions;
 mod futures;
+mod items;
 mod returned_futures;
 
 use gpu_range::testing::{self, Recording};

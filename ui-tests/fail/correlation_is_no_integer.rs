@@ -1,0 +1,3 @@
+fn main() {
+    gpu_range::scoped_range!("request", correlation = "7f3a");
+}

@@ -1,0 +1,3 @@
+fn main() {
+    gpu_range::mark!("request", correlation = 7);
+}

@@ -1,0 +1,3 @@
+fn main() {
+    let _tokens = gpu_range::item_range!("token", async {});
+}
