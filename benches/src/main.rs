@@ -7,7 +7,7 @@ mod rows;
 mod sites;
 mod table;
 
-use gpu_range_conformance::{itt_collector, nsys, nsys_profile, shared_library, stdout};
+use gpu_range_conformance::{cargo, itt_collector, nsys, nsys_profile, shared_library, stdout};
 use rows::{SETTINGS, Setting};
 use std::{
     collections::{BTreeMap, HashMap},
@@ -44,6 +44,12 @@ fn main() {
             );
             for setting in SETTINGS.iter().filter(|setting| is_chosen(setting.name)) {
                 print_rows(setting, if words.contains(&"--large") { 10 } else { 1 });
+            }
+            // Tracy starts threads in any program that links it, so its row has a program of its own.
+            if is_chosen("recorder") {
+                let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
+                let run = ["run", "-q", "--profile", profile, "--bin", "recorder", "tracy"];
+                print!("{}", stdout(cargo().args(run).current_dir(env!("CARGO_MANIFEST_DIR"))));
             }
             if is_chosen("footprint") {
                 footprint::print_rows();
