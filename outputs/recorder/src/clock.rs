@@ -9,6 +9,11 @@ pub(crate) const SPARE_BITS: u32 = 4;
 /// The most that a scale is stretched past its reading: some milliseconds.
 const SCALE_LIFE: i64 = 1 << 24 << SPARE_BITS;
 
+#[inline(always)]
+pub(crate) fn stamp_of(ticks: u64) -> u64 {
+    ticks << SPARE_BITS
+}
+
 /// The source of stamps. Without an invariant counter, its ticks are nanoseconds.
 #[derive(Clone, Copy)]
 pub(crate) enum Ticker {
@@ -32,11 +37,10 @@ impl Ticker {
         fn nanoseconds(zero: &Instant) -> u64 {
             zero.elapsed().as_nanos() as u64
         }
-        let ticks = match self {
+        stamp_of(match self {
             Self::Counter(counter) => counter.read(),
             Self::System(zero) => nanoseconds(zero),
-        };
-        ticks << SPARE_BITS
+        })
     }
 
     /// One moment as a stamp and by `read`. The tightest of a few tries was not interrupted.

@@ -7,6 +7,7 @@
 mod clock;
 mod file;
 mod hub;
+mod lease;
 mod output;
 mod process;
 mod record;

@@ -2,6 +2,7 @@
 
 use crate::{
     file::Destination,
+    lease,
     record::{self, Tag},
     ring_writer::RingWriter,
     run::Run,
@@ -107,14 +108,23 @@ static AT_LOAD: extern "C" fn() = {
 };
 
 #[inline(never)]
-fn push_with_details(hit: &Hit) -> Option<u64> {
-    with_ring(|ring| ring.write_hit(Tag::Push, [], hit, correlation::current())).map(|()| 0)
+fn push_without_lease(hit: &Hit) -> Option<u64> {
+    let push = |ring: &mut RingWriter| ring.write_hit(Tag::Push, [], hit, correlation::current());
+    with_ring(push).map(|()| 0)
 }
 
 #[cold]
-fn pop_with_result(result: &Value) {
-    let size = record::value_bound(result);
-    with_same_ring(|ring| ring.write(Tag::Return, size, |out| record::write_value(0, result, out)));
+#[inline(never)]
+fn pop_without_lease(site: &Site, returned: Option<&Value>) {
+    with_same_ring(|ring| {
+        match returned.filter(|_| !site.value_names().is_empty()) {
+            Some(result) => ring.write(Tag::Return, record::value_bound(result), |out| {
+                record::write_value(0, result, out)
+            }),
+            None => ring.write(Tag::Pop, 0, |_| ()),
+        }
+        ring.grant_lease();
+    });
 }
 
 impl Output for Producer {
@@ -135,25 +145,20 @@ impl Output for Producer {
 
     #[inline]
     fn push(_: &Self::Site, hit: &Hit) -> Option<u64> {
-        if hit.own_label().is_some() || !hit.values().is_empty() || correlation::current().is_some()
+        let is_bare = hit.own_label().is_none() && hit.values().is_empty();
+        if is_bare
+            && correlation::current().is_none()
+            && lease::write(Tag::Push, [record::site_word(hit.site())]).is_some()
         {
-            return push_with_details(hit);
+            return Some(0);
         }
-        with_ring(
-            #[inline(always)]
-            |ring| ring.write(Tag::Push, 1, |cursor| cursor.put(record::site_word(hit.site()))),
-        )
-        .map(|()| 0)
+        push_without_lease(hit)
     }
 
     #[inline]
     fn pop(site: &Self::Site, _: u64, returned: Option<&Value>) {
-        match returned {
-            Some(result) if !site.value_names().is_empty() => pop_with_result(result),
-            _ => with_same_ring(
-                #[inline(always)]
-                |ring| ring.write(Tag::Pop, 0, |_| ()),
-            ),
+        if returned.is_some() || lease::write(Tag::Pop, []).is_none() {
+            pop_without_lease(site, returned);
         }
     }
 

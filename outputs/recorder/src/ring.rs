@@ -49,20 +49,32 @@ impl Ring {
         self.words.len()
     }
 
-    /// Reads or writes from `position` on.
     #[inline(always)]
-    pub(crate) fn cursor(&self, position: usize) -> Cursor<'_> {
+    fn cursor(&self, position: usize) -> Cursor<'_> {
         Cursor { words: &self.words, position }
     }
 
+    /// The position after the last record. Storing a later one publishes the words up to it.
     #[inline(always)]
-    pub(crate) fn publish(&self, position: usize) {
-        self.written.0.store(position, Release);
+    pub(crate) fn written(&self) -> &AtomicUsize {
+        &self.written.0
     }
 
-    /// The words that the producer, at `position`, may write now.
-    pub(crate) fn room(&self, position: usize) -> usize {
-        self.size() - position.wrapping_sub(self.read.0.load(Acquire))
+    /// For the producer: where its next record goes.
+    #[inline(always)]
+    pub(crate) fn end(&self) -> Cursor<'_> {
+        self.cursor(self.written().load(Relaxed))
+    }
+
+    /// For the producer: its position, and the words from there to the end of the block.
+    pub(crate) fn until_wrap(&self) -> (usize, &[AtomicU64]) {
+        let position = self.end().position;
+        (position, &self.words[position % self.size()..])
+    }
+
+    /// For the producer: the words that it may write now.
+    pub(crate) fn room(&self) -> usize {
+        self.size() - self.end().position.wrapping_sub(self.read.0.load(Acquire))
     }
 
     /// What has been published so far.

@@ -3,20 +3,23 @@
 use crate::{
     clock::Ticker,
     hub::{self, Haste, Hub, Terms},
+    lease,
     record::{self, Tag},
     ring::{Cursor, FIRST_WORDS, MOST_WORDS, Ring},
 };
 use gpu_range_core::{Hit, Value};
 use std::{
     collections::HashMap,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::Ordering::{Relaxed, Release},
+    },
 };
 
 pub(crate) struct RingWriter {
     ring: Arc<Ring>,
-    position: usize,
-    /// The words that may be written before the ring's room is looked at again.
-    allowance: usize,
+    /// The position up to which it writes without looking at the ring's room again.
+    limit: usize,
     ticker: Ticker,
     pub(crate) terms: Terms,
     hub: &'static Hub,
@@ -32,9 +35,9 @@ impl RingWriter {
     pub(crate) fn connect() -> Option<Self> {
         let (hub, ring) = (Hub::get(), Ring::new(FIRST_WORDS)?);
         let (terms, number) = hub.admit(ring.clone())?;
-        let (position, depth, named_tracks) = Default::default();
-        let (allowance, ticker) = (FIRST_WORDS, Ticker::get());
-        Some(Self { ring, position, allowance, ticker, terms, hub, number, depth, named_tracks })
+        let (depth, named_tracks) = Default::default();
+        let (limit, ticker) = (FIRST_WORDS, Ticker::get());
+        Some(Self { ring, limit, ticker, terms, hub, number, depth, named_tracks })
     }
 
     /// False once its recording has ended, and in a forked child.
@@ -43,22 +46,32 @@ impl RingWriter {
         self.terms.epoch == hub::epoch()
     }
 
+    #[inline(always)]
+    fn allowance(&self) -> usize {
+        self.limit.wrapping_sub(self.ring.end().position)
+    }
+
+    /// Lets the thread's next bare pushes and pops go round this, if they need nothing more.
+    pub(crate) fn grant_lease(&self) {
+        if let (Haste::Never, Ticker::Counter(counter)) = (self.terms.haste, self.ticker) {
+            // SAFETY: this stays on its thread, and revokes the lease before it lets go of a ring.
+            unsafe { lease::grant(&self.ring, self.allowance(), self.terms.epoch, counter) };
+        }
+    }
+
     /// Appends a record. `body` writes what follows the head, which is `size` words at most.
     #[inline(always)]
     pub(crate) fn write(&mut self, tag: Tag, size: usize, body: impl FnOnce(&mut Cursor)) {
         // A range's time leaves out the wait for room at either end.
         let ended = matches!(tag, Tag::Pop | Tag::Return | Tag::End).then(|| self.ticker.stamp());
-        if self.allowance <= size && !self.make_room(size + 1) {
+        if self.allowance() <= size && !self.make_room(size + 1) {
             return;
         }
-        let mut cursor = self.ring.cursor(self.position);
+        let mut cursor = self.ring.end();
         let head = cursor.advance();
         body(&mut cursor);
-        let end = cursor.position;
-        self.allowance -= end.wrapping_sub(self.position);
-        self.position = end;
         head.store(record::head(tag, ended.unwrap_or_else(|| self.ticker.stamp())), Relaxed);
-        self.ring.publish(end);
+        self.ring.written().store(cursor.position, Release);
         if self.terms.haste != Haste::Never {
             self.hurry(tag);
         }
@@ -112,23 +125,25 @@ impl RingWriter {
     /// A slow disk slows the thread here, and loses nothing. Fails if the recording has ended.
     #[cold]
     fn make_room(&mut self, size: usize) -> bool {
+        lease::revoke();
         if self.ring.size() < MOST_WORDS
             && self.is_current()
             && let Some(larger) = Ring::new((4 * self.ring.size()).clamp(size, MOST_WORDS))
         {
             self.ring.leave_for(Some(larger.clone()));
-            (self.ring, self.position) = (larger, 0);
+            (self.ring, self.limit) = (larger, 0);
         }
         while self.is_current() && size <= self.ring.size() {
-            let room = self.ring.room(self.position);
+            let room = self.ring.room();
             if room >= size {
-                self.allowance = room.min(MOST_WORDS / 4).max(size);
+                let allowance = room.min(MOST_WORDS / 4).max(size);
+                self.limit = self.ring.end().position.wrapping_add(allowance);
                 if self.ring.size() - room >= MOST_WORDS / 8 {
                     self.hub.wake();
                 }
                 return true;
             }
-            self.hub.write_all_if(|| self.ring.room(self.position) < size);
+            self.hub.write_all_if(|| self.ring.room() < size);
         }
         false
     }
@@ -136,6 +151,7 @@ impl RingWriter {
 
 impl Drop for RingWriter {
     fn drop(&mut self) {
+        lease::revoke();
         if self.is_current() {
             self.ring.leave_for(None);
             self.hub.release(self.ring.size());
