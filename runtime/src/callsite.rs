@@ -12,6 +12,10 @@ pub struct Callsite {
     spec: Spec,
 }
 
+/// Stands for a site whose text the filter has left out. It never records.
+pub(crate) static LEFT_OUT: Callsite =
+    Callsite { site: Once::new(), prepare: || false, spec: Spec::named("") };
+
 impl Callsite {
     pub const fn new(spec: Spec) -> Self {
         fn start_with_values() -> bool {

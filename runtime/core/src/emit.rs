@@ -5,7 +5,7 @@ use crate::{
     hit::Hit,
     owned::OwnedValue,
     site::Site,
-    thread::{Entered, defer, enter},
+    thread::{defer, enter},
     value::Value,
 };
 
@@ -17,15 +17,10 @@ pub fn is_wanted(site: &'static Site) -> bool {
     site.is_admitted() && enter().is_some_and(|_thread| Binding::all(site).any(Binding::wants))
 }
 
-#[inline]
-fn enter_for(hit: &Hit) -> Option<Entered> {
-    hit.is_admitted().then(enter)?
-}
-
 /// Opens a push/pop range.
 #[inline]
 pub fn push(hit: &Hit) -> Serial {
-    enter_for(hit).map_or(0, |mut thread| thread.stack().push(hit))
+    enter().map_or(0, |mut thread| thread.stack().push(hit))
 }
 
 /// Ends a push/pop range of the calling thread.
@@ -53,7 +48,6 @@ pub fn pop_with(serial: Serial, returned: Option<&Value>) {
 /// each pop finds its own push. Says whether it could: not on a busy thread.
 #[inline]
 pub fn push_filed(hit: Option<&Hit>, key: Key, note: u64) -> bool {
-    let hit = hit.filter(|hit| hit.is_admitted());
     enter().map(|mut thread| thread.stack().push_filed(hit, key, note)).is_some()
 }
 
@@ -74,7 +68,7 @@ pub struct Started {
 /// Opens a start/end range, if any output takes it.
 #[inline]
 pub fn start(hit: &Hit) -> Option<Box<Started>> {
-    let (_thread, mut range) = (enter_for(hit)?, None);
+    let (_thread, mut range) = (enter()?, None);
     for binding in Binding::all(hit.site) {
         if let Some(note) = binding.start(hit) {
             range = Some(Box::new(Started { binding, note, _previous: range }));
@@ -106,14 +100,14 @@ impl Drop for Started {
 
 /// An instant.
 pub fn mark(hit: &Hit) {
-    if let Some(_thread) = enter_for(hit) {
+    if let Some(_thread) = enter() {
         Binding::all(hit.site).for_each(|binding| binding.mark(hit));
     }
 }
 
 /// A counter's sample, which is the hit's one value.
 pub fn counter(hit: &Hit) {
-    if let ([Some(sample)], Some(_thread)) = (hit.values, enter_for(hit)) {
+    if let ([Some(sample)], Some(_thread)) = (hit.values, enter()) {
         Binding::all(hit.site).for_each(|binding| binding.counter(hit, sample));
     }
 }

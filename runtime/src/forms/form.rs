@@ -44,7 +44,13 @@ macro_rules! entry_points {
             label: Option<std::fmt::Arguments>,
             values: &[Option<gpu_range_core::Value>],
         ) -> Self {
-            gpu_range_core::Hit::new(site, values).with_formatted(label, Self::record)
+            gpu_range_core::Hit::new(site, values).with_formatted(label, |hit| {
+                if hit.is_admitted() {
+                    Self::record(hit)
+                } else {
+                    Self::idle(&$crate::callsite::LEFT_OUT)
+                }
+            })
         }
     };
 }

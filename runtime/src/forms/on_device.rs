@@ -30,22 +30,23 @@ impl OnDevice {
         stream: Option<Stream>,
     ) -> Self {
         let open = Hit::new(site, values).with_formatted(label, |hit| {
-            keeping_errno(|| {
-                let stream = stream.filter(|_| hit.is_admitted());
-                let waits = site.has(Flag::Sync) && hit.is_admitted();
-                if waits {
-                    wait_for_range(stream.as_ref());
-                }
-                Box::new(Open {
-                    _guard: Guard::record(hit),
-                    waits,
-                    #[cfg(feature = "recorder")]
-                    timing: stream.as_ref().and_then(|stream| begin_timing(hit, stream)),
-                    stream,
+            hit.is_admitted().then(|| {
+                keeping_errno(|| {
+                    let waits = site.has(Flag::Sync);
+                    if waits {
+                        wait_for_range(stream.as_ref());
+                    }
+                    Box::new(Open {
+                        _guard: Guard::record(hit),
+                        waits,
+                        #[cfg(feature = "recorder")]
+                        timing: stream.as_ref().and_then(|stream| begin_timing(hit, stream)),
+                        stream,
+                    })
                 })
             })
         });
-        Self(IfRecorded::new(Some(open)))
+        Self(IfRecorded::new(open))
     }
 }
 
