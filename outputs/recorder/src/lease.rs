@@ -9,6 +9,7 @@ use crate::{
 use gpu_range_support::clock::Tsc;
 use std::{
     cell::Cell,
+    mem::MaybeUninit,
     ptr,
     sync::atomic::{
         AtomicU64, AtomicUsize,
@@ -22,7 +23,7 @@ const RECORD: usize = 2;
 #[derive(Clone, Copy)]
 struct Lease {
     epoch: u64,
-    counter: Option<Tsc>,
+    counter: MaybeUninit<Tsc>,
     written: *const AtomicUsize,
     /// The stretch's first word and position, and how far into it a record may start.
     words: *const AtomicU64,
@@ -33,7 +34,7 @@ struct Lease {
 /// No epoch is this high, so its pointers are never used.
 const NONE: Lease = Lease {
     epoch: u64::MAX,
-    counter: None,
+    counter: MaybeUninit::uninit(),
     written: ptr::null(),
     words: ptr::null(),
     start: 0,
@@ -49,7 +50,7 @@ thread_local!(static LEASE: Cell<Lease> = const { Cell::new(NONE) });
 pub(crate) unsafe fn grant(ring: &Ring, room: usize, epoch: u64, counter: Tsc) {
     let (start, words) = ring.until_wrap();
     let length = room.min(words.len()).saturating_sub(RECORD - 1);
-    let (counter, written, words) = (Some(counter), ring.written(), words.as_ptr());
+    let (counter, written, words) = (MaybeUninit::new(counter), ring.written(), words.as_ptr());
     LEASE.set(Lease { epoch, counter, written, words, start, length });
 }
 
@@ -72,8 +73,7 @@ pub(crate) fn write<const N: usize>(tag: Tag, body: [u64; N]) -> Option<()> {
         let offset = Some(position.wrapping_sub(lease.start)).filter(|at| *at < lease.length)?;
         let head = lease.words.add(offset);
         (1..).zip(body).for_each(|(index, word)| (*head.add(index)).store(word, Relaxed));
-        (*head)
-            .store(record::head(tag, stamp_of(lease.counter.unwrap_unchecked().read())), Relaxed);
+        (*head).store(record::head(tag, stamp_of(lease.counter.assume_init().read())), Relaxed);
         (*lease.written).store(position.wrapping_add(1 + N), Release);
     }
     Some(())
