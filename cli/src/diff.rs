@@ -16,6 +16,8 @@ use std::{
 /// Two runs of one program differ by this much in a call, and in a row's calls together.
 const NOISE_IN_A_CALL: Duration = Duration::from_nanos(100);
 const NOISE_IN_A_ROW: Duration = Duration::from_micros(500);
+/// Enough for the bounds of a median to mean something.
+const MANY_CALLS: u64 = 10;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -44,8 +46,14 @@ impl Pair {
         let difference = new.p50.abs_diff(old.p50);
         let are_apart = new.p50_bounds.0 > old.p50_bounds.1 || old.p50_bounds.0 > new.p50_bounds.1;
         let in_all = difference.as_nanos() * u128::from(old.calls.min(new.calls));
-        let is_real =
-            are_apart && difference >= NOISE_IN_A_CALL && in_all >= NOISE_IN_A_ROW.as_nanos();
+        // Of a few long calls, the rows nested in them are the better witnesses.
+        let own = |row: &Row| row.self_time.div_f64(row.calls as f64);
+        let is_witnessed =
+            old.calls.min(new.calls) >= MANY_CALLS || own(new).abs_diff(own(old)) >= difference / 2;
+        let is_real = are_apart
+            && is_witnessed
+            && difference >= NOISE_IN_A_CALL
+            && in_all >= NOISE_IN_A_ROW.as_nanos();
         let ratio = new.p50.div_duration_f64(old.p50.max(Duration::from_nanos(1)));
         Some(((ratio - 1.0) * 100.0, is_real))
     }

@@ -216,6 +216,13 @@ fn diff_fails_on_a_slowdown_and_not_on_noise() {
     assert_eq!(diff("diff --fail-above 30%", 60.0).code, 0);
     assert_eq!(diff("diff", 60.0).code, 0);
     assert!(diff("diff --fail-above lots", 60.0).stderr.contains("such as 10%"));
+    let with_main = |length: u32| {
+        let main = json!({ "pid": 1, "ph": "X", "ts": 0, "dur": length + 2000, "name": "main" });
+        let text = made_up(&[("step", 40, 900.0), ("stall", 1, f64::from(length - 37_000))]);
+        written(&folder, &format!("{length}.json"), text.replace("\n]", &format!(",\n{main}\n]")))
+    };
+    let nested = command("diff --fail-above 10%", &[&with_main(40_000), &with_main(60_000)]).stdout;
+    assert!(nested.contains("\nstall is ") && !nested.contains("\nmain is "), "{nested}");
     let empty = written(&folder, "empty.json", "[]\n");
     assert_eq!(command("diff --fail-above 10%", &[&old, &empty]).code, 2);
     assert!(command("diff", &[&old, &empty]).stdout.contains("gone  step"));
