@@ -116,16 +116,18 @@ fn push_without_lease(hit: &Hit) -> Option<u64> {
 
 #[cold]
 #[inline(never)]
-fn pop_without_lease(site: &Site, returned: Option<&Value>) {
+fn pop_without_lease() {
     with_same_ring(|ring| {
-        match returned.filter(|_| !site.value_names().is_empty()) {
-            Some(result) => ring.write(Tag::Return, record::value_bound(result), |out| {
-                record::write_value(0, result, out)
-            }),
-            None => ring.write(Tag::Pop, 0, |_| ()),
-        }
+        ring.write(Tag::Pop, 0, |_| ());
         ring.grant_lease();
     });
+}
+
+#[cold]
+#[inline(never)]
+fn pop_with_result(result: &Value) {
+    let size = record::value_bound(result);
+    with_same_ring(|ring| ring.write(Tag::Return, size, |out| record::write_value(0, result, out)));
 }
 
 impl Output for Producer {
@@ -158,8 +160,9 @@ impl Output for Producer {
 
     #[inline]
     fn pop(site: &Self::Site, _: u64, returned: Option<&Value>) {
-        if returned.is_some() || lease::write(Tag::Pop, []).is_none() {
-            pop_without_lease(site, returned);
+        match returned.filter(|_| !site.value_names().is_empty()) {
+            Some(result) => pop_with_result(result),
+            None => lease::write(Tag::Pop, []).unwrap_or_else(pop_without_lease),
         }
     }
 
