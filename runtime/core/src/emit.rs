@@ -22,7 +22,8 @@ pub fn is_wanted(site: &'static Site) -> bool {
 /// Opens a push/pop range.
 #[inline]
 pub fn push(hit: &Hit) -> Serial {
-    enter().map_or(0, |mut thread| thread.stack().push(hit))
+    let Some(mut thread) = enter() else { return 0 };
+    thread.stack().push(hit)
 }
 
 /// Ends a push/pop range of the calling thread.

@@ -70,6 +70,13 @@ impl State {
         self.phase.set(self.phase.get() | bit);
     }
 
+    /// Only for a thread that has been admitted.
+    #[inline]
+    fn errno(&self) -> Errno {
+        // SAFETY: `admit` sets it before the thread's first `Entered` is made.
+        unsafe { self.errno.get().unwrap_unchecked() }
+    }
+
     fn remove(&self, bit: u8) {
         self.phase.set(self.phase.get() & !bit);
     }
@@ -113,7 +120,7 @@ pub(crate) fn enter() -> Option<Entered> {
     if phase != 0 {
         state.admit(phase)?;
     }
-    Some(Entered { state, errno: state.errno.get().map_or(0, Errno::get) })
+    Some(Entered { state, errno: state.errno().get() })
 }
 
 impl Entered {
@@ -138,9 +145,7 @@ impl Drop for Entered {
         } else {
             self.state.leave()
         }
-        if let Some(errno) = self.state.errno.get() {
-            errno.set(self.errno);
-        }
+        self.state.errno().set(self.errno);
     }
 }
 
