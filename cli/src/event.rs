@@ -76,9 +76,9 @@ impl<'a> Event<'a> {
     pub fn correlation(&self) -> Option<u64> {
         #[derive(Deserialize)]
         struct Correlated {
-            correlation: serde_json::Value,
+            correlation: Option<serde_json::Value>,
         }
-        let Correlated { correlation } = self.args().ok()?;
+        let correlation = serde_json::from_str::<Correlated>(self.args?.get()).ok()?.correlation?;
         correlation.as_u64().or_else(|| correlation.as_str()?.parse().ok())
     }
 }
