@@ -7,7 +7,7 @@ use crate::{
     plug,
     site::Site,
     text::Text,
-    thread::{Entered, defer, enter},
+    thread::{defer, enter},
     value::Value,
 };
 
@@ -19,15 +19,11 @@ pub fn is_wanted(site: &'static Site) -> bool {
     site.is_admitted() && enter().is_some_and(|_thread| Binding::all(site).any(Binding::wants))
 }
 
-#[inline]
-fn enter_for(hit: &Hit) -> Option<Entered> {
-    hit.is_admitted().then(enter)?
-}
-
 /// Opens a push/pop range.
 #[inline]
 pub fn push(hit: &Hit) -> Serial {
-    enter_for(hit).map_or(0, |mut thread| thread.stack().push(hit))
+    let Some(mut thread) = enter() else { return 0 };
+    thread.stack().push(hit)
 }
 
 /// Ends a push/pop range of the calling thread.
@@ -52,7 +48,6 @@ pub fn pop_with(serial: Serial, returned: Option<&Value>) {
 /// hit, outputs hear nothing and the rest still holds. Gives zero only on a busy thread.
 #[inline]
 pub fn push_with(hit: Option<&Hit>, id: Option<u64>, key: Option<(Key, u64)>) -> Serial {
-    let hit = hit.filter(|hit| hit.is_admitted());
     enter().map_or(0, |mut thread| thread.stack().push_with(hit, id, key))
 }
 
@@ -73,7 +68,7 @@ pub struct Started {
 /// Opens a start/end range, if any output takes it.
 #[inline]
 pub fn start(hit: &Hit) -> Option<Box<Started>> {
-    let (_thread, mut range) = (enter_for(hit)?, None);
+    let (_thread, mut range) = (enter()?, None);
     for binding in Binding::all(hit.site) {
         if let Some(note) = binding.start(hit) {
             range = Some(Box::new(Started { binding, note, _previous: range }));
@@ -105,14 +100,14 @@ impl Drop for Started {
 
 /// An instant.
 pub fn mark(hit: &Hit) {
-    if let Some(_thread) = enter_for(hit) {
+    if let Some(_thread) = enter() {
         Binding::all(hit.site).for_each(|binding| binding.mark(hit));
     }
 }
 
 /// A counter's sample, which is the hit's one value.
 pub fn counter(hit: &Hit) {
-    if let ([Some(sample)], Some(_thread)) = (hit.values, enter_for(hit)) {
+    if let ([Some(sample)], Some(_thread)) = (hit.values, enter()) {
         Binding::all(hit.site).for_each(|binding| binding.counter(hit, sample));
     }
 }

@@ -6,10 +6,13 @@ use super::{
     range::Range,
 };
 use crate::{
-    callsite::Callsite, capture::Window, correlation, expansion::hooked::Hook,
+    callsite::{Callsite, LEFT_OUT},
+    capture::Window,
+    correlation,
+    expansion::hooked::Hook,
     if_recorded::IfRecorded,
 };
-use gpu_range_core::{Hit, Site, Spec, gate};
+use gpu_range_core::{Hit, Site, gate};
 use gpu_range_support::OwnedHit;
 
 /// What a future keeps, if something was recording when it began.
@@ -65,9 +68,13 @@ impl Form for EachPoll {
 
     #[inline]
     fn record(hit: &Hit) -> Self {
-        static UNUSED: Callsite = Callsite::new(Spec::named(""));
         let kept = Kept { hit: Some((hit.site(), OwnedHit::new(hit))), id: correlation::of(hit) };
-        Self { callsite: &UNUSED, kept: IfRecorded::new(Some(Box::new(kept))) }
+        Self { callsite: &LEFT_OUT, kept: IfRecorded::new(Some(Box::new(kept))) }
+    }
+
+    #[inline]
+    fn left_out(id: Option<u64>) -> Self {
+        Self::idle(&LEFT_OUT).inheriting(id)
     }
 
     #[inline(always)]
@@ -128,6 +135,11 @@ impl Form for WholeLife {
     #[inline]
     fn record(hit: &Hit) -> Self {
         Self { site: EachPoll::record(hit), range: None }
+    }
+
+    #[inline]
+    fn left_out(id: Option<u64>) -> Self {
+        Self { site: EachPoll::left_out(id), range: None }
     }
 
     #[inline(always)]

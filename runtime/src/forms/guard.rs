@@ -52,6 +52,11 @@ impl Form for Guard {
         }
     }
 
+    #[inline]
+    fn left_out(id: Option<u64>) -> Self {
+        id.map_or(Self::IDLE, |id| Self::correlated(None, id))
+    }
+
     entry_points!();
 }
 

@@ -110,8 +110,14 @@ fn futures_and_iterators_keep_the_id_they_were_made_under() {
 
 #[test]
 fn a_range_that_is_filtered_out_still_passes_its_id_on() {
-    expect_ids("library=6 library", || {
+    expect_ids("library=6 library=7 library=8 library=9 library=10 library", || {
         scoped_range!("hidden", verbose, correlation = 6, { library() });
+        scoped_range!("hidden", verbose, sync, correlation = 7, { library() });
+        finish(future_range!("hidden", verbose, correlation = 8, async { library() }));
+        finish(future_range!("hidden", verbose, start_end, correlation = 9, async { library() }));
+        push_range!("hidden", verbose, correlation = 10);
+        library();
+        pop_range().unwrap();
         library();
     });
 }
