@@ -2,11 +2,11 @@
 
 use crate::unitrace::{NAME_LIMIT, UNITRACE, Unitrace, prepare};
 use gpu_range_core::{
-    Attachment, TEXT_LIMIT, Value, ValueType,
+    Attachment, TEXT_LIMIT, Value,
     sys::{Once, env},
     text::{CText, Text, keep},
 };
-use gpu_range_support::library::Library;
+use gpu_range_support::{AsWord, ValueType, library::Library};
 use ittapi_sys::*;
 #[cfg(windows)]
 use ittapi_sys::{

@@ -2,10 +2,10 @@
 
 use crate::calls::{self, Counter, Domain, Name};
 use gpu_range_core::{
-    Flag, Hit, Site, ValueType,
+    Flag, Hit, Site,
     text::{Text, stable_hash},
 };
-use gpu_range_support::Table;
+use gpu_range_support::{Table, ValueType};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// How many names from run time get a handle. Later ones show as metadata.

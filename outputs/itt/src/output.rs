@@ -6,7 +6,10 @@ use gpu_range_core::{
     sys::{Once, env},
     text::Text,
 };
-use gpu_range_support::tool::{Call, INTEL};
+use gpu_range_support::{
+    AsWord,
+    tool::{Call, INTEL},
+};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// A site, and its handles from the first call that may reach the collector.

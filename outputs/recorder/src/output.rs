@@ -9,12 +9,11 @@ use crate::{
     session, window,
 };
 use gpu_range_core::{
-    Attachment, Hit, Named, Output, Plug, Site, Value, ValueType, correlation,
+    Attachment, Hit, Named, Output, Plug, Site, Value, correlation,
     sys::{Once, env, terminal::notice, thread_id},
     text::{Text, keep},
 };
-use gpu_range_support::Lasting;
-use gpu_range_support::names;
+use gpu_range_support::{AsWord, Lasting, ValueType, names};
 use std::{thread, time::Instant};
 
 /// The recorder, which `GPU_RANGE_TRACE` or a `Recorder` attaches.

@@ -8,9 +8,10 @@ use crate::{
     ring::{Cursor, Unread},
 };
 use gpu_range_core::{
-    Hit, Site, TEXT_LIMIT, Value, ValueType,
+    Hit, Site, TEXT_LIMIT, Value,
     text::{self, Text},
 };
+use gpu_range_support::{AsWord, ValueType};
 use std::ptr;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -10,7 +10,7 @@ mod value;
 pub use gpu_range_common::{Color, Flag, Integers, ParseColorError, TEXT_LIMIT, VALUE_LIMIT};
 pub use named::{Api, Named};
 pub use spec::{Spec, checked};
-pub use value::{Value, ValueType};
+pub use value::Value;
 
 #[cfg(feature = "std")]
 mod binding;

@@ -7,7 +7,7 @@ use gpu_range_core::{
     sys::Once,
     text::{Text, mix},
 };
-use gpu_range_support::{OwnedHit, Table};
+use gpu_range_support::{AsWord, OwnedHit, Table};
 use std::{fmt, ptr};
 use tracing_core::{
     Metadata,

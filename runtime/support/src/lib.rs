@@ -12,8 +12,10 @@ mod owned;
 pub mod process;
 mod table;
 pub mod tool;
+mod word;
 
 pub use cold_lock::ColdLock;
 pub use lasting::Lasting;
 pub use owned::{OwnedHit, OwnedValue};
 pub use table::Table;
+pub use word::{AsWord, ValueType};

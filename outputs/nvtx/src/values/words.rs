@@ -11,9 +11,10 @@ use crate::{
     table,
 };
 use gpu_range_core::{
-    VALUE_LIMIT, Value, ValueType,
+    VALUE_LIMIT, Value,
     text::{self, Text, keep, mix},
 };
+use gpu_range_support::{AsWord, ValueType};
 use smallvec::SmallVec;
 use std::{ffi::CStr, ptr};
 
