@@ -46,7 +46,8 @@ pub struct Row {
     pub domain: Option<String>,
     /// Push/pop or start/end.
     pub kind: Kind,
-    /// The path of the function, if the label is its name. Each function has a row of its own.
+    /// The path of the function, if the label is its name, or a `tracing` span's target. Each has
+    /// a row of its own.
     pub function: Option<String>,
     /// How many ranges there were.
     pub calls: u64,

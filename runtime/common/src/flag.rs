@@ -15,6 +15,8 @@ pub enum Flag {
     Instant,
     /// The last value is a correlation id, which nested events carry too.
     Correlates,
+    /// Its category is its module, which tells it from other sites with its label.
+    InModule,
     /// Its ranges may overlap others.
     StartEnd,
     /// The ranges nested in its own may reach a tool in bulk.

@@ -47,6 +47,7 @@ impl Sites {
         let spec = Spec::named(metadata.name()).with(Flag::Payload).values(&self.value_names);
         let spec = if metadata.is_event() { spec.with(Flag::Formatted) } else { spec };
         spec.category(metadata.target())
+            .with(Flag::InModule)
             .at(metadata.file().unwrap_or(""), metadata.line().unwrap_or(0))
     }
 

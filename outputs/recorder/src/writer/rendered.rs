@@ -59,7 +59,9 @@ pub(super) struct Renderer {
 fn key(site: &Site, label: &str, kind: Kind) -> Key {
     // The path is that of a type declared in the function, perhaps in its async block.
     let function = site.function_marker().and_then(|path| path.rsplit_once("::"));
-    let function = function.map(|(path, _)| path.trim_end_matches("::{{closure}}").to_owned());
+    let function = function.map(|(path, _)| path.trim_end_matches("::{{closure}}"));
+    let function =
+        function.or(site.category().filter(|_| site.has(Flag::InModule))).map(str::to_owned);
     Key { label: label.to_owned(), domain: site.domain().map(str::to_owned), kind, function }
 }
 

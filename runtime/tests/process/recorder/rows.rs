@@ -7,6 +7,7 @@ use gpu_range::{
     scoped_range, start_range,
 };
 use gpu_range_conformance::scenario;
+use tracing_subscriber::layer::SubscriberExt;
 
 fn summary_of(work: impl FnOnce()) -> Summary {
     let recorder = Recorder::start("trace.json").unwrap();
@@ -101,4 +102,19 @@ fn the_table_at_exit_is_cut_to_a_screenful() {
     });
     let stderr = traced(&mut scenario).run().stderr;
     assert!(stderr.lines().count() < 24 && stderr.contains("… and 1005 more"), "{stderr}");
+}
+
+#[test]
+fn spans_of_two_targets_have_a_row_each() {
+    scenario(|| {
+        let subscriber = tracing_subscriber::registry().with(gpu_range::TracingLayer::new());
+        tracing::subscriber::set_global_default(subscriber).unwrap();
+        let summary = summary_of(|| {
+            tracing::info_span!(target: "h2::codec", "poll").in_scope(|| ());
+            tracing::info_span!(target: "engine", "poll").in_scope(|| ());
+            tracing::info_span!(target: "engine", "poll").in_scope(|| ());
+        });
+        assert_eq!(lines(&summary), ["poll (engine) x2", "poll (h2::codec) x1"]);
+    })
+    .run();
 }
