@@ -11,6 +11,7 @@ use gpu_range_core::{Flag, Hit, Value, correlation, gate};
 /// });
 /// assert_eq!(events[0].external_id, Some(42));
 /// ```
+#[inline]
 pub fn with_correlation<R>(id: u64, work: impl FnOnce() -> R) -> R {
     struct Scope(u64, Option<u64>);
     impl Drop for Scope {

@@ -67,9 +67,9 @@ pub(crate) fn clock_for(site: &Handles) -> Option<Clock> {
     CLOCK.get().filter(|_| site.can_wait && !window::may_close_elsewhere())
 }
 
-/// The time at which a stamped range ends.
+/// A range may end after its batch has.
 #[inline]
-pub(crate) fn now() -> u64 {
+fn now() -> u64 {
     CLOCK.get().or_else(Clock::get).map_or(0, Clock::now)
 }
 
@@ -80,25 +80,29 @@ pub(crate) fn bare_schema(site: &Handles, role: Role) -> Option<&'static Told> {
     #[inline(never)]
     fn register(domain: abi::Handle, role: Role) -> &'static Told {
         let description = if role == Role::Mark { "mark" } else { "range" };
-        names::once(domain, Purpose::Schema, description, || Entries::register(domain, role, None))
+        names::once(domain, Purpose::Schema, description, &|| Entries::register(domain, role, None))
     }
     site.told(&site.bare_schemas[usize::from(role == Role::Mark)], |domain| register(domain, role))
 }
 
-/// Adds an event that ended at `time`.
-#[inline(always)]
-pub(crate) fn add(schema: &'static Told, time: u64, header: &[u64], values: &[u64]) {
-    let size = header.len() + values.len();
+/// Adds an event that ended now. A range has a `begin`.
+#[inline(never)]
+pub(crate) fn add(schema: &'static Told, begin: Option<u64>, label: [u64; 2], values: &[u64]) {
+    let (time, times) = (now(), 1 + usize::from(begin.is_some()));
+    let size = times + label.len() + values.len();
     Lasting::with(&WAITING, |waiting| {
         let lane = &waiting.lanes[schema.index % LANES];
         if lane.schema.is_none_or(|own| !ptr::eq(own, schema)) || lane.length + size > LANE_WORDS {
             waiting.begin_lane(schema);
         }
         let Lane { length, words, .. } = &mut waiting.lanes[schema.index % LANES];
-        let (first, rest) =
-            words.as_mut()?.get_mut(*length..)?.split_at_mut_checked(header.len())?;
-        first.copy_from_slice(header);
-        rest.iter_mut().zip(values).for_each(|(place, word)| *place = *word);
+        let event = words.as_mut()?.get_mut(*length..)?;
+        *event.first_mut()? = begin.unwrap_or(time);
+        let (header, rest) = event.get_mut(times - 1..)?.split_first_chunk_mut()?;
+        *header = [time, label[0], label[1]];
+        if !values.is_empty() {
+            rest.get_mut(..values.len())?.copy_from_slice(values);
+        }
         *length += size;
         // With no root left, this range ended out of order and nothing else would submit it.
         (time >= waiting.deadline || !is_open()).then(|| waiting.submit())

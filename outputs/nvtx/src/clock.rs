@@ -5,7 +5,10 @@ use crate::{
     handshake::VARIABLE,
     table, version,
 };
-use gpu_range_core::sys::{Once, env, terminal::notice};
+use gpu_range_core::{
+    sys::{Once, env, terminal::notice},
+    text::Text,
+};
 use gpu_range_support::clock::Tsc;
 
 #[derive(Clone, Copy)]
@@ -37,7 +40,9 @@ impl Clock {
         let takes_tsc = env::is(c"NSYS_TSC_SUPPORT", "enable");
         let tsc = Tsc::invariant().filter(|_| takes_tsc).map(Self::Tsc);
         let clock = tsc.or_else(|| (Self::Tool.now() != 0).then_some(Self::Tool))?;
-        if env::get(VARIABLE).is_some_and(version::keeps_batches) {
+        if env::text(VARIABLE)
+            .is_some_and(|path| version::keeps_batches(Text::new(path).as_c().as_c_str()))
+        {
             return Some(clock);
         }
         notice(format_args!(

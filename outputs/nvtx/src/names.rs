@@ -46,11 +46,12 @@ impl Told {
 static TOLD: Table<Told> = Table::new();
 
 /// Has `register` tell the tool of this name, unless that has been done.
+#[inline(never)]
 pub(crate) fn once(
     domain: Handle,
     purpose: Purpose,
     name: &'static str,
-    register: impl Fn() -> u64,
+    register: &dyn Fn() -> u64,
 ) -> &'static Told {
     let told = entry(domain, purpose, name);
     // Where another thread is stuck in the tool, a second handle is better than a lost event.
@@ -62,7 +63,6 @@ pub(crate) fn once(
     told
 }
 
-#[inline(never)]
 fn entry(domain: Handle, purpose: Purpose, name: &'static str) -> &'static Told {
     static SCHEMAS: AtomicUsize = AtomicUsize::new(0);
     TOLD.add(
@@ -87,7 +87,7 @@ fn entry(domain: Handle, purpose: Purpose, name: &'static str) -> &'static Told 
 #[inline(never)]
 pub(crate) fn handle(domain: Handle, purpose: Purpose, name: Option<&'static str>) -> Handle {
     name.map_or(0, |name| {
-        once(domain, purpose, name, || tell(domain, purpose, name).unwrap_or(0) as u64).answer()
+        once(domain, purpose, name, &|| tell(domain, purpose, name).unwrap_or(0) as u64).answer()
             as Handle
     })
 }

@@ -67,9 +67,8 @@ impl Output for Nvtx {
     #[inline]
     fn pop(site: &Handles, note: u64, returned: Option<&Value>) {
         if note & note::STAMPED != 0 {
-            let (end, [label, style]) = (batch::now(), site.label_and_style(site.site.color()));
             if let Some(schema) = batch::bare_schema(site, Role::Range) {
-                batch::add(schema, end, &[note >> 1, end, label, style], &[]);
+                batch::add(schema, Some(note >> 1), site.label_and_style(site.site.color()), &[]);
             }
         } else {
             pop_unstamped(site, note, returned);
@@ -97,11 +96,10 @@ impl Output for Nvtx {
     fn mark(site: &Handles, hit: &Hit) {
         if let Some(encoder) = encoder(site).filter(|_| !hit.is_bare()) {
             (encoder.mark)(site, hit);
-        } else if let Some(clock) = batch::clock_for(site)
+        } else if batch::clock_for(site).is_some()
             && let Some(schema) = batch::bare_schema(site, Role::Mark)
         {
-            let (time, [label, style]) = (clock.now(), site.label_and_style(hit.color()));
-            batch::add(schema, time, &[time, label, style], &[]);
+            batch::add(schema, None, site.label_and_style(hit.color()), &[]);
         } else {
             live::mark(site.domain, &site.attributes(hit));
         }

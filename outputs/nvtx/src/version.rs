@@ -6,7 +6,7 @@
 //! later ones, so the version is read from the tool's library.
 
 use gpu_range_support::file;
-use std::ffi::OsStr;
+use std::ffi::CStr;
 
 /// A year and a number.
 type Release = (u32, u32);
@@ -14,7 +14,7 @@ type Release = (u32, u32);
 const FIRST_KNOWN_TO_SORT: Release = (2026, 1);
 
 /// False too where the version cannot be read.
-pub(crate) fn keeps_batches(library: &OsStr) -> bool {
+pub(crate) fn keeps_batches(library: &CStr) -> bool {
     let mut search = Search::NEW;
     file::scan(library, |piece| search.read(piece));
     search.newest >= FIRST_KNOWN_TO_SORT
@@ -63,7 +63,7 @@ mod tests {
 
     #[test]
     fn a_library_with_no_version_gets_no_batches() {
-        assert!(!keeps_batches("missing.so".as_ref()) && !keeps_batches("Cargo.toml".as_ref()));
+        assert!(!keeps_batches(c"missing.so") && !keeps_batches(c"Cargo.toml"));
     }
 
     proptest! {

@@ -22,7 +22,8 @@ pub fn enter(id: u64) -> Option<u64> {
 }
 
 /// Undoes `enter`. In whatever order ids are left, none outlasts the last.
-#[inline]
+#[cold]
+#[inline(never)]
 pub fn leave(id: u64, before: Option<u64>) {
     DEPTH.set(DEPTH.get().saturating_sub(1));
     CURRENT

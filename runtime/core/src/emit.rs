@@ -27,7 +27,8 @@ pub fn push(hit: &Hit) -> Serial {
 }
 
 /// Ends a push/pop range of the calling thread.
-#[inline]
+#[cold]
+#[inline(never)]
 pub fn pop(serial: Serial) {
     match enter() {
         Some(mut thread) => thread.stack().pop(serial, None),

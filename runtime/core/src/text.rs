@@ -3,7 +3,7 @@
 use crate::value::Value;
 use gpu_range_common::TEXT_LIMIT;
 use std::{
-    ffi::c_char,
+    ffi::{CStr, c_char},
     fmt::{self, Write},
     sync::atomic::{AtomicPtr, Ordering::Relaxed},
 };
@@ -31,6 +31,13 @@ impl<'a> CText<'a> {
     #[inline]
     pub fn as_ptr(self) -> *const c_char {
         self.0.as_ptr().cast()
+    }
+
+    /// As a C string.
+    #[inline]
+    pub fn as_c_str(self) -> &'a CStr {
+        // SAFETY: the text has one NUL, at its end.
+        unsafe { CStr::from_bytes_with_nul_unchecked(self.0.as_bytes()) }
     }
 
     /// With the NUL.
@@ -75,6 +82,12 @@ impl Write for Text {
         }
         self.length = end;
         Ok(())
+    }
+
+    /// Out of line, so that a program has one table of these methods.
+    #[inline(never)]
+    fn write_fmt(&mut self, arguments: fmt::Arguments) -> fmt::Result {
+        fmt::write(self, arguments)
     }
 }
 

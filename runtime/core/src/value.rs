@@ -48,11 +48,24 @@ impl Value<'_> {
             Self::Integers(list) => list,
             Self::I64(n) => n,
             Self::U64(n) => n,
-            Self::I128(n) => n,
-            Self::U128(n) => n,
+            Self::I128(n) => {
+                return write_wide(if *n < 0 { "-" } else { "" }, n.unsigned_abs(), out);
+            }
+            Self::U128(n) => return write_wide("", *n, out),
         };
         write!(out, "{number}")
     }
+}
+
+/// In pieces of 64 bits, which spares a program the formatter for 128.
+#[cold]
+fn write_wide(sign: &str, n: u128, out: &mut dyn fmt::Write) -> fmt::Result {
+    const PIECE: u128 = 10_u128.pow(19);
+    if n < PIECE {
+        return write!(out, "{sign}{}", n as u64);
+    }
+    write_wide(sign, n / PIECE, out)?;
+    write!(out, "{:019}", (n % PIECE) as u64)
 }
 
 impl fmt::Display for Value<'_> {

@@ -1,6 +1,9 @@
 //! What every form of annotation has in common.
 
-use crate::callsite::{Callsite, LEFT_OUT};
+use crate::{
+    callsite::{Callsite, LEFT_OUT},
+    correlation,
+};
 use gpu_range_core::{Hit, Site, Value, gate};
 use std::fmt::Arguments;
 
@@ -12,10 +15,20 @@ pub trait Form: Sized {
     /// Sends the event to the outputs.
     fn record(hit: &Hit) -> Self;
 
-    /// When the filter leaves the hit out. What is nested in it still needs its correlation id.
+    /// The same with a correlation id, which nested events need even if the hit is left out.
     #[inline]
-    fn left_out(_id: Option<u64>) -> Self {
-        Self::idle(&LEFT_OUT)
+    fn correlated(hit: Option<&Hit>, _id: u64) -> Self {
+        hit.map_or_else(|| Self::idle(&LEFT_OUT), Self::record)
+    }
+
+    /// Records a hit whose label has been formatted, if the filter lets it through.
+    #[inline]
+    fn filtered(hit: &Hit) -> Self {
+        let admitted = hit.is_admitted().then_some(hit);
+        match correlation::of(hit) {
+            Some(id) => Self::correlated(admitted, id),
+            None => admitted.map_or_else(|| Self::idle(&LEFT_OUT), Self::record),
+        }
     }
 
     /// A site with nothing to evaluate.
@@ -50,13 +63,7 @@ macro_rules! entry_points {
             label: Option<std::fmt::Arguments>,
             values: &[Option<gpu_range_core::Value>],
         ) -> Self {
-            gpu_range_core::Hit::new(site, values).with_formatted(label, |hit| {
-                if hit.is_admitted() {
-                    Self::record(hit)
-                } else {
-                    Self::left_out($crate::correlation::of(hit))
-                }
-            })
+            gpu_range_core::Hit::new(site, values).with_formatted(label, Self::filtered)
         }
     };
 }

@@ -68,13 +68,13 @@ impl Form for EachPoll {
 
     #[inline]
     fn record(hit: &Hit) -> Self {
-        let kept = Kept { hit: Some((hit.site(), OwnedHit::new(hit))), id: correlation::of(hit) };
+        let kept = Kept { hit: Some((hit.site(), OwnedHit::new(hit))), id: None };
         Self { callsite: &LEFT_OUT, kept: IfRecorded::new(Some(Box::new(kept))) }
     }
 
     #[inline]
-    fn left_out(id: Option<u64>) -> Self {
-        Self::idle(&LEFT_OUT).inheriting(id)
+    fn correlated(hit: Option<&Hit>, id: u64) -> Self {
+        hit.map_or_else(|| Self::idle(&LEFT_OUT), Self::record).inherit(id)
     }
 
     #[inline(always)]
@@ -138,8 +138,8 @@ impl Form for WholeLife {
     }
 
     #[inline]
-    fn left_out(id: Option<u64>) -> Self {
-        Self { site: EachPoll::left_out(id), range: None }
+    fn correlated(hit: Option<&Hit>, id: u64) -> Self {
+        Self { site: EachPoll::correlated(hit, id), range: None }
     }
 
     #[inline(always)]

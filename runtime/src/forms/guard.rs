@@ -1,7 +1,7 @@
 //! The guard of a push/pop range.
 
 use super::form::{Form, entry_points};
-use crate::{callsite::Callsite, correlation};
+use crate::callsite::Callsite;
 use gpu_range_core::{
     Hit, Value,
     emit::{self, Serial},
@@ -25,13 +25,6 @@ pub struct Guard {
 impl Guard {
     pub(crate) const IDLE: Self = Self { serial: 0, _not_send: PhantomData };
 
-    /// With no hit, it only sets the id.
-    #[cold]
-    #[inline]
-    pub(crate) fn correlated(hit: Option<&Hit>, id: u64) -> Self {
-        Self { serial: emit::push_with(hit, Some(id), None), _not_send: PhantomData }
-    }
-
     #[inline(always)]
     fn is_recorded(&self) -> bool {
         gate::COMPILED_IN && self.serial != 0
@@ -46,15 +39,13 @@ impl Form for Guard {
 
     #[inline]
     fn record(hit: &Hit) -> Self {
-        match correlation::of(hit) {
-            None => Self { serial: emit::push(hit), _not_send: PhantomData },
-            Some(id) => Self::correlated(Some(hit), id),
-        }
+        Self { serial: emit::push(hit), _not_send: PhantomData }
     }
 
+    #[cold]
     #[inline]
-    fn left_out(id: Option<u64>) -> Self {
-        id.map_or(Self::IDLE, |id| Self::correlated(None, id))
+    fn correlated(hit: Option<&Hit>, id: u64) -> Self {
+        Self { serial: emit::push_with(hit, Some(id), None), _not_send: PhantomData }
     }
 
     entry_points!();
@@ -63,13 +54,8 @@ impl Form for Guard {
 impl Drop for Guard {
     #[inline]
     fn drop(&mut self) {
-        #[cold]
-        #[inline(never)]
-        fn pop(serial: Serial) {
-            emit::pop(serial);
-        }
         if self.is_recorded() {
-            pop(self.serial);
+            emit::pop(self.serial);
         }
     }
 }

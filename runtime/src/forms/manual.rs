@@ -1,7 +1,7 @@
 //! `push_range!` and `pop_range`.
 
 use super::form::{Form, entry_points};
-use crate::{callsite::Callsite, correlation, expansion::error::NoOpenRange};
+use crate::{callsite::Callsite, expansion::error::NoOpenRange};
 use gpu_range_core::{
     Hit,
     emit::{self, Key},
@@ -65,11 +65,11 @@ impl Form for Manual {
     }
 
     fn record(hit: &Hit) -> Self {
-        Self::push(Some(hit), correlation::of(hit))
+        Self::push(Some(hit), None)
     }
 
-    fn left_out(id: Option<u64>) -> Self {
-        Self::push(None, id)
+    fn correlated(hit: Option<&Hit>, id: u64) -> Self {
+        Self::push(hit, Some(id))
     }
 
     entry_points!();

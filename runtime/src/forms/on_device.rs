@@ -1,7 +1,7 @@
 //! A range with `sync` or `stream`.
 
 use super::{form::Form, guard::Guard};
-use crate::{correlation, if_recorded::IfRecorded};
+use crate::if_recorded::IfRecorded;
 use gpu_range_core::{Flag, Hit, Site, Value, sys::keeping_errno};
 use gpu_range_device::{Stream, wait_for_range};
 use std::fmt::Arguments;
@@ -38,10 +38,7 @@ impl OnDevice {
                     wait_for_range(stream.as_ref());
                 }
                 Box::new(Open {
-                    _guard: match is_admitted {
-                        true => Guard::record(hit),
-                        false => Guard::left_out(correlation::of(hit)),
-                    },
+                    _guard: Guard::filtered(hit),
                     waits,
                     #[cfg(feature = "recorder")]
                     timing: stream.as_ref().and_then(|stream| begin_timing(hit, stream)),

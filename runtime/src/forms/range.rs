@@ -1,7 +1,7 @@
 //! Start/end ranges.
 
 use super::form::{Form, entry_points};
-use crate::{callsite::Callsite, correlation, if_recorded::IfRecorded};
+use crate::{callsite::Callsite, correlation::with_correlation, if_recorded::IfRecorded};
 use gpu_range_core::{
     Hit,
     emit::{self, Started},
@@ -33,8 +33,12 @@ impl Form for Range {
 
     #[inline]
     fn record(hit: &Hit) -> Self {
-        let start = || Self(IfRecorded::new(emit::start(hit)));
-        correlation::of(hit).map_or_else(start, |id| correlation::with_correlation(id, start))
+        Self(IfRecorded::new(emit::start(hit)))
+    }
+
+    #[inline]
+    fn correlated(hit: Option<&Hit>, id: u64) -> Self {
+        hit.map_or(Self::IDLE, |hit| with_correlation(id, || Self::record(hit)))
     }
 
     entry_points!();

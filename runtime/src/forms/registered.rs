@@ -27,6 +27,7 @@ struct Sites {
 
 impl Sites {
     /// Shared only with identical descriptions.
+    #[inline]
     fn of(description: &Description) -> &'static Self {
         static REGISTERED: Table<(String, Sites)> = Table::new();
         static COMPILED_OUT: Sites = Sites {

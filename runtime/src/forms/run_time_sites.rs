@@ -40,6 +40,7 @@ impl Names<'_> {
             .fold(mix(0, self.place as u64), mix)
     }
 
+    #[inline]
     pub(super) fn site(self, spec: MakeSpec) -> &'static Callsite {
         self.find().unwrap_or_else(|| thread::unrecorded(|| self.add_or_overflow(spec)))
     }
@@ -49,6 +50,7 @@ impl Names<'_> {
     }
 
     #[cold]
+    #[inline]
     fn add_or_overflow(self, spec: MakeSpec) -> &'static Callsite {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         let has_room = |limit| {
@@ -77,6 +79,7 @@ impl Names<'_> {
         with_fields.or_else(|| last.find()).unwrap_or_else(|| last.add(spec))
     }
 
+    #[inline]
     fn add(self, spec: MakeSpec) -> &'static Callsite {
         // The key is whole, so that a name past the limit on text is found again.
         let new =
@@ -84,6 +87,7 @@ impl Names<'_> {
         &SITES.add(self.hash(), |(known, _)| *known == self, new).1
     }
 
+    #[inline]
     pub(super) fn copied(self, copy: fn(&str) -> &'static str) -> Names<'static> {
         Names {
             place: self.place,
@@ -96,6 +100,7 @@ impl Names<'_> {
 }
 
 /// A copy within the limits on text, for the rest of the run.
+#[inline]
 pub(super) fn keep(name: &str) -> &'static str {
     text::keep(format_args!("{name}")).as_str()
 }

@@ -4,11 +4,12 @@ use crate::file;
 
 /// Whether it was forked and has not called `exec`, even if that was before any hook was in place.
 /// Only Linux can tell.
+#[inline]
 pub fn is_forked() -> bool {
     const FORKED_WITHOUT_EXEC: u32 = 0x40;
     // The flags are the seventh field after the name, which may itself hold anything.
     let (mut field, mut flags) = (0, 0_u32);
-    file::scan("/proc/self/stat".as_ref(), |piece| {
+    file::scan(c"/proc/self/stat", |piece| {
         for byte in piece {
             match byte {
                 b')' => (field, flags) = (0, 0),

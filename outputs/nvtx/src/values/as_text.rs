@@ -17,7 +17,8 @@ fn domain(site: &Handles) -> Handle {
         let name = Text::format(format_args!("gpu-range fields{of}{name}"));
         names::tell(0, Purpose::Domain, name.as_str()).unwrap_or(0) as u64
     };
-    names::once(0, Purpose::TextDomain, site.site.domain().unwrap_or(""), create).answer() as Handle
+    names::once(0, Purpose::TextDomain, site.site.domain().unwrap_or(""), &create).answer()
+        as Handle
 }
 
 #[inline(never)]

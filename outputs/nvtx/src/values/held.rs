@@ -21,15 +21,21 @@ const NONE: Places = Places { all: Vec::new(), free: Vec::new() };
 
 thread_local!(static PLACES: Lasting<Places> = const { Lasting::new(NONE) });
 
+#[cold]
+#[inline(never)]
+fn grow(all: &mut Vec<Held>, free: &mut Vec<usize>) {
+    free.push(all.len());
+    all.push(Held { words: Words::EMPTY, stamp: None });
+}
+
 /// Gives the place that `fill` wrote to, unless it gave `None`.
 #[inline]
 pub(super) fn hold(fill: impl FnOnce(&mut Held) -> Option<()>) -> Option<usize> {
     Lasting::with(&PLACES, |Places { all, free }| {
         if free.is_empty() {
-            free.push(all.len());
-            all.push(Held { words: Words::EMPTY, stamp: None });
+            grow(all, free);
         }
-        fill(&mut all[*free.last()?])?;
+        fill(all.get_mut(*free.last()?)?)?;
         free.pop()
     })?
 }

@@ -28,8 +28,12 @@ pub(crate) struct Encoder {
     pub(crate) release_thread: fn(),
 }
 
-pub(crate) static ENCODER: Encoder =
-    Encoder { push, pop, start, mark, counter, release_thread: held::release_thread };
+pub(crate) static ENCODER: Encoder = Encoder { push, pop, start, mark, counter, release_thread };
+
+fn release_thread() {
+    held::release_thread();
+    words::release_thread();
+}
 
 fn push(site: &Handles, hit: &Hit) -> Option<u64> {
     let holding = |place| note::HOLDS_VALUES | (place as u64) << note::PLACE_SHIFT;
@@ -67,8 +71,12 @@ fn pop(site: &Handles, note: u64, returned: Option<&Value>) {
         let is_popped =
             held::release((note >> note::PLACE_SHIFT) as usize, |held| match held.stamp {
                 Some((schema, color, begin)) => {
-                    let (end, [label, style]) = (batch::now(), site.label_and_style(color));
-                    batch::add(schema, end, &[begin, end, label, style], held.words.numbers());
+                    batch::add(
+                        schema,
+                        Some(begin),
+                        site.label_and_style(color),
+                        held.words.numbers(),
+                    );
                     true
                 }
                 None => pop_with_result(site, &mut held.words, returned),
@@ -112,12 +120,11 @@ fn start(site: &Handles, hit: &Hit) -> Option<u64> {
 }
 
 fn mark(site: &Handles, hit: &Hit) {
-    if let Some(clock) = batch::clock_for(site) {
+    if batch::clock_for(site).is_some() {
         let mut words = Words::EMPTY;
         words.fill(hit.values());
         if let Some(schema) = words.schema(site, Role::Mark) {
-            let (time, [label, style]) = (clock.now(), site.label_and_style(hit.color()));
-            return batch::add(schema, time, &[time, label, style], words.numbers());
+            return batch::add(schema, None, site.label_and_style(hit.color()), words.numbers());
         }
     }
     if let (_, false) = send(site, hit, live::mark) {
@@ -207,6 +214,6 @@ fn counter_id(site: &Handles, r#type: ValueType) -> Option<u64> {
     };
     let is_float = r#type == ValueType::F64;
     let purpose = if is_float { Purpose::FloatCounter } else { Purpose::IntegerCounter };
-    let tell = |domain| names::once(domain, purpose, site.site.label(), register);
+    let tell = |domain| names::once(domain, purpose, site.site.label(), &register);
     site.told(&site.counters[usize::from(is_float)], tell).map(|told| told.answer())
 }

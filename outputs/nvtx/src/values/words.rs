@@ -14,9 +14,17 @@ use gpu_range_core::{
     VALUE_LIMIT, Value,
     text::{self, Text, keep, mix},
 };
-use gpu_range_support::{AsWord, ValueType};
-use smallvec::SmallVec;
-use std::{ffi::CStr, ptr};
+use gpu_range_support::{AsWord, Lasting, ValueType};
+use std::ptr;
+
+thread_local! {
+    /// Where an event's numbers and strings are laid out.
+    static BUFFER: Lasting<Vec<u64>> = const { Lasting::new(Vec::new()) };
+}
+
+pub(super) fn release_thread() {
+    Lasting::with(&BUFFER, |words| *words = Vec::new());
+}
 
 pub(super) struct Words {
     /// The type of each value, four bits each. Zero is one that is absent.
@@ -57,7 +65,7 @@ impl Words {
 
     #[inline]
     pub(super) fn numbers(&self) -> &[u64] {
-        &self.numbers[..self.count]
+        self.numbers.get(..self.count).unwrap_or_default()
     }
 
     /// The schema for these types, unless the tool refuses it.
@@ -86,37 +94,44 @@ impl Words {
     ) -> Option<()> {
         let typed = self.typed(site, Role::Live);
         let id = typed.schema?.answer();
-        match self.has_text {
-            true => self.send_with_text(id, &typed.further_strings, values, send),
-            false => send(&[payload(id, &self.numbers, self.count * 8)]),
+        if self.has_text {
+            return Lasting::with(&BUFFER, |words| {
+                self.send_with_text(words, id, &typed.further_strings, values, send);
+            });
         }
+        send(&[payload(id, &self.numbers, self.count * 8)]);
         Some(())
     }
 
     #[inline(never)]
     fn send_with_text(
         &self,
+        words: &mut Vec<u64>,
         first_id: u64,
         further_ids: &[u64],
         values: &[Option<Value>],
         send: &mut dyn FnMut(&[PayloadData]),
     ) {
-        let mut words = SmallVec::<[u64; 64]>::from_slice(self.numbers());
-        // Each payload's first word, and its size in bytes.
-        let (mut extents, mut count) = ([(0, 0); VALUE_LIMIT], 0);
-        for value in values.iter().flatten().filter(|value| value.word().0 == ValueType::Text) {
-            let (first, text) = (if count == 0 { 0 } else { words.len() }, Text::of_value(value));
-            let bytes = text.as_c().bytes_with_nul();
-            extents[count] = (first, (words.len() - first) * 8 + bytes.len());
-            text::words(bytes).for_each(|word| words.push(word));
-            count += 1;
-        }
+        words.clear();
+        words.extend_from_slice(self.numbers());
         let mut payloads =
             [const { PayloadData { schema_id: 0, size: 0, payload: ptr::null() } }; VALUE_LIMIT];
-        for (index, id) in [&first_id].into_iter().chain(further_ids).enumerate() {
-            payloads[index] = payload(*id, &words[extents[index].0..], extents[index].1);
+        let texts = values.iter().flatten().filter(|value| value.word().0 == ValueType::Text);
+        let (mut first, mut count) = (0, 0);
+        for (value, payload) in texts.zip(&mut payloads) {
+            let text = Text::of_value(value);
+            let bytes = text.as_c().bytes_with_nul();
+            payload.size = (words.len() - first) * 8 + bytes.len();
+            text::words(bytes).for_each(|word| words.push(word));
+            (first, count) = (words.len(), count + 1);
         }
-        send(&payloads[..count]);
+        // Only now has the buffer stopped moving.
+        let mut next = words.as_ptr();
+        for (payload, id) in payloads.iter_mut().zip([&first_id].into_iter().chain(further_ids)) {
+            (payload.schema_id, payload.payload) = (*id, next.cast());
+            next = next.wrapping_add(payload.size.div_ceil(8));
+        }
+        send(payloads.get(..count).unwrap_or_default());
     }
 }
 
@@ -128,20 +143,23 @@ type Entry = (&'static str, ValueType);
 
 #[cold]
 fn register(site: &Handles, role: Role, signature: [u64; 2]) -> Typed {
-    let (mut first, mut strings) = (Vec::new(), Vec::new());
+    // The numbers, then the strings.
+    let (mut entries, mut numbers) = (Vec::new(), 0);
     for (index, name) in site.site.value_names().iter().enumerate() {
-        match ValueType::from_number(signature[index / 16 % 2] >> (index % 16 * 4) & 0xf) {
-            Some(ValueType::Text) => strings.push((*name, ValueType::Text)),
-            Some(r#type) => first.push((*name, r#type)),
-            None => {}
+        if let Some(r#type) =
+            ValueType::from_number(signature[index / 16 % 2] >> (index % 16 * 4) & 0xf)
+        {
+            let is_number = r#type != ValueType::Text;
+            entries.insert(if is_number { numbers } else { entries.len() }, (*name, r#type));
+            numbers += usize::from(is_number);
         }
     }
-    first.extend(strings.first());
+    let (first, strings) = entries.split_at(entries.len().min(numbers + 1));
     // The tool drops a batch whose events vary in size.
-    let is_possible = role == Role::Live || strings.is_empty();
-    let mut schema = is_possible.then(|| share(site.domain, role, &first)).flatten();
+    let is_possible = role == Role::Live || entries.len() == numbers;
+    let mut schema = is_possible.then(|| share(site.domain, role, first)).flatten();
     let mut further_strings = Vec::new();
-    for string in strings.iter().skip(1) {
+    for string in strings {
         let further = schema.and_then(|_| share(site.domain, role, &[*string]));
         further_strings.push(further.map_or(0, Told::answer));
         schema = further.and(schema);
@@ -149,6 +167,8 @@ fn register(site: &Handles, role: Role, signature: [u64; 2]) -> Typed {
     Typed { role, signature, schema, further_strings }
 }
 
+#[cold]
+#[inline(never)]
 fn share(domain: Handle, role: Role, values: &[Entry]) -> Option<&'static Told> {
     // Names and types could outgrow any text, so their hash stands for them.
     let add =
@@ -156,7 +176,7 @@ fn share(domain: Handle, role: Role, values: &[Entry]) -> Option<&'static Told> 
     let description = keep(format_args!("{}", values.iter().fold(role as u64, add))).as_str();
     let add = |entries: &mut Entries| {
         for (name, r#type) in values {
-            let name = CStr::from_bytes_until_nul(keep(format_args!("{name}")).bytes_with_nul());
+            let name = keep(format_args!("{name}")).as_c_str();
             let (r#type, flags, size) = match r#type {
                 ValueType::Text => {
                     (entry_type(*r#type), PAYLOAD_ENTRY_FLAG_ARRAY_ZERO_TERMINATED, 0)
@@ -164,10 +184,10 @@ fn share(domain: Handle, role: Role, values: &[Entry]) -> Option<&'static Told> 
                 ValueType::Bool => (bool_type(domain), 0, 8),
                 _ => (entry_type(*r#type), 0, 8),
             };
-            entries.add(name.unwrap_or_default(), r#type, flags, size);
+            entries.add(name, r#type, flags, size);
         }
     };
-    let told = names::once(domain, Purpose::Schema, description, || {
+    let told = names::once(domain, Purpose::Schema, description, &|| {
         Entries::register(domain, role, Some(&add))
     });
     (told.answer() != 0).then_some(told)
