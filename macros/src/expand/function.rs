@@ -34,6 +34,8 @@ impl Function<'_> {
         let precedes_macro = attributes.iter().any(Attribute::may_be_macro);
         if precedes_macro {
             site.keep_name(&signature.name);
+        } else if !has_receiver() {
+            site.may_be_free(&signature.name);
         }
         let check_future = || {
             validate::options::check(Form::AsyncFunction, options)?;

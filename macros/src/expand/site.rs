@@ -7,7 +7,7 @@ use crate::parse::{
     options::Options,
     tokens::{self, is_word},
 };
-use gpu_range_common::Flag;
+use gpu_range_common::{Flag, MARKER_PREFIX};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Ident, ext::IdentExt, spanned::Spanned};
@@ -21,6 +21,8 @@ pub struct SiteCode<'a> {
     location: Span,
     /// The type whose path gives the default label.
     marker: Ident,
+    /// The length of the marker's path if the function is a free one, or zero if that is unknown.
+    length_if_free: TokenStream,
     /// Calls that add to the site's `Spec`, beyond those the options give.
     spec: TokenStream,
     names: Vec<String>,
@@ -45,6 +47,7 @@ impl<'a> SiteCode<'a> {
             rt: rt.clone(),
             location,
             marker: Ident::new("__GpuRangeHere", Span::call_site()),
+            length_if_free: quote!(0),
             spec: quote!(),
             names: vec![],
             values: vec![],
@@ -81,7 +84,13 @@ impl<'a> SiteCode<'a> {
 
     /// Fixes the function's name in the default label, whatever another macro renames it to.
     pub fn keep_name(&mut self, name: &Ident) {
-        self.marker = Ident::new(&format!("__GpuRangeIn{}", name.unraw()), Span::call_site());
+        self.marker = Ident::new(&format!("{MARKER_PREFIX}{}", name.unraw()), Span::call_site());
+    }
+
+    /// Says that the function has this name for good, and may stand straight in its module.
+    pub fn may_be_free(&mut self, name: &Ident) {
+        let (rt, after_module) = (&self.rt, format!("::{}::{}", name.unraw(), self.marker).len());
+        self.length_if_free = quote!({ #rt::module_path!().len() + #after_module });
     }
 
     pub fn add_spec(&mut self, call: TokenStream) {
@@ -142,9 +151,12 @@ impl<'a> SiteCode<'a> {
 
     /// An expression that declares the static and gives a reference to it.
     fn callsite(&self) -> TokenStream {
-        let Self { options, rt, marker, names, spec, .. } = self;
+        let Self { options, rt, marker, length_if_free, names, spec, .. } = self;
         let (marker, mut calls) = match options.label() {
-            None => (quote! { enum #marker {} }, quote!(function(#rt::type_name::<#marker>))),
+            None => (
+                quote! { enum #marker {} },
+                quote!(function(#rt::Marker::of::<#marker, #length_if_free>)),
+            ),
             Some(Label::Static(text)) => {
                 let text = self.text(text);
                 (quote!(), quote!(named(#text)))

@@ -1,11 +1,48 @@
 //! A function's label, from the `type_name` of a marker declared inside it.
 //!
-//! Every program that annotates a function links this, so it uses none of std's searchers.
+//! Most programs that annotate a function link this, so it uses none of std's searchers.
 
 use core::fmt::{Formatter, Result};
 
-/// Writes `function`, or `Type::method`, with no generics, spaces or closures.
-pub fn write_function_label(marker_path: &str, is_method: bool, out: &mut Formatter) -> Result {
+/// Begins the name of a marker that carries its function's, which another macro might change.
+pub const MARKER_PREFIX: &str = "__GpuRangeIn";
+
+/// A type that is declared inside a function.
+pub struct Marker {
+    /// Its `type_name`.
+    pub path: &'static str,
+    write: fn(&str, bool, &mut Formatter) -> Result,
+}
+
+impl Marker {
+    /// `IF_FREE` is the length that its path has if its function stands straight in a module. The
+    /// compiler makes the comparison, and then links the parser only for other functions.
+    pub fn of<M, const IF_FREE: usize>() -> Self {
+        let path = core::any::type_name::<M>();
+        Self {
+            path,
+            write: if path.len() == IF_FREE { write_free_label } else { write_function_label },
+        }
+    }
+
+    /// Writes `function`, or `Type::method`, with no generics, spaces or closures.
+    #[inline]
+    pub fn write_label(&self, is_method: bool, out: &mut Formatter) -> Result {
+        (self.write)(self.path, is_method, out)
+    }
+}
+
+fn write_free_label(marker_path: &str, _: bool, out: &mut Formatter) -> Result {
+    let mut segments = marker_path.as_bytes().rsplit(|byte| *byte == b':');
+    out.write_str(str::from_utf8(own_name(segments.nth(2).unwrap_or_default())).unwrap_or("?"))
+}
+
+/// bon's builders put a prefix before it.
+fn own_name(function: &[u8]) -> &[u8] {
+    function.strip_prefix(b"__orig_").unwrap_or(function)
+}
+
+fn write_function_label(marker_path: &str, is_method: bool, out: &mut Formatter) -> Result {
     let (mut rest, mut owner, mut function) = (marker_path.as_bytes(), &[][..], &[][..]);
     while let Some((segment, after)) = split(rest, "::") {
         if !segment.starts_with(b"{") {
@@ -13,16 +50,13 @@ pub fn write_function_label(marker_path: &str, is_method: bool, out: &mut Format
         }
         rest = after;
     }
-    // The marker carries the function's name where another macro might change that. bon's builders
-    // put a prefix before it.
-    let function = rest.strip_prefix(b"__GpuRangeIn").unwrap_or(function);
-    let function = function.strip_prefix(b"__orig_").unwrap_or(function);
+    let function = rest.strip_prefix(MARKER_PREFIX.as_bytes()).unwrap_or(function);
     // A path does not say which segments are modules; types are capitalised or take `self`.
     if is_method || matches!(owner, [b'<' | b'A'..=b'Z' | 0x80.., ..]) {
         write_bare(self_type(owner), out)?;
         out.write_str("::")?;
     }
-    write_bare(function, out)
+    write_bare(own_name(function), out)
 }
 
 /// The type in `<Type as Trait>`, `<impl Trait for Type>` or `<impl Type>`.

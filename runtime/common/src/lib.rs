@@ -12,6 +12,6 @@ pub mod strings;
 
 pub use color::{Color, ParseColorError};
 pub use flag::Flag;
-pub use function_name::write_function_label;
+pub use function_name::{MARKER_PREFIX, Marker};
 pub use integers::Integers;
 pub use limits::{TEXT_LIMIT, VALUE_LIMIT, is_only_placeholder, text_problem};

@@ -7,7 +7,9 @@ mod named;
 mod spec;
 mod value;
 
-pub use gpu_range_common::{Color, Flag, Integers, ParseColorError, TEXT_LIMIT, VALUE_LIMIT};
+pub use gpu_range_common::{
+    Color, Flag, Integers, Marker, ParseColorError, TEXT_LIMIT, VALUE_LIMIT,
+};
 pub use named::{Api, Named};
 pub use spec::{Spec, checked};
 pub use value::Value;

@@ -81,7 +81,7 @@ impl Site {
     #[doc(hidden)]
     #[inline]
     pub fn function_marker(&self) -> Option<&'static str> {
-        if let Name::Function { path, .. } = self.spec.name { Some(path()) } else { None }
+        if let Name::Function { marker, .. } = self.spec.name { Some(marker().path) } else { None }
     }
 
     /// The source file.

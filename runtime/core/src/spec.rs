@@ -5,21 +5,17 @@
 
 use crate::value::Value;
 use core::{fmt, panic::Location};
-use gpu_range_common::{
-    Color, Flag, VALUE_LIMIT, is_only_placeholder, text_problem, write_function_label,
-};
+use gpu_range_common::{Color, Flag, Marker, VALUE_LIMIT, is_only_placeholder, text_problem};
 
-type WriteLabel = fn(path: &str, is_method: bool, &mut fmt::Formatter) -> fmt::Result;
 type WriteValues = fn(&[&str], &[Option<Value>], &mut dyn fmt::Write) -> fmt::Result;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Name {
     Text(&'static str),
-    /// Gives the path of a type declared in the function. `type_name` is not const.
+    /// A call, since `type_name` is not const.
     Function {
-        path: fn() -> &'static str,
+        marker: fn() -> Marker,
         is_method: bool,
-        write: WriteLabel,
     },
 }
 
@@ -27,7 +23,7 @@ impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Text(name) => f.write_str(name),
-            Self::Function { path, is_method, write } => write(path(), is_method, f),
+            Self::Function { marker, is_method } => marker().write_label(is_method, f),
         }
     }
 }
@@ -96,9 +92,9 @@ impl Spec {
         Self::new(Name::Text(name)).filtered_by(name)
     }
 
-    /// Labelled after the function in which the type that `path` names is declared.
-    pub const fn function(path: fn() -> &'static str) -> Self {
-        Self::new(Name::Function { path, is_method: false, write: write_function_label })
+    /// Labelled after the function in which the marker is declared.
+    pub const fn function(marker: fn() -> Marker) -> Self {
+        Self::new(Name::Function { marker, is_method: false })
     }
 
     /// Says that the function takes `self`.
