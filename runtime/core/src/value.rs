@@ -87,3 +87,22 @@ impl fmt::Display for Value<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Value, text::Text};
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), ..Default::default() })]
+
+        #[test]
+        fn wide_integers_are_written_as_std_writes_them(bits: u128, shift in 0..128, power in 0..39_u32) {
+            for n in [bits >> shift, 10_u128.pow(power), 1 << 127] {
+                prop_assert_eq!(Text::of_value(&Value::U128(n)).as_str().to_owned(), n.to_string());
+                let n = (n as i128).wrapping_neg();
+                prop_assert_eq!(Text::of_value(&Value::I128(n)).as_str().to_owned(), n.to_string());
+            }
+        }
+    }
+}
