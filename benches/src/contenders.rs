@@ -115,7 +115,8 @@ pub fn events(name: &str) -> fn(u64) {
         empty clock_reads range excluded group payload fields formatted start_end mark counter manual named
         registered poll many_sites plain_calls annotated_calls batched batched_payload batched_fields
         batched_span batched_deep batched_deep_payload nvtx2_range nvtx2_registered nvtx2_formatted nvtx1_range
-        span span_fields event puffin_scope puffin_data ittapi_task cpp_range cpp_colored cpp_payload
+        item stream correlated under_an_id shapes named_fields named_counter batched_item batched_correlated
+        batched_mark nested nvtx2_shapes span_shapes span span_fields event puffin_scope puffin_data ittapi_task cpp_range cpp_colored cpp_payload
         cpp_start_end cpp_mark cpp_named cpp_many_sites cpp_roctx_group c_roctx c_fields c_counter c_batched
     )
 }

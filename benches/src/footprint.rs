@@ -29,6 +29,13 @@ pub fn print_rows() {
     row("code of a site", bytes_per_site("hundred_sites"), "B", "nvtx3.hpp", theirs);
     alone("code of a formatted site", bytes_per_site("hundred_formatted_sites"), "B");
 
+    #[gpu_range::gpu_range]
+    fn annotated(x: f32) -> f32 {
+        x * 0.5 + 1.0
+    }
+    let plain = per_float(|x| x * 0.5 + 1.0);
+    row("idle range in a tiny function, per float", per_float(annotated), "ns", "no range", plain);
+
     let start_up = |_| {
         stdout(Command::new(env::current_exe().unwrap()).arg("--start-up")).trim().parse().unwrap()
     };
@@ -42,8 +49,10 @@ pub fn print_rows() {
         "gpu_range::scoped_range!(\"main\");",
     );
     let theirs = build("nvtx = \"2\"", "let _range = nvtx::LocalRange::new(c\"main\");");
+    let older = build("nvtx = \"1.3\"", "let _range = nvtx::range!(\"main\");");
     let (_, plain) = build("", "");
     row("clean debug build", ours.0, "s", "`nvtx` 2.0", theirs.0);
+    row("clean debug build", ours.0, "s", "`nvtx` 1.3", older.0);
     row("added to a stripped binary", ours.1 - plain, "KiB", "`nvtx` 2.0", theirs.1 - plain);
 }
 
@@ -52,6 +61,17 @@ pub fn print_start_up() {
     let start = Instant::now();
     gpu_range::mark!("first");
     println!("{}", start.elapsed().as_secs_f64() * 1e6);
+}
+
+/// In a loop that the compiler would vectorise.
+fn per_float(map: impl Fn(f32) -> f32) -> f64 {
+    let mut floats = [1.0; 4096];
+    let mut sample = || {
+        let start = Instant::now();
+        (0..100).for_each(|_| black_box(&mut floats[..]).iter_mut().for_each(|x| *x = map(*x)));
+        start.elapsed().as_secs_f64() * 1e9 / (100 * floats.len()) as f64
+    };
+    (0..21).map(|_| sample()).fold(f64::MAX, f64::min)
 }
 
 /// For each event, over the baseline's, as callgrind counts them.

@@ -97,9 +97,10 @@ fn print_rows(setting: &Setting, scale: u64) {
         (env::current_exe().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("peers"));
     let (mut command, library) = (Command::new(&program), folder.path().join("idle.so"));
     match setting.name {
-        "nsys" | "nsys-batch" => {
+        "nsys" | "nsys-batch" | "nsys-all" => {
             command = nsys_profile(&nsys(), &folder.path().join("report"));
-            command.arg(program).env("GPU_RANGE_FILTER", "-excluded")
+            let batch = if setting.name == "nsys-all" { "all" } else { "" };
+            command.arg(program).env("GPU_RANGE_FILTER", "-excluded").env("GPU_RANGE_BATCH", batch)
         }
         "ROCTx" => command
             .env("GPU_RANGE_ROCTX", shared_library(&peers.join("idle_roctx.c"), library, ["-O2"])),

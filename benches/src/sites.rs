@@ -1,12 +1,15 @@
 //! The loops that are timed. Each makes `count` events, from eight sites to a turn.
 
+use futures_core::Stream;
 use gpu_range::{
-    Attributes, counter, future_range, gpu_range, mark, push_range, scoped_range, start_range,
+    Attributes, counter, future_range, gpu_range, item_range, mark, push_range, scoped_range,
+    start_range,
 };
 use std::{
     hint::black_box,
     pin::{Pin, pin},
     task::{Context, Poll, Waker},
+    time::Duration,
 };
 
 /// Stands for the annotated code: the compiler must keep it, and assume that it touches memory.
@@ -68,6 +71,19 @@ impl Future for Pending {
     }
 }
 
+impl Stream for Pending {
+    type Item = ();
+
+    #[inline(always)]
+    fn poll_next(self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<()>> {
+        self.poll(context).map(Some)
+    }
+}
+
+fn context() -> Context<'static> {
+    Context::from_waker(Waker::noop())
+}
+
 loops! {
     empty [] |i| { work!(i); }
     clock_reads [] |i| { i ^= clock(); work!(i); i ^= clock(); }
@@ -84,10 +100,30 @@ loops! {
     named [let name = run_time_name();] |i| { let _guard = Attributes::new(name).scoped(); work!(i); }
     registered [let node = Attributes::new(run_time_name()).register();] |i| { let _guard = node.scoped(); work!(i); }
     poll [
-        let (mut future, mut context) = (pin!(future_range!("poll", Pending(i))), Context::from_waker(Waker::noop()));
+        let (mut future, mut context) = (pin!(future_range!("poll", Pending(i))), context());
         work!(i);
         black_box(i);
     ] |i| { _ = future.as_mut().poll(&mut context); }
+
+    item [
+        let mut items = item_range!("item", std::iter::repeat_with(|| work!(i)));
+    ] |i| { items.next(); }
+    stream [
+        let (mut stream, mut context) = (pin!(item_range!("stream", Pending(i))), context());
+        work!(i);
+        black_box(i);
+    ] |i| { _ = stream.as_mut().poll_next(&mut context); }
+    correlated [] |i| { scoped_range!("request", correlation = i); work!(i); }
+    under_an_id [scoped_range!("request", correlation = 7);] |i| { i = annotated(i); }
+    shapes [let shape = black_box([8_usize, 512, 4096]);] |i| {
+        scoped_range!("shapes", fields(limit = Some(i), waited = Duration::from_micros(i), shape));
+        work!(i);
+    }
+    named_fields [let name = run_time_name();] |i| {
+        let _guard = Attributes::new(name).field("step", i).field("tokens", i + 1).field("loss", 0.25).scoped();
+        work!(i);
+    }
+    named_counter [let name = run_time_name();] |i| { Attributes::new(name).counter(i); work!(i); }
 
     // A body too large to duplicate makes the guard's own test run as well.
     plain_calls [] |i| { i = (0..i % 2 + 1).fold(i, |i, _| opaque(i)); }
@@ -100,6 +136,12 @@ loops! {
         work!(i);
     }
 
+    #[gpu_range(batch)] batched_item [
+        let mut items = item_range!("item", std::iter::repeat_with(|| work!(i)));
+    ] |i| { items.next(); }
+    #[gpu_range(batch)] batched_correlated [] |i| { scoped_range!("request", correlation = i); work!(i); }
+    #[gpu_range(batch)] batched_mark [] |i| { mark!("mark"); work!(i); }
+    #[gpu_range] nested [] |i| { i = annotated(i); }
     #[gpu_range(batch)] batched_span [] |i| { let _span = tracing::info_span!("span").entered(); work!(i); }
 
     nvtx2_range [] |i| { let _range = nvtx::LocalRange::new(c"range"); work!(i); }
@@ -112,10 +154,20 @@ loops! {
         let _range = nvtx::LocalRange::new(nvtx::Str::from_string_lossy(label));
         work!(i);
     }
+    nvtx2_shapes [let shape = black_box([8_usize, 512, 4096]);] |i| {
+        let label = format!("limit {i} waited {} shape {shape:?}", Duration::from_micros(i).as_nanos());
+        let _range = nvtx::LocalRange::new(nvtx::Str::from_string_lossy(label));
+        work!(i);
+    }
     nvtx1_range [] |i| { let _range = nvtx1::range!("range"); work!(i); }
     span [] |i| { let _span = tracing::info_span!("span").entered(); work!(i); }
     span_fields [] |i| {
         let _span = tracing::info_span!("span", step = i, tokens = i + 1, loss = 0.25).entered();
+        work!(i);
+    }
+    span_shapes [let shape = black_box([8_usize, 512, 4096]);] |i| {
+        let waited = Duration::from_micros(i).as_nanos() as u64;
+        let _span = tracing::info_span!("span", limit = Some(i), waited, ?shape).entered();
         work!(i);
     }
     event [] |i| { tracing::info!("event"); work!(i); }
