@@ -50,12 +50,14 @@ impl Pair {
         let own = |row: &Row| row.self_time.div_f64(row.calls as f64);
         let is_witnessed =
             old.calls.min(new.calls) >= MANY_CALLS || own(new).abs_diff(own(old)) >= difference / 2;
-        let is_real = are_apart
-            && is_witnessed
-            && difference >= NOISE_IN_A_CALL
-            && in_all >= NOISE_IN_A_ROW.as_nanos();
-        let ratio = new.p50.div_duration_f64(old.p50.max(Duration::from_nanos(1)));
-        Some(((ratio - 1.0) * 100.0, is_real))
+        let growth = |of: fn(&Row) -> Duration| {
+            of(new).div_duration_f64(of(old).max(Duration::from_nanos(1))) - 1.0
+        };
+        // A busy neighbour slows a stretch of the calls, and slower code the quick ones too.
+        let change = growth(|row| row.p50);
+        let is_throughout = growth(|row| row.p25) / change >= 0.5;
+        let is_large = difference >= NOISE_IN_A_CALL && in_all >= NOISE_IN_A_ROW.as_nanos();
+        Some((change * 100.0, are_apart && is_witnessed && is_throughout && is_large))
     }
 
     fn total(&self) -> Option<Duration> {

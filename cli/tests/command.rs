@@ -223,6 +223,11 @@ fn diff_fails_on_a_slowdown_and_not_on_noise() {
     };
     let nested = command("diff --fail-above 10%", &[&with_main(40_000), &with_main(60_000)]).stdout;
     assert!(nested.contains("\nstall is ") && !nested.contains("\nmain is "), "{nested}");
+    let disturbed = made_up(&[("step", 80, 900.0), ("step", 120, 1200.0)]);
+    assert_eq!(
+        command("diff --fail-above 10%", &[&old, &written(&folder, "d.json", disturbed)]).code,
+        0
+    );
     let empty = written(&folder, "empty.json", "[]\n");
     assert_eq!(command("diff --fail-above 10%", &[&old, &empty]).code, 2);
     assert!(command("diff", &[&old, &empty]).stdout.contains("gone  step"));

@@ -56,6 +56,8 @@ pub struct Row {
     pub self_time: Duration,
     /// The total over the calls.
     pub mean: Duration,
+    /// The 25th percentile, within 2%.
+    pub p25: Duration,
     /// The median, within 2%.
     pub p50: Duration,
     /// Where the median of many more such calls would lie, with about 95% confidence.

@@ -182,6 +182,7 @@ impl RowTally {
             total: time(total),
             self_time: time(self_time),
             mean: time(total / calls),
+            p25: at(calls.div_ceil(4)),
             p50: at(middle),
             p50_bounds: (at(middle.saturating_sub(spread).max(1)), at(middle + spread)),
             p99: at(calls - calls / 100),
