@@ -34,7 +34,7 @@ fn scan(
     number: &mut u64,
     mut visit: impl FnMut(&str) -> Result<ControlFlow<()>>,
 ) -> Result<bool> {
-    let (mut line, mut has_begun) = (Vec::new(), false);
+    let (mut line, mut has_begun, mut events) = (Vec::new(), false, 0_u64);
     loop {
         *number += 1;
         if !next_line(&mut source, &mut line)? {
@@ -50,14 +50,18 @@ fn scan(
         if event.is_empty() {
             continue;
         }
+        events += 1;
         let error = match str::from_utf8(event).map_err(Into::into).and_then(&mut visit) {
             Ok(ControlFlow::Continue(())) => continue,
             Ok(ControlFlow::Break(())) => return Ok(false),
             Err(error) => error,
         };
+        // A store that a kill interrupts may leave any part of its line.
         let is_cut = match (error.downcast_ref::<serde_json::Error>(), error.downcast_ref()) {
-            (Some(json), _) => json.is_eof(),
-            (_, Some(text @ std::str::Utf8Error { .. })) => text.error_len().is_none(),
+            (Some(json), _) => json.is_eof() || events > 1,
+            (_, Some(text @ std::str::Utf8Error { .. })) => {
+                text.error_len().is_none() || events > 1
+            }
             _ => return Err(error),
         };
         if is_cut && is_at_end(source, line)? {

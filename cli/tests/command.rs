@@ -139,7 +139,7 @@ fn a_file_that_is_no_trace_is_named_with_its_line() {
         ("\n\x1b[2J notes\n".into(), 2, "does not start with `[`"),
         ("[1, 2]".into(), 1, "not a trace"),
         (format!("[\n{event},\n{{\"pid\":1,\n{event}\n]"), 3, "not a trace"),
-        (format!("[\n{event},\n{{\"size\":1}}\n]"), 3, "missing field"),
+        (format!("[\n{event},\n{{\"size\":1}},\n{event}\n]"), 3, "missing field"),
         (format!("[\n{newer}\n]"), 2, "needs a newer gpu-range"),
         ("[".repeat(17 << 20), 1, "longer than"),
     ] {
@@ -147,6 +147,8 @@ fn a_file_that_is_no_trace_is_named_with_its_line() {
         let is_named = ran.stderr.contains(&format!("bad.json:{line}: "));
         assert!(ran.code == 2 && is_named && ran.stderr.contains(why), "{}", ran.stderr);
     }
+    let torn = written(&folder, "torn.json", format!("[\n{event},\n{event},\n  d\":1}}   \n]\n"));
+    assert_eq!(report("", &torn)["rows"][0]["calls"], 2);
     assert!(command("report", &[&"missing.json"]).stderr.contains("cannot read missing.json"));
 }
 
