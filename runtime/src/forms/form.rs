@@ -1,6 +1,6 @@
 //! What every form of annotation has in common.
 
-use crate::callsite::Callsite;
+use crate::callsite::{Callsite, LEFT_OUT};
 use gpu_range_core::{Hit, Site, Value, gate};
 use std::fmt::Arguments;
 
@@ -11,6 +11,12 @@ pub trait Form: Sized {
 
     /// Sends the event to the outputs.
     fn record(hit: &Hit) -> Self;
+
+    /// When the filter leaves the hit out. What is nested in it still needs its correlation id.
+    #[inline]
+    fn left_out(_id: Option<u64>) -> Self {
+        Self::idle(&LEFT_OUT)
+    }
 
     /// A site with nothing to evaluate.
     #[inline]
@@ -48,7 +54,7 @@ macro_rules! entry_points {
                 if hit.is_admitted() {
                     Self::record(hit)
                 } else {
-                    Self::idle(&$crate::callsite::LEFT_OUT)
+                    Self::left_out($crate::correlation::of(hit))
                 }
             })
         }
