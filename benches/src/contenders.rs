@@ -40,7 +40,7 @@ fn bursts(count: u64, burst: impl Fn(u64), between: impl Fn()) -> Duration {
         taken
     };
     // The first ones touch each page of the buffers.
-    (0..6).map(timed_burst).for_each(drop);
+    (0..10).map(timed_burst).for_each(drop);
     (0..count / BURST).map(timed_burst).sum()
 }
 

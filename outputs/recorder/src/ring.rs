@@ -15,8 +15,8 @@ use std::{
 
 /// A thread starts with 4 KiB, so that thousands of quiet ones cost little.
 pub(crate) const FIRST_WORDS: usize = 1 << 9;
-/// 1 MiB, which is several times the largest record.
-pub(crate) const MOST_WORDS: usize = 1 << 17;
+/// 512 KiB, which is several times the largest record.
+pub(crate) const MOST_WORDS: usize = 1 << 16;
 
 /// Keeps the two ends' positions off each other's cache lines.
 #[derive(Default)]

@@ -136,10 +136,15 @@ impl RingWriter {
         while self.is_current() && size <= self.ring.size() {
             let room = self.ring.room();
             if room >= size {
-                // Waking the writer is a system call, so that comes once in a quarter of the ring.
-                let allowance = room.min(MOST_WORDS / 4).max(size);
+                // Waking the writer is a system call, so that waits until the ring is 3/8 full.
+                let before_waking = room.saturating_sub(MOST_WORDS / 8 * 5);
+                let allowance = if before_waking >= size {
+                    before_waking
+                } else {
+                    room.min(MOST_WORDS / 4).max(size)
+                };
                 self.limit = self.ring.end().position.wrapping_add(allowance);
-                if self.ring.size() - room >= MOST_WORDS / 8 {
+                if before_waking < size && self.ring.size() == MOST_WORDS {
                     self.hub.wake();
                 }
                 return true;
