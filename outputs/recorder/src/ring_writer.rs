@@ -136,8 +136,8 @@ impl RingWriter {
         while self.is_current() && size <= self.ring.size() {
             let room = self.ring.room();
             if room >= size {
-                // Waking the writer is a system call, so that waits until half the ring is full.
-                let before_waking = room.saturating_sub(MOST_WORDS / 2);
+                // Waking the writer is a system call, so that waits until the ring is 3/8 full.
+                let before_waking = room.saturating_sub(MOST_WORDS / 8 * 5);
                 let allowance = if before_waking >= size {
                     before_waking
                 } else {
