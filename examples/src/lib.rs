@@ -13,4 +13,6 @@ pages! {
     recorder "docs/recorder.md"
     gpu "docs/gpu.md"
     testing "docs/testing.md"
+    library "docs/library.md"
+    architecture "docs/architecture.md"
 }
