@@ -169,6 +169,6 @@ fn connect(library: &Library, path: &'static str) -> Attachment {
             pauses_itself: has_period && !ignores_range_ids && !is_deaf_while_paused,
         }
     };
-    CALLS.set_static(Box::leak(Box::new(calls)));
+    CALLS.try_set(Box::new(calls));
     Ok(path)
 }
