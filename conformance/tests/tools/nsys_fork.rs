@@ -5,10 +5,8 @@ use gpu_range::{gpu_range, mark, scoped_range};
 use gpu_range_conformance::{Scenario, scenario};
 use std::{process, thread, time::Duration};
 
-/// The scenario forks on its main thread. nsys hangs or loses a child that another thread forked
-/// before the first annotation, in C too.
 fn report(scenario: &mut Scenario) -> Report {
-    Report::of(scenario.env("RUST_TEST_THREADS", "1"), &["--trace-fork-before-exec=true"])
+    Report::of(scenario, &["--trace-fork-before-exec=true"])
 }
 
 #[gpu_range(batch, domain = "model", category = "rounds")]
@@ -44,18 +42,27 @@ fn a_childs_ranges_arrive_with_their_names() {
     assert_eq!(report.trees(line), [round.to_owned(), format!("{round}across the fork\n")]);
 }
 
-/// With a batch submitted there, about a third of these runs give no report.
-#[test]
-fn a_batch_in_a_child_never_loses_the_report() {
-    let mut scenario = scenario(|| {
-        if std::env::var("PARENT").unwrap() == "annotates" {
+/// A test has a thread of its own, and nsys hangs or loses a child that such a thread forks before
+/// the first annotation, in C too. This runs on the main thread.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static FORKS_BEFORE_THE_TEST: extern "C" fn() = {
+    extern "C" fn fork() {
+        let Ok(parent) = std::env::var("FORKING_PARENT") else { return };
+        if parent == "annotates" {
             mark!("start");
         }
         in_a_child(round);
-        mark!("end");
-    });
+    }
+    fork
+};
+
+/// With a batch submitted there, about a third of these runs give no report.
+#[test]
+fn a_batch_in_a_child_never_loses_the_report() {
+    let mut scenario = scenario(|| mark!("end"));
     for parent in ["annotates", "is silent so far"].repeat(5) {
-        let labels = report(scenario.env("PARENT", parent)).labels();
+        let labels = report(scenario.env("FORKING_PARENT", parent)).labels();
         assert!(
             labels.ends_with(&["round", "layer", "layer", "end"].map(String::from)),
             "{parent}: {labels:?}"

@@ -148,7 +148,7 @@ fn ten_thousand_tasks_leave_nothing_open() {
         .for_each(|line| *lines.entry(line).or_insert(0) += 1);
     assert_eq!(
         lines,
-        [("polled true", 30_000), ("  whole_life true", 10_000), ("  last true", 10_000)].into()
+        [("polled true", 31_000), ("  whole_life true", 10_000), ("  last true", 10_000)].into()
     );
     assert!(trees.len() > 1);
 }

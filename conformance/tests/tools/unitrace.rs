@@ -38,7 +38,7 @@ fn any_text_leaves_its_file_valid() {
     const TEXT: &str = "a \"quote\", a \\, a\nline and \u{1b}é";
     let mut scenario = scenario(|| {
         scoped_range!("\"", domain = "\\", fields(text = TEXT, nan = f32::NAN), {});
-        scoped_range!("{}", TEXT, {});
+        scoped_range!("{}.", TEXT, {});
         Attributes::new(TEXT).mark();
         for (shift, letter) in [("", "é"), ("x", "é"), ("", "\""), ("x", "\"")] {
             drop(Attributes::new(shift.to_owned() + &letter.repeat(600)).scoped());
@@ -50,7 +50,7 @@ fn any_text_leaves_its_file_valid() {
         json!(short),
         json!([
             ["\\::\"", {"text": TEXT}, {"nan": "NaN"}],
-            ["gpu-range::{}", {"label": TEXT}],
+            ["gpu-range::{}.", {"label": format!("{TEXT}.")}],
             [format!("gpu-range::{TEXT}")]
         ])
     );
