@@ -11,7 +11,7 @@ use std::{
 };
 
 const PAGE: u64 = 4096;
-/// Moving the bracket takes two writes, so it moves seldom: by a quarter of the file, up to this.
+/// Moving the bracket takes two steps, so it moves seldom: by a quarter of the file, up to this.
 const LONGEST_STRIDE: u64 = 4 << 20;
 pub(super) const CLOSING: &[u8] = b"\n]\n";
 
@@ -87,9 +87,16 @@ fn move_closing(mut file: &File, from: u64, to: u64) -> io::Result<u64> {
         file.write_all(&spaces[..length])?;
         left -= length;
     }
-    // Between these two, the file lacks its bracket, which viewers allow.
-    write_at(file, from, &[b' '; CLOSING.len()])?;
-    write_at(file, to, CLOSING).map(|()| to)
+    // Between these two, the file lacks its bracket. As stores, they are nanoseconds apart.
+    const BLANK: &[u8] = &[b' '; CLOSING.len()];
+    let Ok(mut mapping) = Mapping::new(file, from..to + CLOSING.len() as u64) else {
+        return write_at(file, from, BLANK).and_then(|()| write_at(file, to, CLOSING)).map(|()| to);
+    };
+    // The first two change nothing, and take the page faults.
+    for (offset, bytes) in [(from, CLOSING), (to, BLANK), (from, BLANK), (to, CLOSING)] {
+        std::hint::black_box(&mut mapping).store(offset, bytes);
+    }
+    Ok(to)
 }
 
 /// Copies events that will stand at `offset`, with spaces before each that would straddle a page.
