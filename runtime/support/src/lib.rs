@@ -7,6 +7,7 @@ pub mod library;
 pub mod os_thread;
 pub mod process;
 mod table;
+pub mod work;
 
 pub use lasting::Lasting;
 pub use table::Table;

@@ -1,0 +1,118 @@
+//! Finds CUPTI and the CUDA driver, and loads their functions.
+
+use crate::abi::{self, BufferCompleted, BufferRequested, Callback, Handle, Status};
+use gpu_range_core::sys::env;
+use gpu_range_support::library::{Library, loaded_path};
+use std::{
+    ffi::{CStr, c_char, c_int, c_void},
+    path::{Path, PathBuf},
+    ptr,
+};
+
+macro_rules! table {
+    ($($name:ident $symbol:literal ($($type:ty),*);)*) => {
+        pub(crate) struct Cupti {
+            $(pub(crate) $name: unsafe extern "C" fn($($type),*) -> Status,)*
+        }
+
+        impl Cupti {
+            fn new(library: &Library) -> Result<Self, String> {
+                // SAFETY: each field's type is the signature of its symbol.
+                Ok(unsafe { Self { $($name: function(library, $symbol)?,)* } })
+            }
+        }
+    };
+}
+abi::functions!(table);
+
+/// # Safety
+/// `F` must be the function pointer type of the symbol.
+unsafe fn function<F: Copy>(library: &Library, name: &CStr) -> Result<F, String> {
+    // SAFETY: the caller vouches for the type.
+    unsafe { library.function(name) }.ok_or_else(|| format!("CUDA's libraries have no {name:?}"))
+}
+
+impl Cupti {
+    pub(crate) fn load(driver: &Driver) -> Result<Self, String> {
+        // A second copy could not work beside one that is there, such as PyTorch's.
+        if let Some(path) = loaded_path("libcupti") {
+            return Self::new(&Library::open(path)?);
+        }
+        // A CUPTI needs a driver at least as new as itself.
+        let versions = [13, 12].into_iter().filter(|version| *version <= driver.major_version);
+        let (names, folders): (Vec<_>, _) =
+            (versions.map(|version| format!("libcupti.so.{version}")).collect(), folders());
+        if names.is_empty() {
+            return Err("the driver is older than CUDA 12".to_owned());
+        }
+        let mut paths = folders.iter().flat_map(|at| names.iter().map(|name| at.join(name)));
+        Self::new(&paths.find_map(|path| Library::open(path).ok()).ok_or_else(|| {
+            format!("no {} was found: add its folder to LD_LIBRARY_PATH", names.join(" or "))
+        })?)
+    }
+
+    pub(crate) fn check(&self, call: &str, status: Status) -> Result<(), String> {
+        if status == abi::SUCCESS {
+            return Ok(());
+        }
+        let mut name = ptr::null();
+        // SAFETY: CUPTI writes a static C string, or nothing.
+        let name = unsafe {
+            (self.result_string)(status, &mut name);
+            if name.is_null() { c"an unknown error" } else { CStr::from_ptr(name) }
+        };
+        Err(format!("{call} failed: {} ({status})", name.to_string_lossy()))
+    }
+}
+
+/// Where CUPTI may be: on the loader's path, in a wheel beside CUDA's runtime, or in a toolkit.
+fn folders() -> Vec<PathBuf> {
+    let runtime = loaded_path("libcudart.so");
+    let beside = runtime.iter().filter_map(|path| Path::new(path).parent());
+    let wheels = beside.flat_map(|at| [at.to_owned(), at.join("../../cuda_cupti/lib")]);
+    let named = [c"CUDA_HOME", c"CUDA_PATH", c"CUDA_ROOT", c"CONDA_PREFIX"].map(env::get);
+    let toolkits =
+        named.into_iter().flatten().chain(["/usr/local/cuda", "/opt/cuda"].map(Into::into));
+    let within = |root| ["lib64", "lib", "extras/CUPTI/lib64"].map(|at| Path::new(&root).join(at));
+    [PathBuf::new()].into_iter().chain(wheels).chain(toolkits.flat_map(within)).collect()
+}
+
+/// The little that is asked of the driver itself. None of it initialises CUDA.
+pub(crate) struct Driver {
+    major_version: c_int,
+    device_count: extern "C" fn(&mut c_int) -> Status,
+    device_name: unsafe extern "C" fn(*mut u8, c_int, u32) -> Status,
+}
+
+impl Driver {
+    pub(crate) fn load() -> Result<Self, String> {
+        if !cfg!(all(target_os = "linux", target_pointer_width = "64")) {
+            return Err("the feature `cupti` needs 64-bit Linux".to_owned());
+        }
+        let library =
+            Library::open("libcuda.so.1").map_err(|why| format!("no CUDA driver: {why}"))?;
+        let mut version = 0;
+        // SAFETY: each type is the documented signature of its symbol.
+        unsafe {
+            function::<extern "C" fn(&mut c_int) -> Status>(&library, c"cuDriverGetVersion")?(
+                &mut version,
+            );
+            Ok(Self {
+                major_version: version / 1000,
+                device_count: function(&library, c"cuDeviceGetCount")?,
+                device_name: function(&library, c"cuDeviceGetName")?,
+            })
+        }
+    }
+
+    pub(crate) fn is_initialized(&self) -> bool {
+        (self.device_count)(&mut 0) == abi::SUCCESS
+    }
+
+    pub(crate) fn device_name(&self, device: u32) -> String {
+        let mut name = [0; 256];
+        // SAFETY: the buffer has the length given.
+        unsafe { (self.device_name)(name.as_mut_ptr(), name.len() as c_int, device) };
+        CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned()
+    }
+}

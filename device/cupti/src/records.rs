@@ -1,0 +1,199 @@
+//! CUPTI's activity records become `Work`.
+
+use crate::{
+    abi::{self, ActivityKernel, ActivityMemcpy, ActivityMemcpyPtoP, ActivityMemset},
+    graphs::{Graphs, is_after},
+};
+use gpu_range_core::text::Text;
+use gpu_range_support::work::{Batch, Size, Stream, Work};
+use std::{
+    collections::{HashMap, VecDeque},
+    ffi::CStr,
+    sync::{Arc, LazyLock},
+    time::{Duration, Instant},
+};
+
+pub(crate) const KINDS: [u32; 4] = [
+    abi::ACTIVITY_KIND_CONCURRENT_KERNEL,
+    abi::ACTIVITY_KIND_MEMCPY,
+    abi::ACTIVITY_KIND_MEMCPY2,
+    abi::ACTIVITY_KIND_MEMSET,
+];
+/// A program that compiles kernels as it runs has no end of names.
+const NAME_LIMIT: usize = 4096;
+/// How many gaps between windows are remembered.
+const GAP_LIMIT: usize = 1024;
+
+/// CUPTI's own clock is the time of day, which can jump. This one takes its place.
+static ZERO: LazyLock<Instant> = LazyLock::new(Instant::now);
+/// Keeps times clear of 0, which stands for none.
+const AT_ZERO: u64 = 1 << 40;
+
+pub(crate) extern "C" fn timestamp() -> u64 {
+    AT_ZERO + ZERO.elapsed().as_nanos() as u64
+}
+
+fn instant(timestamp: u64) -> Option<Instant> {
+    ZERO.checked_add(Duration::from_nanos(timestamp.checked_sub(AT_ZERO)?))
+}
+
+#[derive(Default)]
+pub(crate) struct Reader {
+    pub(crate) batch: Batch,
+    pub(crate) graphs: Graphs,
+    /// Whether CUPTI has given any record.
+    pub(crate) has_read: bool,
+    names: HashMap<Box<[u8]>, Arc<str>>,
+    /// The first and last launch that CUPTI went on tracing after each window had closed.
+    gaps: VecDeque<(u64, u32, u32)>,
+}
+
+impl Reader {
+    /// Leaves out the work of this launch, which came after the given window.
+    pub(crate) fn skip(&mut self, window: u64, launch: u32) {
+        match self.gaps.back_mut().filter(|(known, ..)| *known == window) {
+            Some((_, first, _)) if is_after(*first, launch) => *first = launch,
+            Some((_, _, last)) if is_after(launch, *last) => *last = launch,
+            Some(_) => {}
+            None => self.gaps.push_back((window, launch, launch)),
+        }
+        if self.gaps.len() > GAP_LIMIT {
+            self.gaps.pop_front();
+        }
+    }
+
+    fn is_skipped(&self, launch: u32) -> bool {
+        let later = self.gaps.partition_point(|(_, _, last)| is_after(launch, *last));
+        self.gaps.get(later).is_some_and(|(_, first, _)| !is_after(*first, launch))
+    }
+
+    /// # Safety
+    /// `record` must be one that CUPTI has just given. It starts with its kind.
+    pub(crate) unsafe fn read(&mut self, record: *const u32) {
+        macro_rules! add {
+            ($record:ident, $name:expr, $size:expr) => {{
+                let stream = Stream { device: $record.device_id, id: $record.stream_id };
+                let ids = ($record.correlation_id, $record.graph_node_id);
+                self.add(ids, stream, [$record.start, $record.end], $name, $size)
+            }};
+        }
+        self.has_read = true;
+        // SAFETY: the kind says which struct it is, and a kernel's name is null or a C string.
+        unsafe {
+            match *record {
+                abi::ACTIVITY_KIND_CONCURRENT_KERNEL => {
+                    let kernel = &*record.cast::<ActivityKernel>();
+                    let ActivityKernel { name, grid, block, .. } = *kernel;
+                    let name = if name.is_null() { c"(unnamed)" } else { CStr::from_ptr(name) };
+                    add!(kernel, &[name.to_bytes()], Size::Threads { grid, block });
+                }
+                abi::ACTIVITY_KIND_MEMCPY => {
+                    let copy = &*record.cast::<ActivityMemcpy>();
+                    let way = abi::MEMCPY_KINDS.get(usize::from(copy.copy_kind).wrapping_sub(1));
+                    let way = way.unwrap_or(&"(unknown)").as_bytes();
+                    add!(copy, &[b"memcpy ", way], Size::Bytes(copy.bytes));
+                }
+                abi::ACTIVITY_KIND_MEMCPY2 => {
+                    let copy = &*record.cast::<ActivityMemcpyPtoP>();
+                    add!(copy, &[b"memcpy PtoP"], Size::Bytes(copy.bytes));
+                }
+                abi::ACTIVITY_KIND_MEMSET => {
+                    let set = &*record.cast::<ActivityMemset>();
+                    add!(set, &[b"memset"], Size::Bytes(set.bytes));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add(
+        &mut self,
+        ids: (u32, u64),
+        stream: Stream,
+        times: [u64; 2],
+        name: &[&[u8]],
+        size: Size,
+    ) {
+        let (launch, node) = ids;
+        if self.is_skipped(launch) {
+            return;
+        }
+        let ([Some(begin), Some(end)], true) = (times.map(instant), times.is_sorted()) else {
+            self.batch.unfinished += 1;
+            return;
+        };
+        let capture = (node != 0).then(|| self.graphs.capture_of(node, launch)).flatten();
+        let name = match name {
+            [whole] => self.name(whole),
+            parts => self.name(&parts.concat()),
+        };
+        self.batch.work.push(Work {
+            launch: launch.into(),
+            capture,
+            stream,
+            begin,
+            end,
+            name,
+            size,
+        });
+    }
+
+    fn name(&mut self, symbol: &[u8]) -> Arc<str> {
+        if let Some(name) = self.names.get(symbol) {
+            return name.clone();
+        }
+        if self.names.len() == NAME_LIMIT {
+            self.names.clear();
+        }
+        self.names.entry(symbol.into()).or_insert(demangle(symbol).as_str().into()).clone()
+    }
+}
+
+fn demangle(symbol: &[u8]) -> Text {
+    // Without the test, a kernel called `f` would be read as the type `float`.
+    let parsed = symbol.starts_with(b"_Z").then(|| cpp_demangle::Symbol::new(symbol).ok());
+    let name = parsed.flatten().and_then(|symbol| symbol.demangle().ok());
+    Text::new(&name.unwrap_or_else(|| String::from_utf8_lossy(symbol).into_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Reader, demangle};
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    #[test]
+    fn only_mangled_names_change() {
+        for (symbol, name) in [
+            ("_Z4gemmIfLi8EEvPT_", "void gemm<float, 8>(float*)"),
+            ("f", "f"),
+            ("_Zebra", "_Zebra"),
+            ("nvjet_tst_128x256", "nvjet_tst_128x256"),
+        ] {
+            assert_eq!(demangle(symbol.as_bytes()).as_str(), name);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..Default::default() })]
+
+        #[test]
+        fn any_symbol_gives_a_name(symbol in "_Z[NIELSTPK_0-9a-z\u{e9}]{0,60}") {
+            prop_assert!(!demangle(symbol.as_bytes()).as_str().is_empty());
+        }
+
+        #[test]
+        fn just_the_launches_between_windows_are_skipped(
+            are_inside in prop::collection::vec(any::<bool>(), 0..80),
+            first in prop::sample::select(vec![1, u32::MAX - 9]),
+        ) {
+            let (mut reader, mut window) = (Reader::default(), 0);
+            let launches = (0..).map(|index| first.wrapping_add(index)).zip(are_inside);
+            for (launch, is_inside) in launches.clone() {
+                if is_inside { window += 1 } else { reader.skip(window, launch) }
+            }
+            for (launch, is_inside) in launches {
+                prop_assert_eq!(reader.is_skipped(launch), !is_inside);
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What CUPTI's callbacks and the collector's thread share. No lock here is held across a call
+//! into CUPTI that could call back.
+
+use crate::{
+    library::{Cupti, Driver},
+    records::Reader,
+    streams::Streams,
+};
+use gpu_range_support::work::Sink;
+use std::sync::{
+    Mutex, MutexGuard, OnceLock, PoisonError,
+    atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+};
+
+pub(crate) static STATE: OnceLock<State> = OnceLock::new();
+/// CUPTI's thread and ours stay behind in a fork, so a child must leave all this alone.
+pub(crate) static IS_FORKED: AtomicBool = AtomicBool::new(false);
+
+pub(crate) struct State {
+    pub(crate) cupti: Cupti,
+    pub(crate) driver: Driver,
+    pub(crate) sink: Sink,
+    /// Odd while work is wanted, and different for each window.
+    pub(crate) window: AtomicU64,
+    /// Launches wait while this is set, which bounds memory.
+    pub(crate) is_behind: AtomicBool,
+    pub(crate) has_launched: AtomicBool,
+    pub(crate) reader: Mutex<Reader>,
+    pub(crate) streams: Mutex<Streams>,
+}
+
+impl State {
+    #[inline]
+    pub(crate) fn get() -> Option<&'static Self> {
+        STATE.get().filter(|_| !IS_FORKED.load(Relaxed))
+    }
+
+    #[inline]
+    pub(crate) fn is_on(&self) -> bool {
+        self.window.load(Relaxed) % 2 == 1
+    }
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
