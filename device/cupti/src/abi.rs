@@ -29,6 +29,8 @@ pub const ACTIVITY_KIND_CONCURRENT_KERNEL: u32 = 10;
 pub const ACTIVITY_KIND_MEMCPY2: u32 = 22;
 pub const ACTIVITY_FLAG_FLUSH_FORCED: u32 = 1;
 pub const ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER: u32 = 5;
+/// Older versions have one buffer for all threads, and refuse this.
+pub const ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER: u32 = 9;
 
 /// Each `CUPTI_ACTIVITY_MEMCPY_KIND_`, from 1.
 pub const MEMCPY_KINDS: [&str; 10] =

@@ -18,7 +18,7 @@ use std::{
 
 /// Room for about 2,400 kernels.
 const BYTES: usize = 512 << 10;
-/// Past this many, CUPTI gets none, and counts what it drops. Each launching thread holds one.
+/// Past this many, CUPTI gets none, and counts what it drops.
 const LENT_LIMIT: usize = 1024;
 const SPARE_LIMIT: usize = 16;
 /// Launches wait once this much work has not been taken.

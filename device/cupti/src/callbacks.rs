@@ -83,10 +83,6 @@ fn before_launch(state: &State, call: Call, launch: u32) {
     while state.is_behind.load(Relaxed) && state.is_on() {
         thread::sleep(Duration::from_micros(200));
     }
-    let window = state.window.load(Relaxed);
-    if window % 2 == 0 {
-        return unrecorded(|| lock(&state.reader).skip(window, launch));
-    }
     if call == Call::LaunchGraph {
         lock(&state.reader).graphs.latest_launch = launch;
     }

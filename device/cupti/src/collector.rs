@@ -32,48 +32,44 @@ const REPLY_LIMIT: Duration = Duration::from_secs(10);
 
 /// Asks the collector's thread to hand over all that is left, and to reply.
 static DRAINS: OnceLock<Sender<Sender<()>>> = OnceLock::new();
-static IS_STARTED: AtomicBool = AtomicBool::new(false);
+
 /// CUPTI takes itself apart in `exit`.
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 /// Gets ready for a recording, or says on stderr why it cannot. The first sink is kept for good.
-pub fn start(sink: Sink) {
+pub(crate) fn start(sink: Sink) {
     static STARTING: ColdLock<()> = ColdLock::new();
     if IS_FORKED.load(Relaxed) || IS_EXITING.load(Relaxed) {
         return;
     }
     unrecorded(|| match STARTING.with(|()| subscribe(sink)) {
         Some(Ok(state)) => {
-            IS_STARTED.store(true, Relaxed);
+            state.is_started.store(true, Relaxed);
             if state.driver.is_initialized() {
                 switch::prepare(state);
                 finish_at_exit();
             }
+            switch::turn_on(state);
         }
         Some(Err(why)) => say_why_not(&why),
         None => {}
     });
 }
 
-/// Work that is launched from now on is collected, or is not.
-pub fn set_on(is_on: bool) {
-    let Some(state) = State::get().filter(|_| IS_STARTED.load(Relaxed)) else { return };
-    let next = |window: u64| ((window % 2 == 1) != is_on).then_some(window + 1);
-    if state.window.fetch_update(Relaxed, Relaxed, next).is_ok() && is_on {
-        unrecorded(|| switch::turn_on(state));
-    }
+/// Starts collecting at once, if the sink wants work. Else that, like stopping, takes a moment.
+pub(crate) fn resume() {
+    State::get().into_iter().for_each(|state| unrecorded(|| switch::turn_on(state)));
 }
 
 /// Stops collecting, and hands over what is still to come.
-pub fn finish() {
-    set_on(false);
+pub(crate) fn finish() {
     let (Some(state), Some(drains)) = (State::get(), DRAINS.get()) else { return };
-    if !IS_STARTED.swap(false, Relaxed) {
+    if !state.is_started.swap(false, Relaxed) {
         return;
     }
     unrecorded(|| {
         let (reply, done) = mpsc::channel();
-        // Waiting on the channel would use up the thread's park token.
+        // Blocking on the channel could use up the thread's park token.
         let deadline = Instant::now() + REPLY_LIMIT;
         _ = drains.send(reply);
         while done.try_recv() == Err(mpsc::TryRecvError::Empty) {
@@ -103,12 +99,12 @@ fn subscribe(sink: Sink) -> Result<&'static State, String> {
     }
     let driver = Driver::load()?;
     let cupti = Cupti::load(&driver)?;
-    let (window, is_behind, has_launched, reader, streams) = Default::default();
+    let (is_started, is_behind, has_launched, reader, streams) = Default::default();
     let state = STATE.get_or_init(|| State {
         cupti,
         driver,
         sink,
-        window,
+        is_started,
         is_behind,
         has_launched,
         reader,
@@ -177,6 +173,7 @@ fn run(state: &State, drains: &Receiver<Sender<()>>) {
         if IS_EXITING.load(Relaxed) || matches!(drain, Err(RecvTimeoutError::Disconnected)) {
             return;
         }
+        switch::turn_on(state);
         switch::turn_off(state);
         flush(state, 0);
         if let Ok(reply) = drain {

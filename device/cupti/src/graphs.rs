@@ -28,7 +28,7 @@ pub(crate) struct Graphs {
 }
 
 /// Launch ids wrap round.
-pub(crate) fn is_after(launch: u32, other: u32) -> bool {
+fn is_after(launch: u32, other: u32) -> bool {
     launch.wrapping_sub(other) as i32 > 0
 }
 

@@ -16,4 +16,8 @@ mod state;
 mod streams;
 mod switch;
 
-pub use collector::{finish, set_on, start};
+use gpu_range_support::work::Collector;
+
+/// Where it can collect nothing, it says why on stderr.
+pub const COLLECTOR: Collector =
+    Collector { start: collector::start, resume: collector::resume, finish: collector::finish };

@@ -2,12 +2,12 @@
 
 use crate::{
     abi::{self, ActivityKernel, ActivityMemcpy, ActivityMemcpyPtoP, ActivityMemset},
-    graphs::{Graphs, is_after},
+    graphs::Graphs,
 };
 use gpu_range_core::text::Text;
 use gpu_range_support::work::{Batch, Size, Stream, Work};
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::HashMap,
     ffi::CStr,
     sync::{Arc, LazyLock},
     time::{Duration, Instant},
@@ -21,8 +21,6 @@ pub(crate) const KINDS: [u32; 4] = [
 ];
 /// A program that compiles kernels as it runs has no end of names.
 const NAME_LIMIT: usize = 4096;
-/// How many gaps between windows are remembered.
-const GAP_LIMIT: usize = 1024;
 
 /// CUPTI's own clock is the time of day, which can jump. This one takes its place.
 static ZERO: LazyLock<Instant> = LazyLock::new(Instant::now);
@@ -44,29 +42,9 @@ pub(crate) struct Reader {
     /// Whether CUPTI has given any record.
     pub(crate) has_read: bool,
     names: HashMap<Box<[u8]>, Arc<str>>,
-    /// The first and last launch that CUPTI went on tracing after each window had closed.
-    gaps: VecDeque<(u64, u32, u32)>,
 }
 
 impl Reader {
-    /// Leaves out the work of this launch, which came after the given window.
-    pub(crate) fn skip(&mut self, window: u64, launch: u32) {
-        match self.gaps.back_mut().filter(|(known, ..)| *known == window) {
-            Some((_, first, _)) if is_after(*first, launch) => *first = launch,
-            Some((_, _, last)) if is_after(launch, *last) => *last = launch,
-            Some(_) => {}
-            None => self.gaps.push_back((window, launch, launch)),
-        }
-        if self.gaps.len() > GAP_LIMIT {
-            self.gaps.pop_front();
-        }
-    }
-
-    fn is_skipped(&self, launch: u32) -> bool {
-        let later = self.gaps.partition_point(|(_, _, last)| is_after(launch, *last));
-        self.gaps.get(later).is_some_and(|(_, first, _)| !is_after(*first, launch))
-    }
-
     /// # Safety
     /// `record` must be one that CUPTI has just given. It starts with its kind.
     pub(crate) unsafe fn read(&mut self, record: *const u32) {
@@ -115,9 +93,7 @@ impl Reader {
         size: Size,
     ) {
         let (launch, node) = ids;
-        if self.is_skipped(launch) {
-            return;
-        }
+
         let ([Some(begin), Some(end)], true) = (times.map(instant), times.is_sorted()) else {
             self.batch.unfinished += 1;
             return;
@@ -129,6 +105,7 @@ impl Reader {
         };
         self.batch.work.push(Work {
             launch: launch.into(),
+            is_alone: node == 0 && matches!(size, Size::Threads { .. }),
             capture,
             stream,
             begin,
@@ -158,7 +135,7 @@ fn demangle(symbol: &[u8]) -> Text {
 
 #[cfg(test)]
 mod tests {
-    use super::{Reader, demangle};
+    use super::demangle;
     use proptest::{prelude::*, test_runner::RngSeed};
 
     #[test]
@@ -179,21 +156,6 @@ mod tests {
         #[test]
         fn any_symbol_gives_a_name(symbol in "_Z[NIELSTPK_0-9a-z\u{e9}]{0,60}") {
             prop_assert!(!demangle(symbol.as_bytes()).as_str().is_empty());
-        }
-
-        #[test]
-        fn just_the_launches_between_windows_are_skipped(
-            are_inside in prop::collection::vec(any::<bool>(), 0..80),
-            first in prop::sample::select(vec![1, u32::MAX - 9]),
-        ) {
-            let (mut reader, mut window) = (Reader::default(), 0);
-            let launches = (0..).map(|index| first.wrapping_add(index)).zip(are_inside);
-            for (launch, is_inside) in launches.clone() {
-                if is_inside { window += 1 } else { reader.skip(window, launch) }
-            }
-            for (launch, is_inside) in launches {
-                prop_assert_eq!(reader.is_skipped(launch), !is_inside);
-            }
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::{
 use gpu_range_support::work::Sink;
 use std::sync::{
     Mutex, MutexGuard, OnceLock, PoisonError,
-    atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 pub(crate) static STATE: OnceLock<State> = OnceLock::new();
@@ -20,8 +20,8 @@ pub(crate) struct State {
     pub(crate) cupti: Cupti,
     pub(crate) driver: Driver,
     pub(crate) sink: Sink,
-    /// Odd while work is wanted, and different for each window.
-    pub(crate) window: AtomicU64,
+    /// Whether a recording has started and not finished.
+    pub(crate) is_started: AtomicBool,
     /// Launches wait while this is set, which bounds memory.
     pub(crate) is_behind: AtomicBool,
     pub(crate) has_launched: AtomicBool,
@@ -35,9 +35,8 @@ impl State {
         STATE.get().filter(|_| !IS_FORKED.load(Relaxed))
     }
 
-    #[inline]
     pub(crate) fn is_on(&self) -> bool {
-        self.window.load(Relaxed) % 2 == 1
+        self.is_started.load(Relaxed) && (self.sink.is_wanted)()
     }
 }
 

@@ -126,11 +126,16 @@ pub(crate) fn prepare(state: &State) {
         return;
     }
     change(Phase::AwaitingCuda, || {
-        let (cupti, mut is_zeroed) = (&state.cupti, 1_u8);
-        // SAFETY: the attribute is one byte, and the functions have the types that CUPTI expects.
+        let cupti = &state.cupti;
+        // SAFETY: each attribute is one byte, and the functions have the types that CUPTI expects.
         unsafe {
-            let attribute = abi::ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER;
-            (cupti.set_attribute)(attribute, &mut 1, (&raw mut is_zeroed).cast());
+            // One buffer keeps a stream's work in order, whichever threads launch it.
+            for (attribute, mut value) in [
+                (abi::ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, 1_u8),
+                (abi::ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, 0),
+            ] {
+                (cupti.set_attribute)(attribute, &mut 1, (&raw mut value).cast());
+            }
             records::timestamp();
             let status = (cupti.register_clock)(records::timestamp);
             cupti.check("cuptiActivityRegisterTimestampCallback", status)?;
@@ -143,10 +148,10 @@ pub(crate) fn prepare(state: &State) {
 
 /// Starts tracing, if work is wanted.
 pub(crate) fn turn_on(state: &State) {
+    if !state.is_on() {
+        return;
+    }
     change(Phase::Off, || {
-        if !state.is_on() {
-            return Ok(Phase::Off);
-        }
         set_calls(state, [Call::Launch, Call::LaunchGraph], true);
         let enabled = records::KINDS.into_iter().try_for_each(|kind| {
             // SAFETY: the buffers' callbacks are registered.

@@ -8,6 +8,8 @@ pub type Origin = u64;
 /// Who takes the work.
 #[derive(Clone, Copy)]
 pub struct Sink {
+    /// Whether work that is launched now is wanted.
+    pub is_wanted: fn() -> bool,
     /// The calling thread is about to launch work.
     pub launching: fn(Origin),
     /// The calling thread has captured work, to be replayed. This lasts until it is forgotten.
@@ -16,6 +18,17 @@ pub struct Sink {
     pub set_capturing: fn(bool),
     /// Takes finished work, after the calls that made its origins. It may wait.
     pub deliver: fn(Batch),
+}
+
+/// Who finds the work.
+#[derive(Clone, Copy)]
+pub struct Collector {
+    /// A recording has begun.
+    pub start: fn(Sink),
+    /// Work may be wanted again.
+    pub resume: fn(),
+    /// The recording is about to end: deliver what is left.
+    pub finish: fn(),
 }
 
 /// What has finished since the last batch.
@@ -49,6 +62,8 @@ pub struct Stream {
 pub struct Work {
     /// Where it was launched.
     pub launch: Origin,
+    /// Whether it is known to be all that its launch did.
+    pub is_alone: bool,
     /// Where it was captured, if it is a replay and that is known.
     pub capture: Option<Origin>,
     /// Where it ran.
