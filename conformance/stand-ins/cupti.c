@@ -1,0 +1,320 @@
+// CUPTI and the driver under it, built against NVIDIA's headers of version 12 or 13. It does what
+// the real pair was seen to do on an H100, and aborts where that would hang, crash or lose work.
+// The tests drive it through the `gpu_` functions. FAIL_cuptiSubscribe=39 makes that call fail.
+#include <cupti.h>
+#include <pthread.h>
+#include <signal.h>
+#include <time.h>
+
+#include "log.h"
+
+#if CUDA_VERSION >= 13000
+typedef CUpti_ActivityKernel11 Kernel;
+typedef CUpti_ActivityMemcpy6 Copy;
+#else
+typedef CUpti_ActivityKernel9 Kernel;
+typedef CUpti_ActivityMemcpy5 Copy;
+#endif
+typedef CUpti_ActivityMemset4 Set;
+typedef CUpti_ActivityMemcpyPtoP4 PeerCopy;
+
+// `amount` is a copy's or a set's bytes. Work with a negative time fails, and never finishes.
+typedef struct { uint64_t id; CUpti_ActivityKind kind; const char* name; long nanoseconds, amount; } Node;
+typedef struct { int count; Node nodes[64]; } Graph;
+typedef struct { uint32_t device, id; uint64_t free_at; Graph* capture; } Stream;
+typedef struct Buffer { struct Buffer* next; pthread_t thread; uint8_t* data; size_t size, used; uint64_t done_at; int is_full; } Buffer;
+
+static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static CUpti_CallbackFunc callback;
+static CUpti_BuffersCallbackRequestFunc request;
+static CUpti_BuffersCallbackCompleteFunc complete;
+static CUpti_TimestampCallbackFunc own_clock;
+static Buffer* buffers;
+static _Atomic char is_enabled[4][1024], is_traced[64], is_initialized, is_torn_down, is_zeroed, is_per_thread;
+static _Atomic uint32_t launches, streams, subscriber, to_drop, dropped;
+static _Atomic uint64_t nodes;
+static __thread int in_callback;
+
+static uint64_t now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    return own_clock ? own_clock() : time.tv_sec * 1000000000ull + time.tv_nsec;
+}
+
+static void enter_cupti(void) {
+    if (is_torn_down) fail("CUPTI was called after its exit handler");
+    if (subscriber != getpid()) fail("CUPTI was called with no subscription, or in a forked child, where it hangs");
+}
+
+static void enter_cuda(void) {
+    if (in_callback) fail("CUDA was called in a callback");
+}
+
+static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+    if (!is_enabled[domain][id]) return;
+    in_callback++;
+    callback(NULL, domain, id, data);
+    in_callback--;
+}
+
+static uint32_t call(CUpti_CallbackId id, uint32_t launch, CUresult result) {
+    CUpti_CallbackData data = {.callbackSite = launch ? CUPTI_API_EXIT : CUPTI_API_ENTER};
+    data.correlationId = launch ? launch : ++launches;
+    data.functionReturnValue = &result;
+    call_back(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+    return data.correlationId;
+}
+
+static void resource(CUpti_CallbackId id, void* stream, Node* node, Node* original) {
+    CUpti_GraphData graph = {.node = (CUgraphNode)node, .originalNode = (CUgraphNode)original};
+    CUpti_ResourceData data = {.resourceHandle.stream = stream, .resourceDescriptor = node ? &graph : NULL};
+    call_back(CUPTI_CB_DOMAIN_RESOURCE, id, &data);
+}
+
+#define EACH_KIND(X) X(CONCURRENT_KERNEL, Kernel) X(MEMCPY, Copy) X(MEMSET, Set) X(MEMCPY2, PeerCopy)
+
+static size_t size_of(CUpti_ActivityKind kind) {
+#define SIZE(name, Record) if (kind == CUPTI_ACTIVITY_KIND_##name) return sizeof(Record);
+    EACH_KIND(SIZE)
+    return 0;
+}
+
+// Gives back the buffers whose work is done. A forced flush gives the rest too, without their times.
+static void give_back(int must_be_full, int is_forced) {
+    pthread_mutex_lock(&mutex);
+    uint64_t time = now();
+    for (Buffer **place = &buffers, *buffer; (buffer = *place);) {
+        if ((must_be_full && !buffer->is_full) || (buffer->done_at > time && !is_forced)) {
+            place = &buffer->next;
+            continue;
+        }
+        for (uint8_t* at = buffer->data; at < buffer->data + buffer->used; at += size_of(*(CUpti_ActivityKind*)at)) {
+#define BLANK(name, Record) \
+    if (((Record*)at)->kind == CUPTI_ACTIVITY_KIND_##name && ((Record*)at)->end > time) ((Record*)at)->start = ((Record*)at)->end = 0;
+            EACH_KIND(BLANK)
+        }
+        *place = buffer->next;
+        in_callback++;
+        complete(NULL, 0, buffer->data, buffer->size, buffer->used);
+        in_callback--;
+        free(buffer);
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+// The newest buffer comes back first.
+static void* room(size_t size, uint64_t end) {
+    Buffer* buffer = buffers;
+    while (buffer && (buffer->is_full || (is_per_thread && buffer->thread != pthread_self()))) buffer = buffer->next;
+    if (buffer && buffer->used + size > buffer->size) buffer->is_full = 1, buffer = NULL, give_back(1, 0);
+    if (!buffer) {
+        Buffer fresh = {.next = buffers, .thread = pthread_self()};
+        size_t limit;
+        request(&fresh.data, &fresh.size, &limit);
+        if (!fresh.data) return NULL;
+        if ((uintptr_t)fresh.data % 8) fail("a buffer is not aligned");
+        buffers = buffer = memcpy(malloc(sizeof fresh), &fresh, sizeof fresh);
+    }
+    uint8_t* record = buffer->data + buffer->used;
+    if (is_zeroed && (*record || memcmp(record, record + 1, size - 1))) fail("a buffer was promised to be zeros");
+    buffer->used += size;
+    if (end > buffer->done_at) buffer->done_at = end;
+    return memset(record, 0xa5, size);
+}
+
+static void run(Stream* stream, const Node* node, uint32_t launch) {
+    pthread_mutex_lock(&mutex);
+    uint64_t start = now() > stream->free_at ? now() : stream->free_at;
+    uint64_t end = stream->free_at = node->nanoseconds < 0 ? 1ull << 63 : start + node->nanoseconds;
+    void* record = is_traced[node->kind] && !to_drop ? room(size_of(node->kind), end) : NULL;
+    if (!record && is_traced[node->kind]) dropped++, to_drop -= to_drop > 0;
+#define FILL(name, Record)                                                                          \
+    if (record && node->kind == CUPTI_ACTIVITY_KIND_##name) {                                       \
+        Record* r = record;                                                                         \
+        r->kind = node->kind, r->start = start, r->end = end, r->deviceId = stream->device;         \
+        r->streamId = stream->id, r->correlationId = launch, r->graphNodeId = node->id;             \
+    }
+    EACH_KIND(FILL)
+    if (record && node->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+        Kernel* k = record;
+        k->name = node->name, k->gridX = 4, k->gridY = 2, k->gridZ = 1, k->blockX = 128, k->blockY = 1, k->blockZ = 3;
+    } else if (record && node->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+        ((Copy*)record)->bytes = node->amount, ((Copy*)record)->copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
+    } else if (record && node->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+        ((Set*)record)->bytes = node->amount;
+    } else if (record) {
+        ((PeerCopy*)record)->bytes = node->amount;
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+#define CALLS(X) \
+    X(cuLaunchKernel) X(cuLaunchKernelEx_ptsz) X(cuMemcpyHtoDAsync_v2) X(cuMemcpyPeerAsync) X(cuMemsetD8Async) \
+    X(cuGraphLaunch) X(cuStreamBeginCapture_v2) X(cuStreamEndCapture) X(cuLaunchHostFunc) X(cuStreamQuery)
+#define ID(name) CUPTI_DRIVER_TRACE_CBID_##name
+
+static void submit(CUpti_CallbackId id, Stream* stream, Node node) {
+    uint32_t launch = call(id, 0, CUDA_SUCCESS);
+    if (stream && stream->capture) {
+        Node* added = &stream->capture->nodes[stream->capture->count++];
+        *added = node, added->id = ++nodes;
+        resource(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, NULL, added, NULL);
+    } else if (stream) {
+        run(stream, &node, launch);
+    }
+    call(id, launch, stream ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE);
+}
+
+static void tear_down(void) { is_torn_down = 1; }
+
+Stream* gpu_stream(uint32_t device) {
+    if (!is_initialized) {
+        atexit(tear_down);
+        is_initialized = 1;
+        resource(CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, NULL, NULL, NULL);
+        resource(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, NULL, NULL, NULL);
+    }
+    Stream* stream = calloc(1, sizeof *stream);
+    stream->device = device, stream->id = 7 + streams++;
+    resource(CUPTI_CBID_RESOURCE_STREAM_CREATED, stream, NULL, NULL);
+    return stream;
+}
+
+void gpu_destroy_stream(Stream* stream) { resource(CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING, stream, NULL, NULL), free(stream); }
+void gpu_wait(Stream* stream) { while (now() < stream->free_at) usleep(100); }
+void gpu_destroy_context(Stream* stream) { gpu_wait(stream), give_back(0, 1), gpu_destroy_stream(stream); }
+void gpu_drop_records(uint32_t count) { to_drop = count; }
+// The next work starts before the last has ended, as a programmatic dependent launch does.
+void gpu_overlap(Stream* stream, long nanoseconds) { stream->free_at -= nanoseconds; }
+int gpu_is_tracing(void) { return is_enabled[CUPTI_CB_DOMAIN_DRIVER_API][ID(cuLaunchKernel)] || is_traced[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL]; }
+
+void gpu_kernel(Stream* stream, const char* name, long nanoseconds) {
+    submit(launches % 2 ? ID(cuLaunchKernel) : ID(cuLaunchKernelEx_ptsz), stream, (Node){0, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, name, nanoseconds});
+}
+void gpu_copy(Stream* stream, long bytes, long nanoseconds) { submit(ID(cuMemcpyHtoDAsync_v2), stream, (Node){0, CUPTI_ACTIVITY_KIND_MEMCPY, NULL, nanoseconds, bytes}); }
+void gpu_peer_copy(Stream* stream, long bytes, long nanoseconds) { submit(ID(cuMemcpyPeerAsync), stream, (Node){0, CUPTI_ACTIVITY_KIND_MEMCPY2, NULL, nanoseconds, bytes}); }
+void gpu_set(Stream* stream, long bytes, long nanoseconds) { submit(ID(cuMemsetD8Async), stream, (Node){0, CUPTI_ACTIVITY_KIND_MEMSET, NULL, nanoseconds, bytes}); }
+
+void gpu_begin_capture(Stream* stream) {
+    uint32_t launch = call(ID(cuStreamBeginCapture_v2), 0, CUDA_SUCCESS);
+    stream->capture = calloc(1, sizeof(Graph));
+    call(ID(cuStreamBeginCapture_v2), launch, CUDA_SUCCESS);
+}
+
+Graph* gpu_end_capture(Stream* stream) {
+    Graph* graph = stream->capture;
+    stream->capture = NULL;
+    call(ID(cuStreamEndCapture), call(ID(cuStreamEndCapture), 0, CUDA_SUCCESS), graph ? CUDA_SUCCESS : CUDA_ERROR_ILLEGAL_STATE);
+    return graph;
+}
+
+Graph* gpu_instantiate(Graph* graph) {
+    Graph* clone = memcpy(malloc(sizeof *graph), graph, sizeof *graph);
+    for (int index = 0; index < clone->count; index++) {
+        clone->nodes[index].id = ++nodes;
+        resource(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, NULL, &clone->nodes[index], NULL);
+        resource(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, NULL, &clone->nodes[index], &graph->nodes[index]);
+    }
+    return clone;
+}
+
+void gpu_update(Graph* executable, Graph* graph) {
+    for (int index = 0; index < graph->count; index++) {
+        uint64_t id = executable->nodes[index].id;
+        executable->nodes[index] = graph->nodes[index], executable->nodes[index].id = id;
+#if CUDA_VERSION >= 13000
+        resource(CUPTI_CBID_RESOURCE_GRAPH_NODE_UPDATED, NULL, &graph->nodes[index], &executable->nodes[index]);
+#endif
+    }
+}
+
+void gpu_replay(Stream* stream, Graph* graph) {
+    uint32_t launch = call(ID(cuGraphLaunch), 0, CUDA_SUCCESS);
+    for (int index = 0; index < graph->count; index++) run(stream, &graph->nodes[index], launch);
+    call(ID(cuGraphLaunch), launch, CUDA_SUCCESS);
+}
+
+void gpu_destroy_graph(Graph* graph) {
+    for (int index = 0; index < graph->count; index++) resource(CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING, NULL, &graph->nodes[index], NULL);
+    free(graph);
+}
+
+CUresult cuDriverGetVersion(int* version) { return *version = CUDA_VERSION, CUDA_SUCCESS; }
+CUresult cuDeviceGetCount(int* count) { return enter_cuda(), *count = 2, is_initialized ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED; }
+CUresult cuDeviceGetName(char* name, int size, CUdevice device) { return enter_cuda(), snprintf(name, size, "Stand-in %d", device), CUDA_SUCCESS; }
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char** name) {
+    return result == CUPTI_ERROR_UNKNOWN ? *name = "CUPTI_ERROR_UNKNOWN", CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc function, void* data) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    if (!sigismember(&blocked, SIGTERM)) fail("CUPTI's thread would take the program's signals");
+    if (getenv("CUDA_INJECTION64_PATH")) fail("the subscription was taken from a profiler");
+    if (getenv("FAIL_cuptiSubscribe")) return atoi(getenv("FAIL_cuptiSubscribe"));
+    if (callback) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    is_per_thread = CUDA_VERSION >= 13000;
+    callback = function, subscriber = getpid(), *handle = (CUpti_SubscriberHandle)&subscriber;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t is_on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+    enter_cupti();
+    if (handle != (CUpti_SubscriberHandle)&subscriber) fail("no such subscriber");
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE && id >= CUPTI_CBID_RESOURCE_SIZE) return CUPTI_ERROR_INVALID_PARAMETER;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && (id == ID(cuStreamQuery) || id == ID(cuLaunchHostFunc))) fail("a call that launches nothing was slowed");
+    is_enabled[domain][id] = is_on;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char** name) {
+#define NAME(function) if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id == ID(function)) return *name = #function, CUPTI_SUCCESS;
+    CALLS(NAME)
+    return *name = NULL, CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t* id) { return enter_cupti(), *id = ((Node*)node)->id, CUPTI_SUCCESS; }
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t flag, uint32_t* id) { return enter_cupti(), *id = ((Stream*)stream)->id, CUPTI_SUCCESS; }
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t* size, void* value) {
+    enter_cupti();
+    if (*size != 1 || request) fail("an attribute has the wrong size, or comes too late");
+    if (attribute == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER) return is_zeroed = *(uint8_t*)value, CUPTI_SUCCESS;
+#if CUDA_VERSION >= 13000
+    if (attribute == CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER) return is_per_thread = *(uint8_t*)value, CUPTI_SUCCESS;
+#endif
+    return CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc function) {
+    if (is_traced[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL]) fail("the clock changed during tracing");
+    return enter_cupti(), own_clock = function, CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_request, CUpti_BuffersCallbackCompleteFunc on_complete) {
+    return enter_cupti(), request = on_request, complete = on_complete, CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+    if (!is_initialized) fail("tracing before CUDA is initialised would reach a forked child");
+    if (!request || !size_of(kind)) fail("tracing needs buffers, and a kind that leaves kernels concurrent");
+    if (getenv("FAIL_cuptiActivityEnable")) return atoi(getenv("FAIL_cuptiActivityEnable"));
+    return enter_cupti(), is_traced[kind] = 1, CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { return enter_cupti(), is_traced[kind] = 0, CUPTI_SUCCESS; }
+
+CUptiResult cuptiActivityFlushAll(uint32_t flags) {
+    if (in_callback) fail("a flush in a callback");
+    return enter_cupti(), give_back(0, flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t used, CUpti_Activity** record) {
+    uint8_t* next = *record ? (uint8_t*)*record + size_of((*record)->kind) : buffer;
+    return next < buffer + used ? *record = (CUpti_Activity*)next, CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t* count) {
+    return enter_cupti(), *count = __atomic_exchange_n(&dropped, 0, __ATOMIC_RELAXED), CUPTI_SUCCESS;
+}
