@@ -58,7 +58,6 @@ pub use Nothing as Mark;
 pub use Nothing as Text;
 pub use Nothing as WholeLife;
 pub use Nothing as Window;
-pub use Nothing as Windowed;
 
 impl Form for Guard {}
 impl Form for Range {}
@@ -68,12 +67,18 @@ impl Hook for Nothing {
     type During = ();
 
     #[inline(always)]
+    fn no_range(&self) {}
+
+    #[inline(always)]
     fn before_poll(&mut self) {}
+
+    #[inline(always)]
+    fn is_wanted(&self) -> bool {
+        false
+    }
 }
 
 impl Nothing {
-    pub const CLOSED: Self = Self;
-
     #[inline(always)]
     pub fn open() -> Self {
         Self
@@ -85,6 +90,16 @@ impl Nothing {
 
     pub fn as_str(&self) -> &str {
         ""
+    }
+}
+
+pub struct Windowed;
+
+impl Windowed {
+    #[inline(always)]
+    #[allow(clippy::new_ret_no_self, reason = "there is no window to add")]
+    pub fn new(hook: Nothing) -> Nothing {
+        hook
     }
 }
 

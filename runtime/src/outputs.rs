@@ -1,6 +1,6 @@
 //! The outputs of this build.
 
-use gpu_range_core::{Attachment, Plug, gate, startup, sys::env};
+use gpu_range_core::{Attachment, Plug, Usage, gate, startup, sys::env};
 
 #[cfg(all(
     feature = "itt",
@@ -44,10 +44,13 @@ const RECORDER: Option<&Plug> = with_feature!("recorder", &gpu_range_recorder::P
 pub(crate) static LISTED: &[Option<&Plug>] =
     &[with_feature!("nvtx", &gpu_range_nvtx::HINTS), ROCTX, ITT, NVTX, RECORDER];
 
-/// Links what the outputs need only for sites with values.
-pub(crate) fn link_values() {
+/// Completes the outputs that every program carries, as far as the caller needs them.
+#[inline(always)]
+pub(crate) fn link(_usage: Usage) {
     #[cfg(feature = "nvtx")]
-    gpu_range_nvtx::link_values();
+    gpu_range_nvtx::link(_usage);
+    #[cfg(feature = "roctx")]
+    gpu_range_roctx::link(_usage);
 }
 
 /// Whether `GPU_RANGE_TRACE` asks for what this build lacks.
@@ -56,21 +59,36 @@ pub(crate) fn misses_recorder() -> bool {
 }
 
 /// Of NVTX, ROCTx, ITT and the recorder.
-pub(crate) fn attachments() -> [Attachment; 4] {
-    #[inline(never)]
-    fn of(plug: Option<&Plug>, needs: &str) -> Attachment {
+pub(crate) fn states() -> [Attachment; 4] {
+    fn of(plug: Option<&Plug>, why_not: &'static str) -> Attachment {
         match plug {
-            _ if cfg!(feature = "off") => Err("built with the feature `off`".to_owned()),
-            _ if !gate::COMPILED_IN => Err("this platform has no profiler".to_owned()),
+            _ if cfg!(feature = "off") => Err("built with the feature `off`"),
+            _ if !gate::COMPILED_IN => Err("this platform has no profiler"),
             Some(plug) => startup::attachment(plug),
-            None => Err(format!("it needs the feature {needs}")),
+            None => Err(why_not),
         }
     }
-    let recorder = with_feature!("recorder", gpu_range_recorder::status());
     [
-        of(NVTX, "`nvtx`"),
-        of(ROCTX, "`roctx`"),
-        of(ITT, "`itt`, on a platform that Intel supports"),
-        recorder.unwrap_or_else(|| of(None, "`recorder`")),
+        of(NVTX, "it needs the feature `nvtx`"),
+        of(ROCTX, "it needs the feature `roctx`"),
+        of(ITT, "it needs the feature `itt`, on a platform that Intel supports"),
+        with_feature!("recorder", recorder_state())
+            .unwrap_or(Err("it needs the feature `recorder`")),
     ]
+}
+
+/// Unlike the others' it changes, so each text is kept only once.
+#[cfg(feature = "recorder")]
+fn recorder_state() -> Attachment {
+    static TEXTS: gpu_range_support::Table<String> = gpu_range_support::Table::new();
+    let keep = |text: String| {
+        TEXTS
+            .find_or_add(
+                gpu_range_core::text::stable_hash(&text),
+                |known| *known == text,
+                || text.clone(),
+            )
+            .as_str()
+    };
+    gpu_range_recorder::status().map(keep).map_err(keep)
 }

@@ -1,7 +1,8 @@
 //! One visit to a site, with its arguments evaluated.
 
 use crate::{
-    site::Site,
+    site::{Site, admits},
+    spec::Group,
     sys::keeping_errno,
     text::{CText, Text},
     value::Value,
@@ -36,7 +37,9 @@ impl<'a> Hit<'a> {
         if let Some(label) = label {
             text = Text::EMPTY;
             _ = keeping_errno(|| text.write_fmt(label));
-            _ = text.write_group(self.site.spec.group);
+            if self.site.spec.group.is_some() {
+                _ = write!(text, "{}", Group(self.site.spec.group));
+            }
             hit.own_label = Some(&text);
         }
         record(&hit)
@@ -66,6 +69,14 @@ impl<'a> Hit<'a> {
     #[inline]
     pub fn is_bare(&self) -> bool {
         self.own_label.is_none() && self.values.is_empty() && self.color == self.site.color()
+    }
+
+    /// False if its label is only a placeholder, and the filter leaves out this text.
+    #[inline]
+    pub fn is_admitted(&self) -> bool {
+        let is_by_text =
+            |_: &&Text| self.site.has(Flag::Formatted) && self.site.has(Flag::NamedPerHit);
+        self.own_label.filter(is_by_text).is_none_or(|text| admits(&self.site.spec, text.as_str()))
     }
 
     /// The label, formatted.
@@ -105,18 +116,12 @@ impl<'a> Hit<'a> {
     }
 
     /// `label [a=1 b=2]`, for outputs that take only a name.
+    #[inline(never)]
     pub fn describe(&self) -> Text {
         Text::build(|text| {
             text.write_str(self.label().as_str())?;
-            let Some(write_value) = self.site.spec.write_value else { return Ok(()) };
-            let mut separator = " [";
-            for (name, value) in self.site.value_names().iter().zip(self.values) {
-                let Some(value) = value else { continue };
-                [separator, name, "="].iter().try_for_each(|part| text.write_str(part))?;
-                write_value(value, text)?;
-                separator = " ";
-            }
-            if separator == " " { text.write_str("]") } else { Ok(()) }
+            let write_values = self.site.spec.write_values;
+            write_values.map_or(Ok(()), |write| write(self.site.value_names(), self.values, text))
         })
     }
 }

@@ -7,6 +7,7 @@ static OF_DEVICES: ColdLock<HashMap<Named, String>> = ColdLock::new();
 thread_local!(static OF_THREAD: Cell<Option<String>> = const { Cell::new(None) });
 
 /// Tells the attached outputs, even while recording is off.
+#[inline]
 pub fn give(named: Named, name: &str) {
     if !gate::COMPILED_IN {
         return;
@@ -20,10 +21,11 @@ pub fn give(named: Named, name: &str) {
         Named::Thread => _ = OF_THREAD.try_with(|own| own.set(Some(name.as_str().to_owned()))),
         _ => _ = OF_DEVICES.with(|names| names.insert(named, name.as_str().to_owned())),
     }
-    plug::attached().for_each(|plug| (plug.name)(named, &name));
+    plug::attached_extras().for_each(|plug| (plug.name)(named, &name));
 }
 
 /// The latest name given.
+#[inline]
 pub fn given(named: Named) -> Option<String> {
     let of_thread =
         |own: &Cell<Option<String>>| own.take().inspect(|name| own.set(Some(name.clone())));

@@ -23,13 +23,14 @@ pub fn start(outputs: &[Option<&'static Plug>]) -> bool {
     keeping_errno(|| outputs.iter().flatten().all(is_done)) && gate::finish_start()
 }
 
+#[inline(never)]
 fn detect(plug: &Plug) -> Result<(), &'static str> {
     if env::is_privileged() { Err("a setuid program loads no tool") } else { (plug.detect)() }
 }
 
 #[inline(never)]
 fn attach(plug: &'static Plug) -> Option<()> {
-    let _thread = thread::enter()?;
+    let _thread = thread::enter_rarely()?;
     plug.install();
     let attachment = match plug.attachment.get() {
         Some(attachment) => attachment,
@@ -43,10 +44,10 @@ fn attach(plug: &'static Plug) -> Option<()> {
 
 /// What start-up found for one of its outputs.
 pub fn attachment(plug: &Plug) -> Attachment {
-    plug.attachment.get().cloned().unwrap_or_else(|| {
+    plug.attachment.get().copied().unwrap_or_else(|| {
         let why =
             if gate::has_started() { "its tool came too late" } else { "a tool is still loading" };
-        Err(detect(plug).err().unwrap_or(why).to_owned())
+        Err(detect(plug).err().unwrap_or(why))
     })
 }
 
@@ -56,10 +57,12 @@ pub fn make_site(place: &Once<Site>, spec: &Spec) -> Option<&'static Site> {
     if !gate::has_started() || !gate::is_recording() {
         return None;
     }
-    let _thread = thread::enter()?;
-    let (site, refused) = place.try_set(Box::new(Site::new(spec)));
-    if refused.is_none() && !site.is_admitted() {
-        plug::attached().for_each(|plug| (plug.exclude)(site));
-    }
-    Some(site)
+    let _thread = thread::enter_rarely()?;
+    place.get_or_make(|| {
+        let site = Site::new(spec);
+        if !site.is_admitted() {
+            plug::attached().for_each(|plug| (plug.exclude)(&site));
+        }
+        site
+    })
 }

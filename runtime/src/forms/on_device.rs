@@ -21,7 +21,8 @@ struct Open {
 impl OnDevice {
     pub const IDLE: Self = Self(IfRecorded::IDLE);
 
-    #[inline(never)]
+    #[cold]
+    #[inline]
     pub fn open(
         site: &'static Site,
         label: Option<Arguments>,
@@ -30,7 +31,8 @@ impl OnDevice {
     ) -> Self {
         let open = Hit::new(site, values).with_formatted(label, |hit| {
             keeping_errno(|| {
-                let waits = site.has(Flag::Sync);
+                let stream = stream.filter(|_| hit.is_admitted());
+                let waits = site.has(Flag::Sync) && hit.is_admitted();
                 if waits {
                     wait_for_range(stream.as_ref());
                 }
@@ -56,6 +58,7 @@ fn begin_timing(hit: &Hit, stream: &Stream) -> Option<gpu_range_device::timing::
 }
 
 impl Drop for Open {
+    #[inline]
     fn drop(&mut self) {
         keeping_errno(|| {
             #[cfg(feature = "recorder")]
