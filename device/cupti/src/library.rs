@@ -4,7 +4,7 @@ use crate::abi::{self, BufferCompleted, BufferRequested, Callback, Handle, Statu
 use gpu_range_core::sys::env;
 use gpu_range_support::library::{Library, loaded_path};
 use std::{
-    ffi::{CStr, c_char, c_int, c_void},
+    ffi::{CStr, OsStr, c_char, c_int, c_void},
     path::{Path, PathBuf},
     ptr,
 };
@@ -72,7 +72,7 @@ fn folders() -> Vec<PathBuf> {
     let wheels = beside.flat_map(|at| [at.to_owned(), at.join("../../cuda_cupti/lib")]);
     let named = [c"CUDA_HOME", c"CUDA_PATH", c"CUDA_ROOT", c"CONDA_PREFIX"].map(env::get);
     let toolkits =
-        named.into_iter().flatten().chain(["/usr/local/cuda", "/opt/cuda"].map(Into::into));
+        named.into_iter().flatten().chain(["/usr/local/cuda", "/opt/cuda"].map(OsStr::new));
     let within = |root| ["lib64", "lib", "extras/CUPTI/lib64"].map(|at| Path::new(&root).join(at));
     [PathBuf::new()].into_iter().chain(wheels).chain(toolkits.flat_map(within)).collect()
 }
