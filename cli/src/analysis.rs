@@ -2,6 +2,7 @@
 
 use crate::{
     event::Event,
+    kernels::Kernels,
     lines,
     slowest::{Single, Slowest},
     unplaced::Unplaced,
@@ -9,8 +10,8 @@ use crate::{
 use anyhow::{Context, Result};
 use gpu_range_core::notice_once;
 use gpu_range_trace::{
-    Key, Kind, NodeId, ROOT, RowId, Table,
-    format::{self, FIRST_GPU_TRACK, NO_CATEGORY},
+    Key, Kind, NodeId, Piece, ROOT, RowId, Table,
+    format::{self, FIRST_GPU_TRACK, FIRST_WORK_TRACK, NO_CATEGORY},
 };
 use serde::Deserialize;
 use std::{
@@ -27,6 +28,7 @@ const NO_ROOM: &str = "cannot keep a temporary file";
 pub struct Analysis {
     table: Table,
     slowest: Slowest,
+    kernels: Kernels,
     unplaced: Unplaced,
     /// By kind, domain and name.
     named_rows: HashMap<String, RowId>,
@@ -40,6 +42,7 @@ struct Process {
     /// The table's, by the numbers that the process gave them.
     rows: Vec<RowId>,
     nodes: Vec<NodeId>,
+    devices: BTreeMap<usize, usize>,
     /// The ranges that have had only their first event, by thread and by id.
     begun: BTreeMap<u64, Vec<Open>>,
     started: BTreeMap<String, Open>,
@@ -78,13 +81,35 @@ struct NodeDefinition {
     row: usize,
 }
 
+#[derive(Deserialize)]
+struct DeviceDefinition {
+    id: usize,
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct Amounts {
+    node: usize,
+    flops: f64,
+    bytes: f64,
+}
+
+#[derive(Deserialize)]
+struct Lost {
+    dropped: u64,
+    unfinished: u64,
+}
+
 impl Analysis {
-    pub fn of(paths: &[impl AsRef<Path>], slowest: Slowest) -> Result<(Table, Vec<Single>)> {
-        let (table, unplaced, named_rows, processes_seen) = Default::default();
-        let mut this = Self { table, slowest, unplaced, named_rows, processes_seen };
+    pub fn of(
+        paths: &[impl AsRef<Path>],
+        slowest: Slowest,
+    ) -> Result<(Table, Vec<Single>, Kernels)> {
+        let (table, kernels, unplaced, named_rows, processes_seen) = Default::default();
+        let mut this = Self { table, slowest, kernels, unplaced, named_rows, processes_seen };
         paths.iter().try_for_each(|path| this.read(path.as_ref()))?;
         this.unplaced.count_in(&mut this.table).context(NO_ROOM)?;
-        Ok((this.table, this.slowest.into_list()))
+        Ok((this.table, this.slowest.into_list(), this.kernels))
     }
 
     fn read(&mut self, path: &Path) -> Result<()> {
@@ -102,6 +127,9 @@ impl Analysis {
 
     fn take(&mut self, event: &Event, process: &mut Process) -> Result<()> {
         let end = event.ts.0.saturating_add(event.dur.0);
+        if event.tid >= FIRST_WORK_TRACK {
+            return self.count_work(event, process);
+        }
         if event.tid >= FIRST_GPU_TRACK && event.ph == 'X' {
             let known = event.row.and_then(|row| process.rows.get(row).copied());
             let row = known.unwrap_or_else(|| self.named_row(event, Kind::PushPop));
@@ -151,7 +179,30 @@ impl Analysis {
             if let Some((parent, row)) = place.filter(|_| id == process.nodes.len()) {
                 process.nodes.push(self.table.node(*parent, *row));
             }
+        } else if event.name == format::DEVICE {
+            let DeviceDefinition { id, name } = event.args()?;
+            let number = self.table.work.device(process.devices.get(&id).copied(), name);
+            process.devices.insert(id, number);
+        } else if event.name == format::AMOUNTS {
+            let Amounts { node, flops, bytes } = event.args()?;
+            let node = process.nodes.get(node).into_iter();
+            node.for_each(|node| self.table.work.add_amounts(*node, [flops, bytes]));
+        } else if event.name == format::LOST {
+            let Lost { dropped, unfinished } = event.args()?;
+            self.table.work.add_lost(dropped, unfinished);
         }
+        Ok(())
+    }
+
+    /// The other events on its track are ranges drawn over the work, and arrows.
+    fn count_work(&mut self, event: &Event, process: &Process) -> Result<()> {
+        let Some((node, first_of, device, window)) = event.work else { return Ok(()) };
+        let node = process.nodes.get(node).filter(|node| **node != ROOT);
+        let (&node, &device) =
+            node.zip(process.devices.get(&device)).context("the work's node or GPU is unknown")?;
+        let (begin, length) = (event.ts.0, event.dur.0);
+        self.table.add_work(Piece { node, first_of, device, window, begin, length });
+        self.kernels.add(node, &event.name, length, event.bytes());
         Ok(())
     }
 

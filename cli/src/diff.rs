@@ -21,7 +21,7 @@ const NOISE_IN_A_ROW: Duration = Duration::from_micros(500);
 pub struct Options {
     old: PathBuf,
     new: PathBuf,
-    /// Exit with 1 if a row's median grew by more than this, such as 10%, and by more than noise
+    /// Exit with 1 if a row's median or GPU time grew by more than this, such as 10%, and by more than noise
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     fail_above: Option<f64>,
 }
@@ -38,9 +38,30 @@ struct Pair {
 }
 
 impl Pair {
+    fn both(&self) -> Option<(&Row, &Row)> {
+        self.old.as_ref().zip(self.new.as_ref())
+    }
+
+    /// The same as `change`, for the mean GPU time of the calls that have any.
+    fn gpu_change(&self) -> Option<(f64, bool)> {
+        let (old, new) = self.both().and_then(|(old, new)| old.work.zip(new.work))?;
+        let [before, after] = [old, new].map(|work| work.total.div_f64(work.runs.max(1) as f64));
+        let in_all = after.abs_diff(before).as_nanos() * u128::from(old.runs.min(new.runs));
+        let is_real =
+            after.abs_diff(before) >= NOISE_IN_A_CALL && in_all >= NOISE_IN_A_ROW.as_nanos();
+        let ratio = after.div_duration_f64(before.max(Duration::from_nanos(1)));
+        Some(((ratio - 1.0) * 100.0, is_real))
+    }
+
+    fn changes(&self) -> impl Iterator<Item = ((f64, bool), &'static str)> {
+        [self.change().zip(Some("")), self.gpu_change().zip(Some(" on the GPU"))]
+            .into_iter()
+            .flatten()
+    }
+
     /// In percent, and whether that is more than noise.
     fn change(&self) -> Option<(f64, bool)> {
-        let (old, new) = (self.old.as_ref()?, self.new.as_ref()?);
+        let (old, new) = self.both().filter(|(old, new)| old.calls != 0 && new.calls != 0)?;
         let difference = new.p50.abs_diff(old.p50);
         let are_apart = new.p50_bounds.0 > old.p50_bounds.1 || old.p50_bounds.0 > new.p50_bounds.1;
         let in_all = difference.as_nanos() * u128::from(old.calls.min(new.calls));
@@ -50,8 +71,12 @@ impl Pair {
         Some(((ratio - 1.0) * 100.0, is_real))
     }
 
-    fn total(&self) -> Option<Duration> {
-        self.old.iter().chain(&self.new).map(|row| row.total).max()
+    fn total(&self) -> Option<(Option<Duration>, Duration)> {
+        self.old
+            .iter()
+            .chain(&self.new)
+            .map(|row| (row.work.map(|work| work.total), row.total))
+            .max()
     }
 }
 
@@ -64,11 +89,18 @@ const COLUMNS: &[Column<Pair>] = &[
     ("new GPU", |pair| time(pair.new.as_ref()?.gpu?)),
     ("old p50", |pair| time(pair.old.as_ref()?.p50)),
     ("new p50", |pair| time(pair.new.as_ref()?.p50)),
-    ("change", |pair| match pair.change() {
-        Some((change, is_real)) => Some(format!("{}{change:+.1}%", if is_real { "" } else { "~" })),
+    ("change", |pair| match pair.both() {
+        Some(_) => pair.change().map(shown),
         None => Some(if pair.old.is_some() { "gone" } else { "new" }.to_owned()),
     }),
+    ("old GPU total", |pair| time(pair.old.as_ref()?.work?.total)),
+    ("new GPU total", |pair| time(pair.new.as_ref()?.work?.total)),
+    ("GPU change", |pair| pair.gpu_change().map(shown)),
 ];
+
+fn shown((change, is_real): (f64, bool)) -> String {
+    format!("{}{change:+.1}%", if is_real { "" } else { "~" })
+}
 
 fn rows(path: &Path) -> Result<Vec<Row>> {
     Ok(Analysis::of(&[path], Slowest::default())?.0.summary(PathBuf::new()).rows)
@@ -98,18 +130,20 @@ pub fn run(options: &Options) -> Result<(String, bool)> {
     let (keys, pairs) = pair_up(rows(&options.old)?, rows(&options.new)?);
     let (titles, mut text, mut has_passed) = (titles(&keys), String::new(), true);
     write_table(&mut text, COLUMNS, &pairs, titles.iter().cloned())?;
-    if pairs.iter().any(|pair| matches!(pair.change(), Some((_, false)))) {
+    if pairs.iter().flat_map(Pair::changes).any(|((_, is_real), _)| !is_real) {
         writeln!(text, "~ marks a change that is within the noise.")?;
     }
     let Some(limit) = options.fail_above else { return Ok((text, true)) };
     let (old, new) = (options.old.display(), options.new.display());
     ensure!(
-        pairs.iter().any(|pair| pair.change().is_some()),
+        pairs.iter().any(|pair| pair.both().is_some()),
         "{old} and {new} share no row, so there is nothing to compare"
     );
     for (pair, title) in pairs.iter().zip(titles) {
-        if let Some((change, true)) = pair.change().filter(|(change, _)| *change > limit) {
-            writeln!(text, "{title} is {change:.1}% slower, which is above {limit}%.")?;
+        for ((change, _), place) in
+            pair.changes().filter(|((by, is_real), _)| *is_real && *by > limit)
+        {
+            writeln!(text, "{title} is {change:.1}% slower{place}, which is above {limit}%.")?;
             has_passed = false;
         }
     }

@@ -20,6 +20,8 @@ pub struct Event<'a> {
     pub nested: Time,
     pub node: Option<usize>,
     pub row: Option<usize>,
+    /// Of a kernel, a copy or a set: its node, how many ranges it is the first of, its GPU and window.
+    pub work: Option<(usize, usize, usize, u64)>,
     #[serde(default, borrow)]
     pub name: Cow<'a, str>,
     #[serde(default, borrow)]
@@ -71,6 +73,15 @@ impl<'a> Event<'a> {
         let Versioned { version } = self.args()?;
         ensure!(version <= VERSION, "the trace has version {version}: it needs a newer gpu-range");
         self.args().map(Some)
+    }
+
+    /// What a copy or a set moved.
+    pub fn bytes(&self) -> Option<u64> {
+        #[derive(Deserialize)]
+        struct Moved {
+            bytes: u64,
+        }
+        (self.cat == "memory").then(|| self.args().ok())?.map(|Moved { bytes }| bytes)
     }
 
     pub fn correlation(&self) -> Option<u64> {

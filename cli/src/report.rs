@@ -2,10 +2,11 @@
 
 use crate::{
     analysis::Analysis,
+    kernels::{self, Kernels, Line},
     slowest::{self, Single, Slowest},
 };
 use anyhow::Result;
-use gpu_range_trace::{Branch, Key, Row, Table};
+use gpu_range_trace::{Branch, Device, GpuWork, Key, Row, Table};
 use serde_json::{Value, json};
 use std::{fmt::Write, path::PathBuf, time::Duration};
 
@@ -16,6 +17,9 @@ pub struct Options {
     /// Show each range under those that it was nested in
     #[arg(long)]
     tree: bool,
+    /// Show the GPU's kernels, copies and sets, under the ranges that launched them
+    #[arg(long)]
+    kernels: bool,
     /// Show the N longest ranges, with their correlation ids
     #[arg(long, value_name = "N")]
     slowest: Option<std::num::NonZeroUsize>,
@@ -29,20 +33,26 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<String> {
     let wanted = Slowest::new(options.slowest.map_or(0, Into::into), options.label.as_deref());
-    let (table, slowest) = Analysis::of(&options.traces, wanted)?;
+    let (table, slowest, kernels) = Analysis::of(&options.traces, wanted)?;
     if options.json {
-        return Ok(format!("{:#}\n", to_json(options, &table, &slowest)));
+        return Ok(format!("{:#}\n", to_json(options, &table, &slowest, &kernels)));
     }
     let mut text = String::new();
+    let gap = |text: &mut String| text.extend((!text.is_empty()).then_some('\n'));
     if options.tree {
-        write!(text, "{}{}", table.tree(), if options.slowest.is_some() { "\n" } else { "" })?;
+        write!(text, "{}{}", table.tree(), table.work.gpus())?;
     }
+    if options.kernels {
+        gap(&mut text);
+        kernels::write(&mut text, &kernels.lines(&table))?;
+    }
+    options.slowest.into_iter().for_each(|_| gap(&mut text));
     match (options.slowest, &options.label) {
         (Some(_), Some(label)) if slowest.is_empty() => {
             anyhow::bail!("no row has the label `{label}`; `gpu-range report` lists them")
         }
         (Some(_), _) => slowest::write(&mut text, &slowest)?,
-        (None, _) if options.tree => {}
+        (None, _) if options.tree || options.kernels => {}
         (None, _) => write!(text, "{}", table.summary(PathBuf::new()))?,
     }
     Ok(text)
@@ -58,7 +68,38 @@ fn with_key(key: &Key, mut object: Value) -> Value {
     object
 }
 
-fn to_json(options: &Options, table: &Table, slowest: &[Single]) -> Value {
+fn with_work(work: Option<GpuWork>, mut object: Value) -> Value {
+    if let Some(work) = work {
+        object["gpu_total_ns"] = json!(nanoseconds(work.total));
+        object["gpu_self_ns"] = json!(nanoseconds(work.self_time));
+        object["launches"] = json!(work.launches);
+        object["tflops_per_s"] = json!(work.teraflops_per_second());
+        object["gb_per_s"] = json!(work.gigabytes_per_second());
+    }
+    object
+}
+
+fn kernel_to_json(Line { name, path, sums }: &Line) -> Value {
+    json!({
+        "name": name,
+        "path": path,
+        "launches": sums.launches,
+        "gpu_total_ns": sums.total,
+        "max_ns": sums.max,
+        "bytes": sums.bytes,
+    })
+}
+
+fn device_to_json(device: &Device) -> Value {
+    json!({
+        "name": device.name,
+        "busy_ns": nanoseconds(device.busy),
+        "span_ns": nanoseconds(device.span),
+        "busy_share": device.busy_share(),
+    })
+}
+
+fn to_json(options: &Options, table: &Table, slowest: &[Single], kernels: &Kernels) -> Value {
     let row = |row: &Row| {
         let numbers = json!({
             "calls": row.calls,
@@ -70,7 +111,7 @@ fn to_json(options: &Options, table: &Table, slowest: &[Single]) -> Value {
             "max_ns": nanoseconds(row.max),
             "gpu_ns": row.gpu.map(nanoseconds),
         });
-        with_key(&row.key(), numbers)
+        with_key(&row.key(), with_work(row.work, numbers))
     };
     let branch = |branch: &Branch| {
         let numbers = json!({
@@ -79,7 +120,7 @@ fn to_json(options: &Options, table: &Table, slowest: &[Single]) -> Value {
             "total_ns": nanoseconds(branch.total),
             "self_ns": nanoseconds(branch.self_time),
         });
-        with_key(table.key(branch.row), numbers)
+        with_key(table.key(branch.row), with_work(branch.work, numbers))
     };
     let single = |range: &Single| {
         let numbers = json!({
@@ -94,6 +135,13 @@ fn to_json(options: &Options, table: &Table, slowest: &[Single]) -> Value {
     };
     let mut report = json!({});
     report["rows"] = table.summary(PathBuf::new()).rows.iter().map(row).collect();
+    let gpus = table.work.gpus();
+    report["devices"] = gpus.devices.iter().map(device_to_json).collect();
+    (report["gpu_dropped"], report["gpu_unfinished"]) =
+        (json!(gpus.dropped), json!(gpus.unfinished));
+    if options.kernels {
+        report["kernels"] = kernels.lines(table).iter().map(kernel_to_json).collect();
+    }
     if options.tree {
         report["tree"] = table.tree().branches.iter().map(branch).collect();
     }

@@ -3,6 +3,7 @@
 use crate::{
     key::{Key, Kind},
     layout::{Column, time, titles, write_table},
+    work::{self, GpuWork, Gpus, HasWork},
 };
 use gpu_range_core::sys::terminal::Printable;
 use std::{fmt, path::PathBuf, time::Duration};
@@ -22,8 +23,10 @@ use std::{fmt, path::PathBuf, time::Duration};
 pub struct Summary {
     /// The file that was written.
     pub path: PathBuf,
-    /// The largest total first.
+    /// The most GPU work first, and then the largest total.
     pub rows: Vec<Row>,
+    /// How busy the GPUs were, with the feature `cupti`.
+    pub gpus: Gpus,
 }
 
 /// The ranges with one label, domain and kind. A formatted label is counted under its template,
@@ -66,6 +69,14 @@ pub struct Row {
     pub max: Duration,
     /// Their time on the GPU together, if they had a `stream`.
     pub gpu: Option<Duration>,
+    /// The kernels, copies and sets that they launched, if any. A row may have these and no calls.
+    pub work: Option<GpuWork>,
+}
+
+impl HasWork for Row {
+    fn work(&self) -> Option<GpuWork> {
+        self.work
+    }
 }
 
 impl Row {
@@ -74,16 +85,20 @@ impl Row {
         let Self { label, domain, kind, function, .. } = self.clone();
         Key { label, domain, kind, function }
     }
+
+    fn host_time(&self, value: Duration) -> Option<String> {
+        time(value).filter(|_| self.calls != 0)
+    }
 }
 
 const COLUMNS: &[Column<Row>] = &[
     ("calls", |row| Some(row.calls.to_string())),
-    ("total", |row| time(row.total)),
-    ("self", |row| time(row.self_time)),
-    ("mean", |row| time(row.mean)),
-    ("p50", |row| time(row.p50)),
-    ("p99", |row| time(row.p99)),
-    ("max", |row| time(row.max)),
+    ("total", |row| row.host_time(row.total)),
+    ("self", |row| row.host_time(row.self_time)),
+    ("mean", |row| row.host_time(row.mean)),
+    ("p50", |row| row.host_time(row.p50)),
+    ("p99", |row| row.host_time(row.p99)),
+    ("max", |row| row.host_time(row.max)),
     ("GPU", |row| time(row.gpu?)),
 ];
 
@@ -91,11 +106,17 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown = self.rows.len().min(f.precision().unwrap_or(usize::MAX));
         let keys: Vec<_> = self.rows.iter().map(Row::key).collect();
-        write_table(f, COLUMNS, &self.rows, titles(&keys).into_iter().take(shown))?;
+        write_table(
+            f,
+            &[COLUMNS, &work::columns()].concat(),
+            &self.rows,
+            titles(&keys).into_iter().take(shown),
+        )?;
         if shown < self.rows.len() {
             let more = self.rows.len() - shown;
             writeln!(f, "… and {more} more, cut to fit: `gpu-range report` prints every row.")?;
         }
+        write!(f, "{}", self.gpus)?;
         let path = self.path.to_string_lossy();
         if path.is_empty() {
             return Ok(());

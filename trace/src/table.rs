@@ -5,8 +5,9 @@ use crate::{
     key::Key,
     summary::{Row, Summary},
     tree::{Branch, Tree},
+    work::{GpuWork, Piece, WorkTally},
 };
-use std::{collections::HashMap, path::PathBuf, time::Duration};
+use std::{cmp::Reverse, collections::HashMap, path::PathBuf, time::Duration};
 
 /// A row, numbered from 0 in the order of making.
 pub type RowId = usize;
@@ -26,6 +27,8 @@ pub struct Table {
     node_ids: HashMap<(NodeId, RowId), NodeId>,
     nodes: Vec<Node>,
     overflow: Option<NodeId>,
+    /// What the GPUs did.
+    pub work: WorkTally,
 }
 
 struct RowTally {
@@ -62,8 +65,8 @@ impl Sums {
 
 impl Default for Table {
     fn default() -> Self {
-        let (row_ids, rows, node_ids, overflow) = Default::default();
-        Self { row_ids, rows, node_ids, nodes: vec![Node::default()], overflow }
+        let (row_ids, rows, node_ids, overflow, work) = Default::default();
+        Self { row_ids, rows, node_ids, nodes: vec![Node::default()], overflow, work }
     }
 }
 
@@ -136,20 +139,31 @@ impl Table {
         *gpu = gpu.saturating_add(length);
     }
 
-    /// The rows that have a range. An empty `path` is not shown.
+    /// Counts a kernel, a copy or a set.
+    pub fn add_work(&mut self, piece: Piece) {
+        let path = std::iter::successors(Some(piece.node), |node| Some(self.nodes[*node].parent));
+        self.work.add(piece, path.take_while(|node| *node != ROOT));
+    }
+
+    /// The rows that have a range or GPU work. An empty `path` is not shown.
     pub fn summary(&self, path: PathBuf) -> Summary {
         let mut sums = vec![Sums::default(); self.rows.len()];
         self.nodes[1..].iter().for_each(|node| sums[node.row].add(node.sums));
-        let mut rows: Vec<_> = self.rows.iter().zip(sums).filter(|(_, s)| s.calls != 0).collect();
-        rows.sort_by(|a, b| (b.1.total, &a.0.key).cmp(&(a.1.total, &b.0.key)));
-        Summary { path, rows: rows.into_iter().map(|(tally, sums)| tally.row(sums)).collect() }
+        let work = self.work.by_row(self.rows.len(), |node| self.place(node));
+        let mut rows: Vec<_> =
+            (0..self.rows.len()).filter(|id| sums[*id].calls + work[*id].launches != 0).collect();
+        rows.sort_by_key(|id| (Reverse((work[*id].total, sums[*id].total)), &self.rows[*id].key));
+        let rows = rows.into_iter().map(|id| self.rows[id].row(sums[id], work[id])).collect();
+        Summary { path, rows, gpus: self.work.gpus() }
     }
 
-    /// The nodes that have a range, and those above them.
+    /// The nodes that have a range or GPU work, and those above them.
     pub fn tree(&self) -> Tree {
+        let work = self.work.by_node(|node| self.place(node));
+        let work = |node: NodeId| work.get(node).copied().and_then(GpuWork::if_any);
         let mut children = vec![Vec::new(); self.nodes.len()];
         for (id, node) in self.nodes.iter().enumerate().skip(1).rev() {
-            if node.sums.calls != 0 || !children[id].is_empty() {
+            if node.sums.calls != 0 || work(id).is_some() || !children[id].is_empty() {
                 children[node.parent].push(id);
             }
         }
@@ -157,9 +171,11 @@ impl Table {
         while let Some((id, level)) = unvisited.pop() {
             let Node { row, sums: Sums { calls, total, self_time }, .. } = self.nodes[id];
             let [total, self_time] = [total, self_time].map(Duration::from_nanos);
-            let branch = |depth| Branch { row, depth, calls, total, self_time };
+            let branch = |depth| Branch { row, depth, calls, total, self_time, work: work(id) };
             branches.extend(level.checked_sub(1).map(branch));
-            children[id].sort_by_key(|child| self.nodes[*child].sums.total);
+            children[id].sort_by_key(|child| {
+                (work(*child).map(|work| work.total), self.nodes[*child].sums.total)
+            });
             unvisited.extend(children[id].iter().map(|child| (*child, level + 1)));
         }
         Tree { keys: self.rows.iter().map(|row| row.key.clone()).collect(), branches }
@@ -167,7 +183,7 @@ impl Table {
 }
 
 impl RowTally {
-    fn row(&self, Sums { calls, total, self_time }: Sums) -> Row {
+    fn row(&self, Sums { calls, total, self_time }: Sums, work: GpuWork) -> Row {
         let (Key { label, domain, kind, function }, time) =
             (self.key.clone(), Duration::from_nanos);
         let at = |rank| time(self.lengths.at(rank));
@@ -181,12 +197,13 @@ impl RowTally {
             calls,
             total: time(total),
             self_time: time(self_time),
-            mean: time(total / calls),
+            mean: time(total / calls.max(1)),
             p50: at(middle),
             p50_bounds: (at(middle.saturating_sub(spread).max(1)), at(middle + spread)),
             p99: at(calls - calls / 100),
             max: time(self.lengths.max),
             gpu: self.gpu.map(time),
+            work: work.if_any(),
         }
     }
 }

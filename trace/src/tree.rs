@@ -3,13 +3,14 @@
 use crate::{
     key::Key,
     layout::{Column, time, titles, write_table},
+    work::{self, GpuWork, HasWork},
 };
 use std::{fmt, time::Duration};
 
 /// Deeper branches are indented no further, and give their depth as a number.
 const INDENT_LIMIT: usize = 40;
 
-/// Each branch comes before those nested in it, and the larger total first.
+/// Each branch comes before those nested in it, and the one with more GPU work or time first.
 #[derive(Debug)]
 pub struct Tree {
     /// The rows that the branches belong to.
@@ -32,12 +33,20 @@ pub struct Branch {
     pub total: Duration,
     /// The total, less the time in nested ranges.
     pub self_time: Duration,
+    /// The kernels, copies and sets that they launched, if any.
+    pub work: Option<GpuWork>,
+}
+
+impl HasWork for Branch {
+    fn work(&self) -> Option<GpuWork> {
+        self.work
+    }
 }
 
 const COLUMNS: &[Column<Branch>] = &[
     ("calls", |branch| Some(branch.calls.to_string())),
-    ("total", |branch| time(branch.total)),
-    ("self", |branch| time(branch.self_time)),
+    ("total", |branch| time(branch.total).filter(|_| branch.calls != 0)),
+    ("self", |branch| time(branch.self_time).filter(|_| branch.calls != 0)),
 ];
 
 impl fmt::Display for Tree {
@@ -47,6 +56,11 @@ impl fmt::Display for Tree {
             let number = if depth > INDENT_LIMIT { format!("[{depth}] ") } else { String::new() };
             format!("{}{number}{}", "  ".repeat(depth.min(INDENT_LIMIT)), titles[row])
         };
-        write_table(f, COLUMNS, &self.branches, self.branches.iter().map(indented))
+        write_table(
+            f,
+            &[COLUMNS, &work::columns()].concat(),
+            &self.branches,
+            self.branches.iter().map(indented),
+        )
     }
 }

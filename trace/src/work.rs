@@ -1,0 +1,271 @@
+//! What the GPUs did for each range, and in all.
+
+use crate::{
+    busy::Busy,
+    layout::{Column, shortened, time},
+};
+use std::{fmt, time::Duration};
+
+/// The kernels, copies and sets that belong to some ranges. It needs the feature `cupti`.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let recorder = gpu_range::recorder::Recorder::start(folder.path().join("trace.json"))?;
+/// for row in recorder.finish()?.rows {
+///     if let Some(work) = row.work {
+///         println!("{}: {:?} in {} launches", row.label, work.total, work.launches);
+///     }
+/// }
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct GpuWork {
+    /// Their times added up, whether or not they overlap.
+    pub total: Duration,
+    /// The total, less what belongs to nested ranges too.
+    pub self_time: Duration,
+    /// How many there were. Each node of a graph counts at each replay.
+    pub launches: u64,
+    /// How many calls had any. A captured call counts at each replay.
+    pub runs: u64,
+    /// The sum of the field `flops` over the runs.
+    pub flops: f64,
+    /// The sum of the field `bytes` over the runs.
+    pub bytes: f64,
+}
+
+impl GpuWork {
+    /// In TFLOP/s, if the ranges have a field `flops`.
+    pub fn teraflops_per_second(&self) -> Option<f64> {
+        Some(self.per_second(self.flops)? / 1e12)
+    }
+
+    /// In GB/s, if the ranges have a field `bytes`.
+    pub fn gigabytes_per_second(&self) -> Option<f64> {
+        Some(self.per_second(self.bytes)? / 1e9)
+    }
+
+    fn per_second(&self, amount: f64) -> Option<f64> {
+        Some(amount / self.total.as_secs_f64()).filter(|rate| rate.is_normal())
+    }
+
+    pub(crate) fn if_any(self) -> Option<Self> {
+        (self.launches != 0).then_some(self)
+    }
+
+    fn add_launches(&mut self, other: &Self) {
+        self.total = self.total.saturating_add(other.total);
+        self.launches += other.launches;
+    }
+}
+
+/// What has a line in a table, and may have GPU work.
+pub(crate) trait HasWork {
+    fn work(&self) -> Option<GpuWork>;
+}
+
+pub(crate) fn columns<T: HasWork>() -> [Column<T>; 5] {
+    [
+        ("GPU total", |item| time(item.work()?.total)),
+        ("GPU self", |item| time(item.work()?.self_time)),
+        ("launches", |item| Some(item.work()?.launches.to_string())),
+        ("TFLOP/s", |item| item.work()?.teraflops_per_second().map(rate)),
+        ("GB/s", |item| item.work()?.gigabytes_per_second().map(rate)),
+    ]
+}
+
+/// A cell that holds a rate, to three digits at least.
+pub fn rate(rate: f64) -> String {
+    match rate {
+        0.1..10.0 => format!("{rate:.3}"),
+        10.0..1e7 => format!("{rate:.1}"),
+        _ => format!("{rate:.2e}"),
+    }
+}
+
+/// What the GPUs did in all. It displays as a line for each, and one for any loss.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let recorder = gpu_range::recorder::Recorder::start(folder.path().join("trace.json"))?;
+/// assert_eq!(recorder.finish()?.gpus.dropped, 0);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Gpus {
+    /// Those that did any work.
+    pub devices: Vec<Device>,
+    /// How many records of work CUPTI dropped.
+    pub dropped: u64,
+    /// How much work has no time, since it had failed or was still running at the end.
+    pub unfinished: u64,
+}
+
+/// One GPU, as one process used it.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let recorder = gpu_range::recorder::Recorder::start(folder.path().join("trace.json"))?;
+/// for device in recorder.finish()?.gpus.devices {
+///     println!("{}: {:.0}%", device.name, 100.0 * device.busy_share());
+/// }
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Device {
+    /// Its ordinal and name.
+    pub name: String,
+    /// How long any work was running.
+    pub busy: Duration,
+    /// From its first work to its last, less the time between windows.
+    pub span: Duration,
+}
+
+impl Device {
+    /// From 0 to 1.
+    pub fn busy_share(&self) -> f64 {
+        self.busy.div_duration_f64(self.span.max(Duration::from_nanos(1)))
+    }
+}
+
+impl fmt::Display for Gpus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for device @ Device { name, busy, span } in &self.devices {
+            let (name, percent) = (shortened(name), 100.0 * device.busy_share());
+            writeln!(
+                f,
+                "{name} was {percent:.1}% busy: {busy:.2?} of the {span:.2?} from its first work to its last."
+            )?;
+        }
+        let losses = [
+            (self.dropped, "that CUPTI dropped"),
+            (self.unfinished, "that had failed or were still running"),
+        ];
+        losses
+            .iter()
+            .filter(|(count, _)| *count != 0)
+            .try_for_each(|(count, why)| writeln!(f, "GPU launches left out: {count} {why}."))
+    }
+}
+
+/// One kernel, copy or set.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    /// The node of its innermost range.
+    pub node: usize,
+    /// Of how many of its ranges, from the innermost outwards, it is the first work.
+    pub first_of: usize,
+    /// As [`WorkTally::device`] numbered it.
+    pub device: usize,
+    /// Counts the times that the recording's window had opened.
+    pub window: u64,
+    /// In nanoseconds.
+    pub begin: u64,
+    /// In nanoseconds.
+    pub length: u64,
+}
+
+/// The sums of a recording's GPU work.
+#[derive(Default)]
+pub struct WorkTally {
+    /// By node, without what belongs to nested ranges.
+    own: Vec<GpuWork>,
+    devices: Vec<(String, Busy)>,
+    dropped: u64,
+    unfinished: u64,
+}
+
+impl WorkTally {
+    /// Names the device that has this number, or else adds one. Gives its number.
+    pub fn device(&mut self, known: Option<usize>, name: String) -> usize {
+        let number = known.unwrap_or_else(|| {
+            self.devices.push(Default::default());
+            self.devices.len() - 1
+        });
+        self.devices[number].0 = name;
+        number
+    }
+
+    /// Counts the fields of one run of a node's range.
+    pub fn add_amounts(&mut self, node: usize, [flops, bytes]: [f64; 2]) {
+        let own = self.own(node);
+        (own.flops, own.bytes) = (own.flops + flops, own.bytes + bytes);
+    }
+
+    /// Counts work that has no record, or no time.
+    pub fn add_lost(&mut self, dropped: u64, unfinished: u64) {
+        self.dropped = self.dropped.saturating_add(dropped);
+        self.unfinished = self.unfinished.saturating_add(unfinished);
+    }
+
+    /// `path` starts with the piece's node, and goes outwards.
+    pub(crate) fn add(&mut self, piece: Piece, path: impl Iterator<Item = usize>) {
+        let (own, length) = (self.own(piece.node), Duration::from_nanos(piece.length));
+        own.add_launches(&GpuWork { total: length, launches: 1, ..GpuWork::default() });
+        own.self_time = own.total;
+        path.take(piece.first_of).for_each(|node| self.own(node).runs += 1);
+        let end = piece.begin.saturating_add(piece.length);
+        self.devices[piece.device].1.add(piece.window, piece.begin, end);
+    }
+
+    fn own(&mut self, node: usize) -> &mut GpuWork {
+        if node >= self.own.len() {
+            self.own.resize(node + 1, GpuWork::default());
+        }
+        &mut self.own[node]
+    }
+
+    /// For the first nodes, up to the last that has work. `place` gives a node's parent and row.
+    pub(crate) fn by_node(&self, place: impl Fn(usize) -> (usize, usize)) -> Vec<GpuWork> {
+        let mut nodes = self.own.clone();
+        for node in (1..nodes.len()).rev() {
+            let nested = nodes[node];
+            nodes[place(node).0].add_launches(&nested);
+        }
+        nodes
+    }
+
+    /// Work counts once in a row, however often that row's ranges are nested in each other.
+    pub(crate) fn by_row(
+        &self,
+        rows: usize,
+        place: impl Fn(usize) -> (usize, usize),
+    ) -> Vec<GpuWork> {
+        let nodes = self.by_node(&place);
+        let mut children = vec![Vec::new(); nodes.len().max(1)];
+        (1..nodes.len()).for_each(|node| children[place(node).0].push((node, true)));
+        let (mut sums, mut open) = (vec![GpuWork::default(); rows], vec![0; rows]);
+        let mut steps = std::mem::take(&mut children[0]);
+        while let Some((node, is_entering)) = steps.pop() {
+            let (row, work) = (place(node).1, &nodes[node]);
+            if !is_entering {
+                open[row] -= 1;
+                continue;
+            }
+            let sum = &mut sums[row];
+            sum.self_time = sum.self_time.saturating_add(work.self_time);
+            if open[row] == 0 {
+                sum.add_launches(work);
+                sum.runs += work.runs;
+                (sum.flops, sum.bytes) = (sum.flops + work.flops, sum.bytes + work.bytes);
+            }
+            open[row] += 1;
+            steps.push((node, false));
+            steps.append(&mut children[node]);
+        }
+        sums
+    }
+
+    /// The devices, and the losses.
+    pub fn gpus(&self) -> Gpus {
+        let devices = self.devices.iter().map(|(name, busy)| {
+            let ((busy, span), time) = (busy.times(), Duration::from_nanos);
+            Device { name: name.clone(), busy: time(busy), span: time(span) }
+        });
+        let devices = devices.filter(|device| !device.span.is_zero()).collect();
+        Gpus { devices, dropped: self.dropped, unfinished: self.unfinished }
+    }
+}
