@@ -125,7 +125,8 @@ static void* room(size_t size, uint64_t end) {
 static void run(Stream* stream, const Node* node, uint32_t launch) {
     pthread_mutex_lock(&mutex);
     uint64_t start = now() > stream->free_at ? now() : stream->free_at;
-    uint64_t end = stream->free_at = node->nanoseconds < 0 ? 1ull << 63 : start + node->nanoseconds;
+    uint64_t end = node->nanoseconds < 0 ? 1ull << 63 : start + node->nanoseconds;
+    if (own_clock) stream->free_at = end;
     void* record = is_traced[node->kind] && !to_drop ? room(size_of(node->kind), end) : NULL;
     if (!record && is_traced[node->kind]) dropped++, to_drop -= to_drop > 0;
 #define FILL(name, Record)                                                                          \
@@ -186,7 +187,8 @@ void gpu_destroy_context(Stream* stream) { gpu_wait(stream), give_back(0, 1), gp
 void gpu_drop_records(uint32_t count) { to_drop = count; }
 // The next work starts before the last has ended, as a programmatic dependent launch does.
 void gpu_overlap(Stream* stream, long nanoseconds) { stream->free_at -= nanoseconds; }
-int gpu_is_tracing(void) { return is_enabled[CUPTI_CB_DOMAIN_DRIVER_API][ID(cuLaunchKernel)] || is_traced[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL]; }
+// 0 if nothing slows a launch, and 2 if it is traced.
+int gpu_is_tracing(void) { return is_enabled[CUPTI_CB_DOMAIN_DRIVER_API][ID(cuLaunchKernel)] + is_traced[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL]; }
 
 void gpu_kernel(Stream* stream, const char* name, long nanoseconds) {
     submit(launches % 2 ? ID(cuLaunchKernel) : ID(cuLaunchKernelEx_ptsz), stream, (Node){0, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, name, nanoseconds});

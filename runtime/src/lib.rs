@@ -59,6 +59,8 @@
 
 pub mod device;
 mod expansion;
+#[cfg(feature = "cupti")]
+mod kernels;
 #[cfg(not(feature = "std"))]
 mod no_std;
 
@@ -117,7 +119,7 @@ pub use status::Status;
 /// same from code.
 #[cfg(feature = "recorder")]
 pub mod recorder {
-    pub use gpu_range_recorder::{Kind, Recorder, Row, Summary};
+    pub use gpu_range_recorder::{Device, GpuWork, Gpus, Kind, Recorder, Row, Summary};
 }
 
 /// Puts a range round a function, or round each function of an `impl`, a trait, an inline `mod`

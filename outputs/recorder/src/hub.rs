@@ -184,6 +184,18 @@ impl Hub {
         self.work(held, |trace| trace.write_one(number));
     }
 
+    /// Writes GPU work, after the events of the threads that launched it.
+    #[cfg(feature = "work")]
+    pub(crate) fn write_work(&self, batch: &gpu_range_support::work::Batch) {
+        self.work(lock(&self.trace), |trace| trace.write_work(batch));
+    }
+
+    /// Whether a recording is running, and has not failed.
+    #[cfg(feature = "work")]
+    pub(crate) fn is_open(&self) -> bool {
+        self.door.read().is_ok_and(|door| door.is_some())
+    }
+
     /// Any failure ends the recording, and threads run on.
     #[inline]
     fn work(&self, mut held: MutexGuard<Option<io::Result<Trace>>>, work: impl FnOnce(&mut Trace)) {

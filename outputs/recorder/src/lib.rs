@@ -5,6 +5,7 @@
 #![warn(missing_docs)]
 
 mod clock;
+mod collector;
 mod file;
 mod hub;
 mod output;
@@ -15,11 +16,15 @@ mod ring_writer;
 mod run;
 mod session;
 mod window;
+#[cfg(feature = "work")]
+mod work;
 mod writer;
 
-pub use gpu_range_trace::{Kind, Row, Summary};
+pub use gpu_range_trace::{Device, GpuWork, Gpus, Kind, Row, Summary};
 pub use output::{PLUG, gpu_range};
 pub use session::{before_finishing, status};
+#[cfg(feature = "work")]
+pub use work::{collect_with, start_collecting};
 
 use file::Destination;
 use gpu_range_core::{plug, thread::unrecorded};

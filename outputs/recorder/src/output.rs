@@ -27,7 +27,7 @@ struct Producer {
 thread_local!(static PRODUCER: Lasting<Producer> = const { Lasting::new(Producer { ring: None, started: 0 }) });
 
 #[inline(always)]
-fn with_ring(write: impl FnOnce(&mut RingWriter)) -> Option<()> {
+pub(crate) fn with_ring(write: impl FnOnce(&mut RingWriter)) -> Option<()> {
     Lasting::with(
         &PRODUCER,
         #[inline(always)]
@@ -88,6 +88,21 @@ pub(crate) fn attach_once() -> Option<Attachment> {
     STARTED.get_or_make(start).copied()
 }
 
+/// Says whether `GPU_RANGE_TRACE` asks for a recording.
+#[cfg(any(target_os = "linux", feature = "work"))]
+pub(crate) fn prepare_run() -> bool {
+    let prepare = || {
+        let _run = Run::get()?;
+        #[cfg(target_os = "linux")]
+        _run.pass_on();
+        window::listen();
+        Some(())
+    };
+    gpu_range_core::gate::COMPILED_IN
+        && Producer::detect().is_ok()
+        && gpu_range_core::thread::unrecorded(prepare).is_some()
+}
+
 /// Runs when the program or library is loaded: before it can change folder, start a child, or be
 /// sent the signal of its window.
 #[cfg(target_os = "linux")]
@@ -95,20 +110,15 @@ pub(crate) fn attach_once() -> Option<Attachment> {
 #[unsafe(link_section = ".init_array")]
 static AT_LOAD: extern "C" fn() = {
     extern "C" fn at_load() {
-        if gpu_range_core::gate::COMPILED_IN && Producer::detect().is_ok() {
-            gpu_range_core::thread::unrecorded(|| {
-                let Some(run) = Run::get() else { return };
-                run.pass_on();
-                window::listen();
-            });
-        }
+        prepare_run();
     }
     at_load
 };
 
 #[inline(never)]
 fn push_with_details(hit: &Hit) -> Option<u64> {
-    with_ring(|ring| ring.write_hit(Tag::Push, [], hit, correlation::current())).map(|()| 0)
+    let tag = if window::is_hiding() { Tag::HiddenPush } else { Tag::Push };
+    with_ring(|ring| ring.write_hit(tag, [], hit, correlation::current())).map(|()| 0)
 }
 
 #[cold]
@@ -135,7 +145,10 @@ impl Output for Producer {
 
     #[inline]
     fn push(_: &Self::Site, hit: &Hit) -> Option<u64> {
-        if hit.own_label().is_some() || !hit.values().is_empty() || correlation::current().is_some()
+        if hit.own_label().is_some()
+            || !hit.values().is_empty()
+            || correlation::current().is_some()
+            || window::is_hiding()
         {
             return push_with_details(hit);
         }
@@ -158,6 +171,9 @@ impl Output for Producer {
     }
 
     fn start(_: &Self::Site, hit: &Hit) -> Option<u64> {
+        if window::is_hiding() {
+            return None;
+        }
         let id = Lasting::with(&PRODUCER, |producer| {
             producer.started = producer.started.wrapping_add(1);
             thread_id::number() << 32 | u64::from(producer.started)
@@ -170,11 +186,15 @@ impl Output for Producer {
     }
 
     fn mark(_: &Self::Site, hit: &Hit) {
+        if window::is_hiding() {
+            return;
+        }
         with_ring(|ring| ring.write_hit(Tag::Mark, [], hit, correlation::current()));
     }
 
     fn counter(site: &'static Self::Site, hit: &Hit, sample: &Value) {
         match sample.sample() {
+            _ if window::is_hiding() => {}
             // A plot has no place for NaN or infinity.
             (ValueType::F64, bits) if !f64::from_bits(bits).is_finite() => Self::mark(site, hit),
             (ValueType::Text, _) => Self::mark(site, hit),
@@ -193,7 +213,7 @@ impl Output for Producer {
     }
 
     fn window(_: bool) {
-        window::settle();
+        window::settle_all();
     }
 
     fn release_thread() {

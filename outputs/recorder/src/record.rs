@@ -32,7 +32,16 @@ pub(crate) enum Tag {
     Gpu,
     /// The GPU track or `THIS_THREAD`, and one detail.
     Name,
+    /// A hit: a range that only GPU work may show.
+    HiddenPush,
+    /// The origin of GPU work, and the window's period or `PAUSED`.
+    Launch,
+    /// The origin of GPU work that will be replayed.
+    Capture,
 }
+
+#[cfg(feature = "work")]
+pub(crate) const PAUSED: u64 = 0;
 
 pub(crate) const THIS_THREAD: u64 = u64::MAX;
 /// The index of a detail that is the label, not a value. It comes first.
@@ -48,7 +57,8 @@ pub(crate) fn head(tag: Tag, stamp: u64) -> u64 {
 #[inline(always)]
 pub(crate) fn split_head(head: u64) -> (Tag, u64) {
     use Tag::*;
-    const TAGS: [Tag; 9] = [Push, Pop, Return, Start, End, Mark, Counter, Gpu, Name];
+    const TAGS: [Tag; 12] =
+        [Push, Pop, Return, Start, End, Mark, Counter, Gpu, Name, HiddenPush, Launch, Capture];
     const MASK: u64 = (1 << SPARE_BITS) - 1;
     (TAGS[(head & MASK) as usize], head & !MASK)
 }

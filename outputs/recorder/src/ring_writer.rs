@@ -99,8 +99,8 @@ impl RingWriter {
             return;
         }
         match tag {
-            Tag::Push => return self.depth += usize::from(is_early),
-            Tag::Start | Tag::Name => return,
+            Tag::Push | Tag::HiddenPush => return self.depth += usize::from(is_early),
+            Tag::Start | Tag::Name | Tag::Launch | Tag::Capture => return,
             Tag::Pop | Tag::Return => self.depth = self.depth.saturating_sub(1),
             _ => {}
         }

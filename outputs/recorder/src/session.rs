@@ -1,6 +1,7 @@
 //! The one running recording: its start, its copy in a forked child, and its end.
 
 use crate::{
+    collector,
     file::Destination,
     hub::{self, Haste, Hub},
     window::{self, Window},
@@ -88,7 +89,9 @@ pub(crate) fn start(destination: Destination, plug: &'static Plug) -> io::Result
         finish_at_exit();
         Ok(())
     };
-    unrecorded(|| SESSION.with(start)).unwrap_or_else(|| Err(io::ErrorKind::Unsupported.into()))
+    unrecorded(|| SESSION.with(start)).unwrap_or_else(|| Err(io::ErrorKind::Unsupported.into()))?;
+    collector::with(|collector, sink| (collector.start)(*sink));
+    Ok(())
 }
 
 pub(crate) fn forked() {
@@ -117,6 +120,7 @@ pub(crate) fn follow_fork(plug: &'static Plug) -> bool {
 
 pub(crate) fn finish() -> io::Result<Summary> {
     run_hook();
+    collector::with(|collector, _| (collector.finish)());
     if Hub::get().is_stuck() {
         return Ok(Summary::default());
     }

@@ -1,5 +1,6 @@
 //! `GPU_RANGE_WINDOW`: when the recorder takes events. Outside the window it is paused.
 
+use crate::collector;
 use crate::process::variable;
 use gpu_range_core::{
     Plug,
@@ -7,7 +8,7 @@ use gpu_range_core::{
     window as capture,
 };
 use std::{
-    sync::atomic::{AtomicBool, AtomicU8, Ordering::SeqCst},
+    sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::SeqCst},
     time::{Duration, Instant},
 };
 
@@ -29,6 +30,10 @@ const SIGNAL: u8 = 3;
 static IS_IN_SPAN: AtomicBool = AtomicBool::new(false);
 static IS_SIGNALLED: AtomicBool = AtomicBool::new(false);
 static HAS_OPENED: AtomicBool = AtomicBool::new(false);
+/// Odd while the window is open, and different for each opening.
+static PERIOD: AtomicU64 = AtomicU64::new(0);
+/// A graph is being captured. Its replays in a later window need to know its ranges.
+static IS_CAPTURING: AtomicBool = AtomicBool::new(false);
 static PAUSED: Once<Plug> = Once::new();
 
 impl Window {
@@ -79,7 +84,7 @@ impl Window {
         let Self::Span(from, until) = self else { return None };
         let now = start.elapsed();
         IS_IN_SPAN.store(from <= now && until.is_none_or(|until| now < until), SeqCst);
-        settle();
+        settle_all();
         from.checked_sub(now).or_else(|| until?.checked_sub(now))
     }
 }
@@ -117,18 +122,46 @@ pub(crate) fn has_opened() -> bool {
     HAS_OPENED.load(SeqCst)
 }
 
+/// Which opening of the window this is, unless it is closed.
+#[inline]
+pub(crate) fn period() -> Option<u64> {
+    Some(PERIOD.load(SeqCst)).filter(|period| period % 2 == 1)
+}
+
+/// Whether an event that comes now must stay out of the trace, though the plug is not paused.
+#[inline]
+pub(crate) fn is_hiding() -> bool {
+    cfg!(feature = "work") && period().is_none()
+}
+
+#[cfg(feature = "work")]
+pub(crate) fn set_capturing(is_capturing: bool) {
+    IS_CAPTURING.store(is_capturing, SeqCst);
+    settle();
+}
+
 /// Brings the plug up to date. Of callers that race, the last to write looks again.
 pub(crate) fn settle() {
     let (Some(plug), mut told) = (PAUSED.get(), None) else { return };
-    while let Some(is_open) = Some(is_open()).filter(|is_open| told != Some(*is_open)) {
-        plug.set_paused(!is_open);
+    let state = || (is_open(), IS_CAPTURING.load(SeqCst));
+    while let Some((is_open, is_capturing)) = Some(state()).filter(|state| told != Some(*state)) {
+        let next = |period: u64| ((period % 2 == 1) != is_open).then_some(period + 1);
+        _ = PERIOD.fetch_update(SeqCst, SeqCst, next);
+        plug.set_paused(!is_open && !is_capturing);
         HAS_OPENED.fetch_or(is_open, SeqCst);
-        told = Some(is_open);
+        told = Some((is_open, is_capturing));
     }
+}
+
+/// The same for the collector of GPU work too, which a signal handler must leave alone.
+pub(crate) fn settle_all() {
+    settle();
+    collector::with(|collector, _| (collector.resume)());
 }
 
 /// No thread keeps a forked child's time until its first event, so that one must get through.
 pub(crate) fn forked() {
+    IS_CAPTURING.store(false, SeqCst);
     IS_IN_SPAN.store(true, SeqCst);
     settle();
 }

@@ -138,3 +138,18 @@ pub fn loaded_path(part: &str) -> Option<&'static str> {
 pub fn loaded_path(_: &str) -> Option<&'static str> {
     None
 }
+
+/// Whether this code is part of the program itself, and not of a library that it loads.
+#[cfg(target_os = "linux")]
+pub fn is_in_program() -> bool {
+    let base = |address: usize| {
+        // SAFETY: zeros are a valid `Dl_info`, and the address is only compared.
+        unsafe {
+            let mut found: libc::Dl_info = std::mem::zeroed();
+            (libc::dladdr(address as *const c_void, &mut found) != 0).then_some(found.dli_fbase)
+        }
+    };
+    // SAFETY: the call has no preconditions.
+    let entry = unsafe { libc::getauxval(libc::AT_ENTRY) };
+    base(entry as usize) == base(is_in_program as *const () as usize)
+}

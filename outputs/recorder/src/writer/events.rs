@@ -1,5 +1,7 @@
 //! One record at a time becomes a trace event, and counts in the table.
 
+#[cfg(feature = "work")]
+use super::work::{Chain, Ledger, Range, Scope, outwards};
 use super::{
     flows::{Flows, Visit},
     json::Json,
@@ -31,6 +33,9 @@ pub(super) struct Lane {
     /// The members of the open ranges that have details.
     text: Vec<u8>,
     latest: u64,
+    /// The ranges that were open at its latest launch.
+    #[cfg(feature = "work")]
+    chain: Chain,
 }
 
 struct Open {
@@ -38,12 +43,23 @@ struct Open {
     node: NodeId,
     begin: u64,
     nested: u64,
+    /// It was opened outside the window, for the sake of a graph.
+    is_hidden: bool,
 }
 
 impl Lane {
     pub(super) fn new(thread: u32) -> Self {
         let (open, announced, text, latest) = Default::default();
-        Self { thread, prefix: prefix(thread.into()), open, announced, text, latest }
+        Self {
+            thread,
+            prefix: prefix(thread.into()),
+            open,
+            announced,
+            text,
+            latest,
+            #[cfg(feature = "work")]
+            chain: None,
+        }
     }
 
     /// The node of the innermost open range, to which what the thread does now belongs.
@@ -64,6 +80,8 @@ pub(super) struct Events {
     pub(super) clock: Clock,
     pub(super) table: Table,
     pub(super) flows: Flows,
+    #[cfg(feature = "work")]
+    pub(super) ledger: Ledger,
     renderer: Renderer,
     halves: BTreeMap<u64, Half>,
 }
@@ -71,7 +89,16 @@ pub(super) struct Events {
 impl Events {
     pub(super) fn new(out: Out, clock: Clock) -> Self {
         let (table, flows, renderer, halves) = Default::default();
-        Self { out, clock, table, flows, renderer, halves }
+        Self {
+            out,
+            clock,
+            table,
+            flows,
+            #[cfg(feature = "work")]
+            ledger: Ledger::default(),
+            renderer,
+            halves,
+        }
     }
 
     /// Handles one record, if there is one.
@@ -81,7 +108,7 @@ impl Events {
         // Equal times would leave viewers to guess which range is inside which.
         lane.latest = self.clock.time(stamp).max(lane.latest + 1);
         match tag {
-            Tag::Push => self.push(lane, words)?,
+            Tag::Push | Tag::HiddenPush => self.push(lane, words, tag == Tag::HiddenPush)?,
             Tag::Pop => self.pop(lane, None),
             Tag::Return => self.pop(lane, Some(record::read_detail(words, &mut Vec::new())?.1)),
             Tag::Start => self.start(lane, words)?,
@@ -90,6 +117,10 @@ impl Events {
             Tag::Counter => self.counter(lane, words)?,
             Tag::Gpu => self.gpu_range(lane, words)?,
             Tag::Name => self.name(lane, words)?,
+            #[cfg(feature = "work")]
+            Tag::Launch | Tag::Capture => self.origin(lane, words, tag)?,
+            #[cfg(not(feature = "work"))]
+            Tag::Launch | Tag::Capture => return None,
         }
         self.out.flush_if_full();
         Some(())
@@ -117,11 +148,13 @@ impl Events {
     }
 
     #[inline(always)]
-    fn push(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
+    fn push(&mut self, lane: &mut Lane, words: &mut Unread, is_hidden: bool) -> Option<()> {
         let rendered = self.hit(lane, words, Some(Kind::PushPop))?;
-        self.note_visit(lane, &rendered);
+        if !is_hidden {
+            self.note_visit(lane, &rendered);
+        }
         let node = self.table.node(lane.node(), rendered.row);
-        lane.open.push(Open { rendered, node, begin: lane.latest, nested: 0 });
+        lane.open.push(Open { rendered, node, begin: lane.latest, nested: 0, is_hidden });
         Some(())
     }
 
@@ -129,6 +162,10 @@ impl Events {
     #[inline(always)]
     fn pop(&mut self, lane: &mut Lane, result: Option<Value>) {
         let Some(open) = lane.open.pop() else { return };
+        if open.is_hidden {
+            lane.announced = lane.announced.min(lane.open.len());
+            return open.rendered.release(&mut lane.text);
+        }
         let length = lane.latest - open.begin;
         self.table.add(open.node, length, open.nested);
         if let Some(outer) = lane.open.last_mut() {
@@ -212,16 +249,38 @@ impl Events {
 
     fn name(&mut self, lane: &Lane, words: &mut Unread) -> Option<()> {
         let (track, mut buffer) = (words.next()?, Vec::new());
-        let (_, name) = record::read_detail(words, &mut buffer)?;
+        let (_, Value::Str(name)) = record::read_detail(words, &mut buffer)? else { return None };
         match track {
-            record::THIS_THREAD => self.out.text.raw(&lane.prefix),
-            track => self.out.text.raw(prefix(FIRST_GPU_TRACK + track)),
+            record::THIS_THREAD => self.out.name_track(&lane.prefix, name),
+            track => self.out.name_track(&prefix(FIRST_GPU_TRACK + track), name),
+        }
+        Some(())
+    }
+
+    /// Keeps the open ranges for the GPU work that the thread launches or captures now.
+    #[cfg(feature = "work")]
+    fn origin(&mut self, lane: &mut Lane, words: &mut Unread, tag: Tag) -> Option<()> {
+        let is_open = |scope: &&std::sync::Arc<Scope>| {
+            lane.open.get(scope.depth).is_some_and(|open| open.begin == scope.range.begin)
         };
-        self.out
-            .text
-            .raw(r#"0,"ph":"M","name":"thread_name","args":{"name":"#)
-            .value(name)
-            .raw("}}");
+        let mut chain = outwards(&lane.chain).find(is_open).cloned();
+        let mut members = Vec::with_capacity(128);
+        for Open { rendered, begin, .. } in &lane.open[chain.as_ref().map_or(0, |s| s.depth + 1)..]
+        {
+            members.clear();
+            self.renderer.write(&mut members, rendered, &lane.text, None);
+            let (row, members, amounts) = (rendered.row, members[..].into(), rendered.amounts);
+            let range = Range { row, begin: *begin, members, amounts };
+            chain = Some(Scope::nest(chain, range, &mut self.table));
+        }
+        lane.chain.clone_from(&chain);
+        let origin = words.next()?;
+        if tag == Tag::Capture {
+            self.ledger.captured(origin, chain);
+        } else {
+            let period = words.next().filter(|period| *period != record::PAUSED);
+            self.ledger.launched(origin, chain, period, (lane.thread, lane.latest));
+        }
         Some(())
     }
 
@@ -230,6 +289,9 @@ impl Events {
             && open.begin + LINGERING_NANOSECONDS < now
         {
             lane.announced += 1;
+            if open.is_hidden {
+                continue;
+            }
             self.out.define_node(open.node, &self.table);
             let text = self.out.text.raw(&lane.prefix).time(open.begin).raw(r#","ph":"B""#);
             open.write_place(text);

@@ -40,7 +40,7 @@ impl Flows {
         for visit in visits.drain(..visits.partition_point(|visit| visit.time < time)) {
             let earlier = self.recent.insert(visit.id, visit);
             if let Some(earlier) = earlier.or_else(|| self.older.remove(&visit.id)) {
-                self.draw(earlier, visit, out);
+                self.draw([earlier, visit].map(|end| (end.thread, end.time + 1)), out);
             }
             if self.recent.len() >= REMEMBERED_IDS {
                 self.older = mem::take(&mut self.recent);
@@ -50,18 +50,12 @@ impl Flows {
         self.prefixes.clear();
     }
 
-    fn draw(&mut self, from: Visit, to: Visit, out: &mut Out) {
+    /// Each end is a thread or a GPU's track, and a time. Viewers tie it to the range that it falls in.
+    pub(super) fn draw(&mut self, [from, to]: [(u32, u64); 2], out: &mut Out) {
         self.arrows += 1;
-        for (end, phase) in [(from, r#","ph":"s""#), (to, r#","ph":"f","bp":"e""#)] {
-            let prefix =
-                self.prefixes.entry(end.thread).or_insert_with(|| prefix(end.thread.into()));
-            // Viewers tie an end to the range that it falls in.
-            out.text
-                .raw(prefix)
-                .time(end.time + 1)
-                .raw(phase)
-                .raw(r#","id":"#)
-                .integer(self.arrows);
+        for ((thread, time), phase) in [(from, r#","ph":"s""#), (to, r#","ph":"f","bp":"e""#)] {
+            let prefix = self.prefixes.entry(thread).or_insert_with(|| prefix(thread.into()));
+            out.text.raw(prefix).time(time).raw(phase).raw(r#","id":"#).integer(self.arrows);
             out.text.raw(r#","cat":"flow","name":"flow"}"#);
         }
         out.flush_if_full();

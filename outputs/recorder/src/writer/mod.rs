@@ -6,5 +6,7 @@ mod json;
 mod out;
 mod rendered;
 mod trace;
+#[cfg(feature = "work")]
+mod work;
 
 pub(crate) use trace::{Arrival, Trace};

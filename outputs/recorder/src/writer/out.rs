@@ -46,6 +46,17 @@ impl Out {
         Self { text: Vec::new(), sink: Ok(sink), rows: 0, nodes: 1 }
     }
 
+    /// Opens a metadata event of the process, up to its first argument.
+    pub(super) fn metadata(&mut self, name: &str) -> &mut Vec<u8> {
+        metadata(self.text.raw(","), name)
+    }
+
+    /// Names the thread or GPU track whose events have this prefix.
+    pub(super) fn name_track(&mut self, prefix: &[u8], name: &str) {
+        let text = self.text.raw(prefix).raw(r#"0,"ph":"M","name":"thread_name","args":{"name":"#);
+        text.string(name).raw("}}");
+    }
+
     /// Call this before an event names the row.
     pub(super) fn define_row(&mut self, row: RowId, table: &Table) {
         while self.rows <= row {
@@ -74,7 +85,8 @@ impl Out {
     fn define_next_node(&mut self, table: &Table) {
         let (parent, row) = table.place(self.nodes);
         self.define_row(row, table);
-        metadata(self.text.raw(","), format::NODE).raw(r#""id":"#).integer(self.nodes);
+        self.metadata(format::NODE).raw(r#""id":"#);
+        self.text.integer(self.nodes);
         self.text.raw(r#","parent":"#).integer(parent).raw(r#","row":"#).integer(row).raw("}}");
         self.nodes += 1;
     }

@@ -15,6 +15,9 @@ pub(super) struct Rendered {
     /// Meaningless for a mark or a counter.
     pub(super) row: RowId,
     pub(super) correlation: Option<u64>,
+    /// Its fields `flops` and `bytes`.
+    #[cfg(feature = "work")]
+    pub(super) amounts: [f64; 2],
     /// Where its members lie in its thread's text, unless they are its site's.
     own: Option<(usize, usize)>,
     /// Whether the members stop inside an open `args`.
@@ -22,6 +25,23 @@ pub(super) struct Rendered {
 }
 
 impl Rendered {
+    #[cfg(feature = "work")]
+    fn note_amount(&mut self, index: usize, value: Value) {
+        let name = self.site.value_names().get(index).copied().unwrap_or_default();
+        let place = ["flops", "bytes"].iter().position(|known| known.eq_ignore_ascii_case(name));
+        let Some(place) = place else { return };
+        let amount = match value {
+            Value::I64(number) => number as f64,
+            Value::U64(number) => number as f64,
+            Value::F32(number) => number.into(),
+            Value::F64(number) => number,
+            // A number past 64 bits comes as text.
+            Value::Str(text) => text.parse().unwrap_or(0.0),
+            _ => 0.0,
+        };
+        self.amounts[place] = if amount.is_finite() { amount.max(0.0) } else { 0.0 };
+    }
+
     /// Frees its members, which must be the last in `text`.
     #[inline(always)]
     pub(super) fn release(&self, text: &mut Vec<u8>) {
@@ -82,7 +102,15 @@ impl Renderer {
             let own = &mut self.sites[index].rows[usize::from(kind == Kind::StartEnd)].own;
             *own.get_or_insert_with(|| table.row(key(site, site.label(), kind)))
         });
-        let rendered = Rendered { site, row, correlation: None, own: None, has_args: false };
+        let rendered = Rendered {
+            site,
+            row,
+            correlation: None,
+            #[cfg(feature = "work")]
+            amounts: [0.0; 2],
+            own: None,
+            has_args: false,
+        };
         if details == 0 {
             return Some(rendered);
         }
@@ -112,6 +140,8 @@ impl Renderer {
                 }
                 continue;
             }
+            #[cfg(feature = "work")]
+            rendered.note_amount(index, value);
             if position == 0 {
                 text.raw(&known.members);
             }

@@ -92,6 +92,15 @@ impl Trace {
         events.out.flush();
     }
 
+    /// Every launch in the batch is in a ring by now, so those are read first.
+    #[cfg(feature = "work")]
+    pub(crate) fn write_work(&mut self, batch: &gpu_range_support::work::Batch) {
+        self.write_all();
+        let Events { ledger, out, table, flows, clock, .. } = &mut self.events;
+        ledger.take(batch, (out, table, flows, clock.zero()));
+        out.flush();
+    }
+
     /// Ranges that are still open end now.
     pub(crate) fn finish(mut self) -> io::Result<Summary> {
         self.take_arrivals();
@@ -100,6 +109,8 @@ impl Trace {
         let now = events.clock.now();
         lanes.values_mut().for_each(|(_, lane)| events.pop_all(lane, now));
         events.end_all(now);
+        #[cfg(feature = "work")]
+        events.ledger.finish(&mut events.out);
         events.flows.link(u64::MAX, &mut events.out);
         Ok(events.table.summary(events.out.finish()?))
     }

@@ -1,0 +1,147 @@
+//! Whatever goes wrong with the GPU, the program runs and the host's ranges are recorded.
+
+use crate::gpu::{self, Report, install};
+use gpu_range::scoped_range;
+use gpu_range_conformance::{Scenario, scenario};
+use std::{env, fs, process};
+
+fn assert_says_why(scenario: &Scenario, why: &str) {
+    let stderr = scenario.run().stderr;
+    let notices: Vec<_> = stderr.lines().filter(|line| line.starts_with("gpu-range:")).collect();
+    assert!(
+        notices.len() == 1 && notices[0].contains("no kernels") && notices[0].contains(why),
+        "{stderr}"
+    );
+    let report = Report::of(scenario, "trace.json");
+    assert!(report.row("host")["calls"] == 1 && report.kernels().is_empty());
+}
+
+#[test]
+fn one_line_says_why_there_are_no_kernels() {
+    for (name, value, why) in [
+        ("NO_GPU", "1", "found no GPU"),
+        ("FAIL_cuptiSubscribe", "39", "another profiler"),
+        ("FAIL_cuptiSubscribe", "999", "cuptiSubscribe failed: CUPTI_ERROR_UNKNOWN (999)"),
+        ("FAIL_cuptiActivityEnable", "35", "cuptiActivityEnable failed"),
+        ("CUDA_INJECTION64_PATH", "libToolsInjection64.so", "another profiler"),
+        ("BROKEN", "libcupti.so.13", "no libcupti.so.13 or libcupti.so.12 was found"),
+        ("NO_GPU", "libcuda.so.1", "no CUDA driver"),
+    ] {
+        let mut scenario = scenario(|| {
+            scoped_range!("host");
+            if env::var_os("NO_GPU").is_none() {
+                gpu::stream(0).launch(c"unseen", 1);
+            }
+        });
+        // If the value names a library, that is emptied.
+        fs::write(install(&mut scenario, 13).env(name, value).path(value), "").unwrap();
+        assert_says_why(&scenario, why);
+    }
+}
+
+#[test]
+fn cupti_is_found_in_a_toolkit_off_the_loaders_path() {
+    let mut scenario = scenario(|| scoped_range!("host", { gpu::stream(0).launch(c"seen", 1) }));
+    let folder = install(&mut scenario, 12).path("cuda/extras/CUPTI/lib64");
+    fs::create_dir_all(&folder).unwrap();
+    fs::rename(scenario.path("libcupti.so.12"), folder.join("libcupti.so.12")).unwrap();
+    assert_eq!(Report::of_run(scenario.env("CUDA_HOME", "cuda")).kernels(), ["host: seen x1"]);
+}
+
+#[test]
+fn gpu_range_kernels_turns_it_off_silently() {
+    let mut scenario = scenario(|| {
+        scoped_range!("host", { gpu::stream(0).launch(c"unseen", 1) });
+        assert_eq!(gpu::is_tracing(), 0);
+    });
+    for no in ["0", " Off"] {
+        let report = Report::of_run(install(&mut scenario, 13).env("GPU_RANGE_KERNELS", no));
+        assert!(report.row("host")["calls"] == 1 && report.kernels().is_empty());
+    }
+}
+
+#[test]
+fn work_in_flight_is_awaited_and_what_is_lost_is_counted() {
+    let mut scenario = scenario(|| {
+        scoped_range!("leaving");
+        let [destroyed, slow, failing] = [0; 3].map(gpu::stream);
+        destroyed.launch(c"orphan", 1000);
+        gpu::destroy_context(destroyed);
+        gpu::drop_records(3);
+        (0..5).for_each(|_| slow.launch(c"in_flight", 50_000));
+        failing.launch(c"failed", -1);
+        process::exit(0);
+    });
+    let stderr = install(&mut scenario, 13).run().stderr;
+    assert!(
+        stderr.contains("left out: 3 that CUPTI dropped")
+            && stderr.contains("left out: 1 that had failed"),
+        "{stderr}"
+    );
+    let report = Report::of(&scenario, "trace.json");
+    assert_eq!(report.kernels(), ["leaving: in_flight x2", "leaving: orphan x1"]);
+    assert_eq!([&report.0["gpu_dropped"], &report.0["gpu_unfinished"]], [3, 1]);
+}
+
+#[test]
+fn a_forked_child_leaves_cupti_alone() {
+    let mut scenario = scenario(|| {
+        for name in [c"first", c"second"] {
+            let mut status = -1;
+            // SAFETY: the child uses only the recorder and the stand-in, and exits.
+            unsafe {
+                if libc::fork() == 0 {
+                    scoped_range!("child");
+                    // Only a child that comes before CUDA can use it.
+                    (name == c"first").then(|| gpu::stream(0).launch(c"unseen", 1));
+                    process::exit(0);
+                }
+                libc::wait(&mut status);
+            }
+            assert_eq!(status, 0);
+            scoped_range!("parent", { gpu::stream(0).launch(name, 100) });
+        }
+    });
+    let stderr = install(&mut scenario, 13).run().stderr;
+    assert_eq!(
+        stderr.matches("no kernels are recorded in this forked process").count(),
+        1,
+        "{stderr}"
+    );
+    assert_eq!(
+        Report::of(&scenario, "trace.json").kernels(),
+        ["parent: first x1", "parent: second x1"]
+    );
+}
+
+/// Kernels, copies, graphs that are made and destroyed, streams likewise, and refused launches.
+#[test]
+fn memory_stays_flat_over_ten_million_launches() {
+    let mut scenario = scenario(|| {
+        let peaks = [0; 5].map(|_| {
+            for _ in 0..20_000 {
+                scoped_range!("step");
+                let stream = gpu::stream(0);
+                let kernels =
+                    |count| (0..count).for_each(|_| gpu::kernel(stream, c"k".as_ptr(), 1));
+                let graph = stream.capture(|| scoped_range!("layer", { kernels(4) }));
+                (0..10).for_each(|_| gpu::replay(stream, graph));
+                kernels(59);
+                gpu::copy(stream, 1, 1);
+                gpu::Stream(0).launch(c"refused", 1);
+                gpu::destroy_graph(graph);
+                gpu::destroy_stream(stream);
+            }
+            let status = fs::read_to_string("/proc/self/status").unwrap();
+            let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+            peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() >> 10
+        });
+        println!("peaks in MiB: {peaks:?}");
+        assert!(peaks[4] - peaks[1] < 32, "{peaks:?}");
+    });
+    let ran = install(&mut scenario, 13).env("GPU_RANGE_TRACE", "/dev/null").run();
+    println!("{}", ran.stdout);
+    let has_all =
+        ran.stderr.contains(" 10000000  step\n") && ran.stderr.contains(" 4000000  layer\n");
+    assert!(has_all && !ran.stderr.contains("outside"), "{}", ran.stderr);
+}

@@ -1,0 +1,145 @@
+//! Builds the stand-in, drives its GPU, and reads what was recorded.
+
+use gpu_range_conformance::{Scenario, gpu_range_command, shared_library, stdout};
+use serde_json::Value;
+use std::{
+    env,
+    ffi::{CStr, c_char},
+    path::{Path, PathBuf},
+    process::Command,
+    sync::LazyLock,
+};
+
+pub const VERSIONS: [u32; 2] = [12, 13];
+pub const MICROSECOND: i64 = 1000;
+
+/// The installation that `CUPTI_12` or `CUPTI_13` names.
+pub fn installation(version: u32) -> PathBuf {
+    env::var_os(format!("CUPTI_{version}")).expect("run `source .ci/tools`").into()
+}
+
+pub fn include_flag(version: u32) -> String {
+    format!("-I{}", installation(version).join("include").display())
+}
+
+/// Gives the scenario a driver, a CUPTI of this version, and a trace to write.
+pub fn install(scenario: &mut Scenario, version: u32) -> &mut Scenario {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("stand-ins/cupti.c");
+    let flags = [&include_flag(version), "-D_GNU_SOURCE", "-Wl,-soname,libcuda.so.1"];
+    let driver = shared_library(&source, scenario.path("libcuda.so.1"), flags);
+    // The loader looks a library's symbols up in those that it needs too.
+    let flags = [driver.to_str().unwrap(), "-xc", "/dev/null"];
+    let cupti = scenario.path(&format!("libcupti.so.{version}"));
+    shared_library(Path::new("-Wl,--no-as-needed"), cupti, flags);
+    let folder = scenario.path("");
+    scenario.env("LD_LIBRARY_PATH", folder).env("GPU_RANGE_TRACE", "trace.json")
+}
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Stream(pub usize);
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Graph(usize);
+
+macro_rules! functions {
+    ($($name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+        pub fn $name($($argument: $type),*) $(-> $result)? {
+            // SAFETY: the stand-in has this function, with this type.
+            static FUNCTION: LazyLock<extern "C" fn($($type),*) $(-> $result)?> = LazyLock::new(|| unsafe {
+                let driver = libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_NOW);
+                let address = libc::dlsym(driver, concat!("gpu_", stringify!($name), "\0").as_ptr().cast());
+                assert!(!address.is_null());
+                std::mem::transmute::<*mut libc::c_void, extern "C" fn($($type),*) $(-> $result)?>(address)
+            });
+            FUNCTION($($argument),*)
+        }
+    )*};
+}
+
+functions! {
+    stream(device: u32) -> Stream;
+    destroy_stream(stream: Stream);
+    destroy_context(stream: Stream);
+    wait(stream: Stream);
+    overlap(stream: Stream, nanoseconds: i64);
+    drop_records(count: u32);
+    is_tracing() -> i32;
+    kernel(stream: Stream, name: *const c_char, nanoseconds: i64);
+    copy(stream: Stream, bytes: i64, nanoseconds: i64);
+    peer_copy(stream: Stream, bytes: i64, nanoseconds: i64);
+    set(stream: Stream, bytes: i64, nanoseconds: i64);
+    begin_capture(stream: Stream);
+    end_capture(stream: Stream) -> Graph;
+    instantiate(graph: Graph) -> Graph;
+    update(executable: Graph, graph: Graph);
+    replay(stream: Stream, executable: Graph);
+    destroy_graph(graph: Graph);
+}
+
+impl Stream {
+    pub fn launch(self, name: &'static CStr, microseconds: i64) {
+        kernel(self, name.as_ptr(), microseconds * MICROSECOND);
+    }
+
+    /// An executable graph, whose source is destroyed.
+    pub fn capture(self, launches: impl FnOnce()) -> Graph {
+        begin_capture(self);
+        launches();
+        let source = end_capture(self);
+        (instantiate(source), destroy_graph(source)).0
+    }
+}
+
+/// The `gpu-range` command, in the scenario's folder.
+pub fn command(scenario: &Scenario, arguments: &str) -> Command {
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| gpu_range_command("dev"));
+    let mut command = Command::new(&*PROGRAM);
+    command.args(arguments.split(' ')).current_dir(scenario.path(""));
+    command
+}
+
+pub struct Report(pub Value);
+
+impl Report {
+    pub fn of(scenario: &Scenario, traces: &str) -> Self {
+        let mut command = command(scenario, &format!("report --json --kernels --tree {traces}"));
+        Self(serde_json::from_str(&stdout(&mut command)).unwrap())
+    }
+
+    /// Runs the scenario, which must give no notice, and print the table that `report` does.
+    pub fn of_run(scenario: &Scenario) -> Self {
+        let at_exit = scenario.run().stderr;
+        let table = stdout(&mut command(scenario, "report trace.json"));
+        assert!(at_exit.starts_with(&table), "{at_exit}\n{table}");
+        Self::of(scenario, "trace.json")
+    }
+
+    pub fn row(&self, label: &str) -> &Value {
+        self.0["rows"].as_array().unwrap().iter().find(|row| row["label"] == label).expect(label)
+    }
+
+    /// A row's launches, and its GPU total and self time in microseconds.
+    pub fn work(&self, label: &str) -> [u64; 3] {
+        let number = |name| self.row(label)[name].as_u64().unwrap_or(0);
+        [number("launches"), number("gpu_total_ns") / 1000, number("gpu_self_ns") / 1000]
+    }
+
+    /// As `outer > inner: kernel x3`, sorted.
+    pub fn kernels(&self) -> Vec<String> {
+        let line = |line: &Value| {
+            let path: Vec<_> =
+                line["path"].as_array().unwrap().iter().flat_map(Value::as_str).collect();
+            format!(
+                "{}: {} x{}",
+                path.join(" > "),
+                line["name"].as_str().unwrap(),
+                line["launches"]
+            )
+        };
+        let mut lines: Vec<_> = self.0["kernels"].as_array().unwrap().iter().map(line).collect();
+        lines.sort();
+        lines
+    }
+}

@@ -1,0 +1,8 @@
+//! The feature `cupti`, against a strict stand-in that is built from NVIDIA's headers.
+
+mod abi;
+mod attribution;
+mod bad_input;
+mod gpu;
+mod timeline;
+mod windows;

@@ -1,0 +1,66 @@
+//! Launches, from when a thread makes them until their work has come, in bounded memory.
+
+use super::scope::{Chain, Replay};
+use gpu_range_support::work::Origin;
+use std::{collections::HashMap, mem};
+
+/// More than the driver's queues and CUPTI's buffers hold. Only lost records leave a launch waiting.
+const WAITING_LIMIT: usize = 1 << 17;
+/// A launch is forgotten once between this much and twice as much work has come since its last.
+const SERVED_LIMIT: usize = 1 << 15;
+
+pub(super) struct Launch {
+    pub(super) chain: Chain,
+    /// `None` if the recorder was paused.
+    pub(super) window: Option<u64>,
+    /// The thread and time that its arrow starts at, until that is drawn.
+    pub(super) source: Option<(u32, u64)>,
+    pub(super) replay: Option<Box<Replay>>,
+}
+
+#[derive(Default)]
+struct Generations {
+    young: HashMap<Origin, Launch>,
+    old: HashMap<Origin, Launch>,
+}
+
+impl Generations {
+    fn remove(&mut self, origin: Origin) -> Option<Launch> {
+        self.young.remove(&origin).or_else(|| self.old.remove(&origin))
+    }
+
+    fn age(&mut self) {
+        mem::swap(&mut self.young, &mut self.old);
+        self.young.clear();
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Launches {
+    waiting: Generations,
+    /// Those that have had work, and may have more.
+    served: Generations,
+    servings: usize,
+}
+
+impl Launches {
+    pub(super) fn add(&mut self, origin: Origin, launch: Launch) {
+        if self.waiting.young.len() >= WAITING_LIMIT {
+            self.waiting.age();
+        }
+        self.waiting.young.insert(origin, launch);
+    }
+
+    pub(super) fn take(&mut self, origin: Origin) -> Option<Launch> {
+        self.waiting.remove(origin).or_else(|| self.served.remove(origin))
+    }
+
+    /// Keeps a launch for any more of its work.
+    pub(super) fn put_back(&mut self, origin: Origin, launch: Launch) {
+        self.servings += 1;
+        if self.servings.is_multiple_of(SERVED_LIMIT) {
+            self.served.age();
+        }
+        self.served.young.insert(origin, launch);
+    }
+}

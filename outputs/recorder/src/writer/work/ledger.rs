@@ -1,0 +1,173 @@
+//! Gives each piece of work to its ranges.
+
+use super::{
+    launches::{Launch, Launches},
+    scope::{Chain, outwards},
+    tracks::Tracks,
+};
+use crate::writer::{flows::Flows, json::Json, out::Out};
+use gpu_range_core::{Value, notice_once};
+use gpu_range_support::work::{Batch, Origin, Size, Work};
+use gpu_range_trace::{Key, NodeId, Piece, ROOT, Table, format};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Instant,
+};
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    launches: Launches,
+    captures: HashMap<Origin, Chain>,
+    tracks: Tracks,
+    /// By ordinal: each device's number in the table, and its name.
+    devices: BTreeMap<u32, (usize, String)>,
+    outside: Option<NodeId>,
+    window: u64,
+}
+
+/// Where work is written and counted, and the moment that times count from.
+type Books<'a> = (&'a mut Out, &'a mut Table, &'a mut Flows, Instant);
+
+impl Ledger {
+    /// A thread made a launch at a time, in a window or while the recorder was paused.
+    pub(crate) fn launched(
+        &mut self,
+        origin: Origin,
+        chain: Chain,
+        window: Option<u64>,
+        at: (u32, u64),
+    ) {
+        let source = chain.is_some().then_some(at);
+        self.launches.add(origin, Launch { chain, window, source, replay: None });
+    }
+
+    pub(crate) fn captured(&mut self, origin: Origin, chain: Chain) {
+        self.captures.insert(origin, chain);
+    }
+
+    /// Every ring must have been read since the batch was made.
+    pub(crate) fn take(&mut self, batch: &Batch, (out, table, flows, zero): Books) {
+        for (ordinal, name) in &batch.devices {
+            self.name_device(*ordinal, format!("GPU {ordinal} ({name})"), out, table);
+        }
+        for (stream, name) in &batch.streams {
+            let device = self.devices.get(&stream.device).map_or("", |(_, name)| name);
+            self.tracks.name(*stream, format!("{name} on {device}"), out);
+        }
+        for work in &batch.work {
+            self.add(work, (out, table, flows, zero));
+            out.flush_if_full();
+        }
+        for origin in &batch.forgotten {
+            self.captures.remove(origin);
+            self.launches.take(*origin);
+        }
+        if let Batch { dropped: dropped @ 1.., unfinished, .. }
+        | Batch { unfinished: unfinished @ 1.., dropped, .. } = *batch
+        {
+            table.work.add_lost(dropped, unfinished);
+            let text = out.metadata(format::LOST).raw(r#""dropped":"#).integer(dropped);
+            text.raw(r#","unfinished":"#).integer(unfinished).raw("}}");
+        }
+        self.tracks.close_idle(out);
+    }
+
+    pub(crate) fn finish(&mut self, out: &mut Out) {
+        self.tracks.close_all(out);
+    }
+
+    fn name_device(&mut self, ordinal: u32, name: String, out: &mut Out, table: &mut Table) {
+        let known = self.devices.get(&ordinal);
+        if known.is_none_or(|(_, known)| *known != name) {
+            let number = table.work.device(known.map(|(number, _)| *number), name.clone());
+            let text = out.metadata(format::DEVICE).raw(r#""id":"#).integer(ordinal);
+            text.raw(r#","name":"#).string(&name).raw("}}");
+            self.devices.insert(ordinal, (number, name));
+        }
+    }
+
+    fn add(&mut self, work: &Work, books: Books) {
+        let mut launch = self.launches.take(work.launch).unwrap_or_else(|| {
+            notice_once!(
+                "some GPU work came with no known launch, and counts as outside any range"
+            );
+            Launch { chain: None, window: Some(self.window), source: None, replay: None }
+        });
+        if let Some(window) = launch.window {
+            self.window = window;
+            let chain = match work.capture.and_then(|origin| self.captures.get(&origin)) {
+                Some(captured) => {
+                    launch.replay.get_or_insert_default().chain(&launch.chain, captured, books.1)
+                }
+                None => launch.chain.clone(),
+            };
+            self.write(work, &chain, launch.source.take(), books);
+        }
+        if !work.is_alone {
+            self.launches.put_back(work.launch, launch);
+        }
+    }
+
+    fn write(&mut self, work: &Work, chain: &Chain, source: Option<(u32, u64)>, books: Books) {
+        let (out, table, flows, zero) = books;
+        let Some((device, _)) = self.devices.get(&work.stream.device) else { return };
+        let node = chain.as_ref().map(|scope| scope.node).unwrap_or_else(|| {
+            *self.outside.get_or_insert_with(|| {
+                let row = table.row(Key::labelled(format::OUTSIDE));
+                table.node(ROOT, row)
+            })
+        });
+        out.define_node(node, table);
+        let first_of = start_runs(chain, out, table);
+        let begin = (work.begin - zero).as_nanos() as u64;
+        let length = (work.end - work.begin).as_nanos() as u64;
+        let track = self.tracks.free_at(work.stream, begin, out);
+        let begin = track.place(chain, begin, length, out);
+        table.add_work(Piece {
+            node,
+            first_of,
+            device: *device,
+            window: self.window,
+            begin,
+            length,
+        });
+
+        let text = out.text.raw(&track.prefix).time(begin).raw(r#","ph":"X","dur":"#).time(length);
+        text.raw(r#","work":["#).integer(node).raw(",").integer(first_of).raw(",");
+        text.integer(work.stream.device).raw(",").integer(self.window);
+        text.raw(r#"],"name":"#).string(&work.name);
+        match work.size {
+            Size::Threads { grid, block } => {
+                for (opening, [x, y, z]) in
+                    [(r#","cat":"kernel","args":{"grid":["#, grid), (r#"],"block":["#, block)]
+                {
+                    text.raw(opening).integer(x).raw(",").integer(y).raw(",").integer(z);
+                }
+                text.raw("]}}")
+            }
+            Size::Bytes(bytes) => {
+                text.raw(r#","cat":"memory","args":{"bytes":"#).integer(bytes).raw("}}")
+            }
+        };
+        if let Some((thread, time)) = source {
+            flows.draw([(thread, time), (track.number as u32, begin + length / 2)], out);
+        }
+    }
+}
+
+/// Counts the fields of those ranges that have had no work before, and says how many they are.
+fn start_runs(chain: &Chain, out: &mut Out, table: &mut Table) -> usize {
+    let mut count = 0;
+    for scope in outwards(chain).take_while(|scope| scope.starts_running()) {
+        count += 1;
+        let amounts @ [flops, bytes] = scope.range.amounts;
+        if amounts != [0.0; 2] {
+            table.work.add_amounts(scope.node, amounts);
+            out.define_node(scope.node, table);
+            let text = out.metadata(format::AMOUNTS).raw(r#""node":"#).integer(scope.node);
+            text.raw(r#","flops":"#).value(Value::F64(flops));
+            text.raw(r#","bytes":"#).value(Value::F64(bytes)).raw("}}");
+        }
+    }
+    count
+}

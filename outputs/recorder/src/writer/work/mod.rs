@@ -1,0 +1,9 @@
+//! GPU work meets the ranges that launched it, and becomes trace events and sums in the table.
+
+mod launches;
+mod ledger;
+mod scope;
+mod tracks;
+
+pub(super) use ledger::Ledger;
+pub(super) use scope::{Chain, Range, Scope, outwards};

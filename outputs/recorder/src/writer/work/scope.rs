@@ -1,0 +1,93 @@
+//! A range that has launched or captured GPU work, kept until that work has come.
+
+use gpu_range_trace::{NodeId, ROOT, RowId, Table};
+use std::{
+    collections::HashMap,
+    iter,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+/// The innermost of some nested ranges, if there are any.
+pub(crate) type Chain = Option<Arc<Scope>>;
+
+/// What a range is, wherever it is nested.
+#[derive(Clone)]
+pub(crate) struct Range {
+    pub(crate) row: RowId,
+    /// No other range of its thread began then.
+    pub(crate) begin: u64,
+    /// The end of its trace event, from its name on.
+    pub(crate) members: Arc<[u8]>,
+    /// Its fields `flops` and `bytes`.
+    pub(crate) amounts: [f64; 2],
+}
+
+pub(crate) struct Scope {
+    pub(crate) range: Range,
+    pub(crate) parent: Chain,
+    /// How many ranges it is nested in.
+    pub(crate) depth: usize,
+    pub(crate) node: NodeId,
+    has_run: AtomicBool,
+}
+
+/// From the innermost range outwards.
+pub(crate) fn outwards(chain: &Chain) -> impl Iterator<Item = &Arc<Scope>> {
+    iter::successors(chain.as_ref(), |scope| scope.parent.as_ref())
+}
+
+impl Scope {
+    pub(crate) fn nest(parent: Chain, range: Range, table: &mut Table) -> Arc<Self> {
+        let (depth, outer) =
+            parent.as_ref().map_or((0, ROOT), |outer| (outer.depth + 1, outer.node));
+        let node = table.node(outer, range.row);
+        Arc::new(Self { range, parent, depth, node, has_run: AtomicBool::new(false) })
+    }
+
+    /// Says whether this is the first work that it hears of.
+    pub(crate) fn starts_running(&self) -> bool {
+        !self.has_run.load(Relaxed) && !self.has_run.swap(true, Relaxed)
+    }
+}
+
+impl Drop for Scope {
+    /// A deep chain would overflow the stack.
+    fn drop(&mut self) {
+        while let Some(mut parent) = self.parent.take().and_then(Arc::into_inner) {
+            self.parent = parent.parent.take();
+        }
+    }
+}
+
+/// One launch of a graph: the ranges that it captured, nested in those that launched it.
+#[derive(Default)]
+pub(crate) struct Replay {
+    /// By the address of each captured range, which is kept alive here: what stands for it, and
+    /// whether that is one of the launching ranges.
+    grafts: HashMap<usize, (Arc<Scope>, Chain, bool)>,
+}
+
+impl Replay {
+    /// Ranges that enclose both the capture and the launch, as `main` does, are not repeated.
+    pub(crate) fn chain(&mut self, launched: &Chain, captured: &Chain, table: &mut Table) -> Chain {
+        let graft_of = |scope: &Arc<Scope>| self.grafts.get(&Arc::as_ptr(scope).addr());
+        let new: Vec<_> =
+            outwards(captured).take_while(|scope| graft_of(scope).is_none()).collect();
+        let known = outwards(captured).nth(new.len()).and_then(graft_of);
+        let (mut chain, mut is_shared) = known
+            .map_or((launched.clone(), true), |(_, chain, is_shared)| (chain.clone(), *is_shared));
+        for scope in new.into_iter().rev() {
+            let is_twin = |own: &Arc<Scope>| own.node == scope.node;
+            is_shared = is_shared && outwards(launched).any(is_twin);
+            if !is_shared {
+                chain = Some(Scope::nest(chain, scope.range.clone(), table));
+            }
+            self.grafts
+                .insert(Arc::as_ptr(scope).addr(), (scope.clone(), chain.clone(), is_shared));
+        }
+        chain
+    }
+}
