@@ -7,11 +7,11 @@ use crate::{
     switch::{self, Phase, say_why_not},
 };
 use gpu_range_core::{
-    Named, names,
-    sys::{ColdLock, env, terminal::notice},
+    Named,
+    sys::{env, terminal::notice},
     thread::unrecorded,
 };
-use gpu_range_support::{os_thread, work::Sink};
+use gpu_range_support::{ColdLock, names, os_thread, work::Sink};
 use std::{
     collections::BTreeSet,
     mem, ptr,

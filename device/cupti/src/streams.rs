@@ -1,7 +1,8 @@
 //! Records know a stream by an id, and the program names it by its handle.
 
 use crate::retiring::Retiring;
-use gpu_range_core::{Api, Named, names};
+use gpu_range_core::{Api, Named};
+use gpu_range_support::names;
 
 enum Known {
     Alive {

@@ -8,6 +8,7 @@ mod clock;
 mod collector;
 mod file;
 mod hub;
+mod lease;
 mod output;
 mod process;
 mod record;

@@ -2,17 +2,19 @@
 
 use crate::{
     file::Destination,
+    lease,
     record::{self, Tag},
     ring_writer::RingWriter,
     run::Run,
     session, window,
 };
 use gpu_range_core::{
-    Attachment, Hit, Named, Output, Plug, Site, Value, ValueType, correlation, names,
+    Attachment, Hit, Named, Output, Plug, Site, Value, ValueType, correlation,
     sys::{Once, env, terminal::notice, thread_id},
     text::{Text, keep},
 };
 use gpu_range_support::Lasting;
+use gpu_range_support::names;
 use std::{thread, time::Instant};
 
 /// The recorder, which `GPU_RANGE_TRACE` or a `Recorder` attaches.
@@ -116,12 +118,22 @@ static AT_LOAD: extern "C" fn() = {
 };
 
 #[inline(never)]
-fn push_with_details(hit: &Hit) -> Option<u64> {
+fn push_without_lease(hit: &Hit) -> Option<u64> {
     let tag = if window::is_hiding() { Tag::HiddenPush } else { Tag::Push };
     with_ring(|ring| ring.write_hit(tag, [], hit, correlation::current())).map(|()| 0)
 }
 
 #[cold]
+#[inline(never)]
+fn pop_without_lease() {
+    with_same_ring(|ring| {
+        ring.write(Tag::Pop, 0, |_| ());
+        ring.grant_lease();
+    });
+}
+
+#[cold]
+#[inline(never)]
 fn pop_with_result(result: &Value) {
     let size = record::value_bound(result);
     with_same_ring(|ring| ring.write(Tag::Return, size, |out| record::write_value(0, result, out)));
@@ -145,28 +157,22 @@ impl Output for Producer {
 
     #[inline]
     fn push(_: &Self::Site, hit: &Hit) -> Option<u64> {
-        if hit.own_label().is_some()
-            || !hit.values().is_empty()
-            || correlation::current().is_some()
-            || window::is_hiding()
+        let is_bare = hit.own_label().is_none() && hit.values().is_empty();
+        if is_bare
+            && correlation::current().is_none()
+            && !window::is_hiding()
+            && lease::write(Tag::Push, [record::site_word(hit.site())]).is_some()
         {
-            return push_with_details(hit);
+            return Some(0);
         }
-        with_ring(
-            #[inline(always)]
-            |ring| ring.write(Tag::Push, 1, |cursor| cursor.put(record::site_word(hit.site()))),
-        )
-        .map(|()| 0)
+        push_without_lease(hit)
     }
 
     #[inline]
     fn pop(site: &Self::Site, _: u64, returned: Option<&Value>) {
-        match returned {
-            Some(result) if !site.value_names().is_empty() => pop_with_result(result),
-            _ => with_same_ring(
-                #[inline(always)]
-                |ring| ring.write(Tag::Pop, 0, |_| ()),
-            ),
+        match returned.filter(|_| !site.value_names().is_empty()) {
+            Some(result) => pop_with_result(result),
+            None => lease::write(Tag::Pop, []).unwrap_or_else(pop_without_lease),
         }
     }
 

@@ -3,9 +3,11 @@
 use crate::{
     binding::Binding,
     hit::Hit,
-    owned::OwnedValue,
+    named::Named,
+    plug,
     site::Site,
-    thread::{Entered, defer, enter},
+    text::Text,
+    thread::{defer, enter},
     value::Value,
 };
 
@@ -17,15 +19,11 @@ pub fn is_wanted(site: &'static Site) -> bool {
     site.is_admitted() && enter().is_some_and(|_thread| Binding::all(site).any(Binding::wants))
 }
 
-#[inline]
-fn enter_for(hit: &Hit) -> Option<Entered> {
-    hit.is_admitted().then(enter)?
-}
-
 /// Opens a push/pop range.
 #[inline]
 pub fn push(hit: &Hit) -> Serial {
-    enter_for(hit).map_or(0, |mut thread| thread.stack().push(hit))
+    let Some(mut thread) = enter() else { return 0 };
+    thread.stack().push(hit)
 }
 
 /// Ends a push/pop range of the calling thread.
@@ -42,10 +40,7 @@ pub fn pop(serial: Serial) {
 pub fn pop_with(serial: Serial, returned: Option<&Value>) {
     match enter() {
         Some(mut thread) => thread.stack().pop(serial, returned),
-        None => {
-            let returned = returned.copied().map(OwnedValue::new);
-            defer(move || pop_with(serial, returned.as_ref().map(OwnedValue::get).as_ref()));
-        }
+        None => pop(serial),
     }
 }
 
@@ -53,7 +48,6 @@ pub fn pop_with(serial: Serial, returned: Option<&Value>) {
 /// each pop finds its own push. Says whether it could: not on a busy thread.
 #[inline]
 pub fn push_filed(hit: Option<&Hit>, key: Key, note: u64) -> bool {
-    let hit = hit.filter(|hit| hit.is_admitted());
     enter().map(|mut thread| thread.stack().push_filed(hit, key, note)).is_some()
 }
 
@@ -74,7 +68,7 @@ pub struct Started {
 /// Opens a start/end range, if any output takes it.
 #[inline]
 pub fn start(hit: &Hit) -> Option<Box<Started>> {
-    let (_thread, mut range) = (enter_for(hit)?, None);
+    let (_thread, mut range) = (enter()?, None);
     for binding in Binding::all(hit.site) {
         if let Some(note) = binding.start(hit) {
             range = Some(Box::new(Started { binding, note, _previous: range }));
@@ -106,14 +100,22 @@ impl Drop for Started {
 
 /// An instant.
 pub fn mark(hit: &Hit) {
-    if let Some(_thread) = enter_for(hit) {
+    if let Some(_thread) = enter() {
         Binding::all(hit.site).for_each(|binding| binding.mark(hit));
     }
 }
 
 /// A counter's sample, which is the hit's one value.
 pub fn counter(hit: &Hit) {
-    if let ([Some(sample)], Some(_thread)) = (hit.values, enter_for(hit)) {
+    if let ([Some(sample)], Some(_thread)) = (hit.values, enter()) {
         Binding::all(hit.site).for_each(|binding| binding.counter(hit, sample));
+    }
+}
+
+/// Tells the attached outputs of a name, even while recording is off. Not on a busy thread.
+#[inline]
+pub fn name(named: Named, name: &Text) {
+    if let Some(_thread) = enter() {
+        plug::attached_extras().for_each(|extras| (extras.name)(named, name));
     }
 }
