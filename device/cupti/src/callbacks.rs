@@ -86,7 +86,7 @@ fn before_launch(state: &State, call: Call, launch: u32) {
     if call == Call::LaunchGraph {
         lock(&state.reader).graphs.latest_launch = launch;
     }
-    (state.sink.launching)(launch.into());
+    (state.sink.launching)(launch);
 }
 
 #[cold]

@@ -1,4 +1,4 @@
-//! The quickest way into a ring, for bare pushes and pops: a stretch that is known to be free.
+//! The quickest way into a ring, for bare pushes, pops and launches: a stretch that is known to be free.
 
 use crate::{
     clock::stamp_of,

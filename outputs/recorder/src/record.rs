@@ -34,7 +34,7 @@ pub(crate) enum Tag {
     Name,
     /// A hit: a range that only GPU work may show.
     HiddenPush,
-    /// The origin of GPU work, and the window's period or `PAUSED`.
+    /// The origin of GPU work in the low half, and the window's period or `PAUSED` in the high.
     Launch,
     /// The origin of GPU work that will be replayed.
     Capture,

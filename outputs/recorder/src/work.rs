@@ -3,12 +3,13 @@
 use crate::{
     collector::{self, COLLECTOR},
     hub::Hub,
+    lease,
     output::{self, PLUG},
     record::{self, Tag},
     window,
 };
 use gpu_range_core::thread::unrecorded;
-use gpu_range_support::work::{Collector, Origin, Sink};
+use gpu_range_support::work::{Collector, Sink};
 
 static SINK: Sink = Sink {
     is_wanted: || window::period().is_some() && Hub::get().is_open(),
@@ -20,15 +21,12 @@ static SINK: Sink = Sink {
     deliver: |batch| Hub::get().write_work(&batch),
 };
 
-fn launching(origin: Origin) {
+fn launching(origin: u32) {
     let period = window::period().filter(|_| PLUG.is_recording()).unwrap_or(record::PAUSED);
-    unrecorded(|| {
-        output::with_ring(|ring| {
-            ring.write(Tag::Launch, 2, |out| {
-                [origin, period].into_iter().for_each(|word| out.put(word))
-            })
-        })
-    });
+    let word = period << 32 | u64::from(origin);
+    if lease::write(Tag::Launch, [word]).is_none() {
+        unrecorded(|| output::with_ring(|ring| ring.write(Tag::Launch, 1, |out| out.put(word))));
+    }
 }
 
 /// Has each recording that starts from now on take its GPU work from `collector`.

@@ -10,8 +10,8 @@ pub type Origin = u64;
 pub struct Sink {
     /// Whether work that is launched now is wanted.
     pub is_wanted: fn() -> bool,
-    /// The calling thread is about to launch work.
-    pub launching: fn(Origin),
+    /// The calling thread is about to launch work, whose origin fits 32 bits.
+    pub launching: fn(u32),
     /// The calling thread has captured work, to be replayed. This lasts until it is forgotten.
     pub captured: fn(Origin),
     /// Whether any thread is capturing now.

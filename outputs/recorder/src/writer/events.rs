@@ -274,12 +274,12 @@ impl Events {
             chain = Some(Scope::nest(chain, range, &mut self.table));
         }
         lane.chain.clone_from(&chain);
-        let origin = words.next()?;
+        let word = words.next()?;
         if tag == Tag::Capture {
-            self.ledger.captured(origin, chain);
+            self.ledger.captured(word, chain);
         } else {
-            let period = words.next().filter(|period| *period != record::PAUSED);
-            self.ledger.launched(origin, chain, period, (lane.thread, lane.latest));
+            let period = Some(word >> 32).filter(|period| *period != record::PAUSED);
+            self.ledger.launched((word as u32).into(), chain, period, (lane.thread, lane.latest));
         }
         Some(())
     }
