@@ -37,6 +37,7 @@ fn ranges_are_drawn_over_their_work_and_arrows_lead_to_it() {
                 _ => gpu::replay(stream, graph),
             }
         }
+        scoped_range!("outer", { (scoped_range!("ended", {}), stream.launch(c"e", 1)) });
         gpu::copy(stream, 4096, 10 * MICROSECOND);
         gpu::overlap(stream, 4 * MICROSECOND);
         stream.launch(c"early", 10);
@@ -46,7 +47,7 @@ fn ranges_are_drawn_over_their_work_and_arrows_lead_to_it() {
     let report = Report::of_run(install(&mut scenario, 13));
     assert_eq!(
         report.0["devices"][0]["busy_ns"].as_u64().map(|time| (time + 50) / 100),
-        Some(20_000_200)
+        Some(20_000_210)
     );
     let [slices, arrows, arguments] =
         perfetto_rows(&scenario.path("trace.json"), [SLICES, ARROWS, ARGUMENTS]);
@@ -63,13 +64,20 @@ fn ranges_are_drawn_over_their_work_and_arrows_lead_to_it() {
             [track, 1, "captured"],
             [track, 2, "c"],
             [track, 2, "d"],
+            [track, 0, "outer"],
+            [track, 1, "e"],
             [track, 0, "memcpy HtoD"],
             [format!("{track}, overlapping"), 0, "early"],
         ])
     );
     assert_eq!(
         arrows,
-        json!([["layer", "a", 1], ["layer", "void b<int>()", 1], ["step 1", "c", 1]])
+        json!([
+            ["layer", "a", 1],
+            ["layer", "void b<int>()", 1],
+            ["step 1", "c", 1],
+            ["outer", "e", 1]
+        ])
     );
     let sizes = [
         ("block[0]", 128),

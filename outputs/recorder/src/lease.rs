@@ -73,7 +73,8 @@ pub(crate) fn write<const N: usize>(tag: Tag, body: [u64; N]) -> Option<()> {
         let offset = Some(position.wrapping_sub(lease.start)).filter(|at| *at < lease.length)?;
         let head = lease.words.add(offset);
         (1..).zip(body).for_each(|(index, word)| (*head.add(index)).store(word, Relaxed));
-        (*head).store(record::head(tag, stamp_of(lease.counter.assume_init().read())), Relaxed);
+        let ticks = if tag == Tag::Launch { 0 } else { lease.counter.assume_init().read() };
+        (*head).store(record::head(tag, stamp_of(ticks)), Relaxed);
         (*lease.written).store(position.wrapping_add(1 + N), Release);
     }
     Some(())

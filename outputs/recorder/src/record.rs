@@ -35,6 +35,7 @@ pub(crate) enum Tag {
     /// A hit: a range that only GPU work may show.
     HiddenPush,
     /// The origin of GPU work in the low half, and the window's period or `PAUSED` in the high.
+    /// Its stamp means nothing.
     Launch,
     /// The origin of GPU work that will be replayed.
     Capture,

@@ -105,6 +105,10 @@ impl Events {
     #[inline(always)]
     pub(super) fn read(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
         let (tag, stamp) = record::split_head(words.next()?);
+        #[cfg(feature = "work")]
+        if matches!(tag, Tag::Launch | Tag::Capture) {
+            return self.origin(lane, words, tag);
+        }
         // Equal times would leave viewers to guess which range is inside which.
         lane.latest = self.clock.time(stamp).max(lane.latest + 1);
         match tag {
@@ -117,9 +121,6 @@ impl Events {
             Tag::Counter => self.counter(lane, words)?,
             Tag::Gpu => self.gpu_range(lane, words)?,
             Tag::Name => self.name(lane, words)?,
-            #[cfg(feature = "work")]
-            Tag::Launch | Tag::Capture => self.origin(lane, words, tag)?,
-            #[cfg(not(feature = "work"))]
             Tag::Launch | Tag::Capture => return None,
         }
         self.out.flush_if_full();
@@ -279,7 +280,7 @@ impl Events {
             self.ledger.captured(word, chain);
         } else {
             let period = Some(word >> 32).filter(|period| *period != record::PAUSED);
-            self.ledger.launched((word as u32).into(), chain, period, (lane.thread, lane.latest));
+            self.ledger.launched((word as u32).into(), chain, period, lane.thread);
         }
         Some(())
     }

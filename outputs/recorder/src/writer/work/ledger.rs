@@ -29,15 +29,16 @@ pub(crate) struct Ledger {
 type Books<'a> = (&'a mut Out, &'a mut Table, &'a mut Flows, Instant);
 
 impl Ledger {
-    /// A thread made a launch at a time, in a window or while the recorder was paused.
+    /// A thread made a launch, in a window or while the recorder was paused.
     pub(crate) fn launched(
         &mut self,
         origin: Origin,
         chain: Chain,
         window: Option<u64>,
-        at: (u32, u64),
+        thread: u32,
     ) {
-        let source = chain.is_some().then_some(at);
+        // Perfetto would tie an arrow that starts later to a nested range which has ended.
+        let source = chain.as_ref().map(|scope| (thread, scope.range.begin + 1));
         self.launches.add(origin, Launch { chain, window, source, replay: None });
     }
 
