@@ -139,7 +139,7 @@ fn a_file_that_is_no_trace_is_named_with_its_line() {
         ("\n\x1b[2J notes\n".into(), 2, "does not start with `[`"),
         ("[1, 2]".into(), 1, "not a trace"),
         (format!("[\n{event},\n{{\"pid\":1,\n{event}\n]"), 3, "not a trace"),
-        (format!("[\n{event},\n{{\"size\":1}}\n]"), 3, "missing field"),
+        (format!("[\n{event},\n{{\"size\":1}},\n{event}\n]"), 3, "missing field"),
         (format!("[\n{newer}\n]"), 2, "needs a newer gpu-range"),
         ("[".repeat(17 << 20), 1, "longer than"),
     ] {
@@ -147,6 +147,8 @@ fn a_file_that_is_no_trace_is_named_with_its_line() {
         let is_named = ran.stderr.contains(&format!("bad.json:{line}: "));
         assert!(ran.code == 2 && is_named && ran.stderr.contains(why), "{}", ran.stderr);
     }
+    let torn = written(&folder, "torn.json", format!("[\n{event},\n{event},\n  d\":1}}   \n]\n"));
+    assert_eq!(report("", &torn)["rows"][0]["calls"], 2);
     assert!(command("report", &[&"missing.json"]).stderr.contains("cannot read missing.json"));
 }
 
@@ -223,6 +225,11 @@ fn diff_fails_on_a_slowdown_and_not_on_noise() {
     };
     let nested = command("diff --fail-above 10%", &[&with_main(40_000), &with_main(60_000)]).stdout;
     assert!(nested.contains("\nstall is ") && !nested.contains("\nmain is "), "{nested}");
+    let disturbed = made_up(&[("step", 80, 900.0), ("step", 120, 1200.0)]);
+    assert_eq!(
+        command("diff --fail-above 10%", &[&old, &written(&folder, "d.json", disturbed)]).code,
+        0
+    );
     let empty = written(&folder, "empty.json", "[]\n");
     assert_eq!(command("diff --fail-above 10%", &[&old, &empty]).code, 2);
     assert!(command("diff", &[&old, &empty]).stdout.contains("gone  step"));

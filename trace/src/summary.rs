@@ -49,7 +49,8 @@ pub struct Row {
     pub domain: Option<String>,
     /// Push/pop or start/end.
     pub kind: Kind,
-    /// The path of the function, if the label is its name. Each function has a row of its own.
+    /// The path of the function, if the label is its name, or a `tracing` span's target. Each has
+    /// a row of its own.
     pub function: Option<String>,
     /// How many ranges there were.
     pub calls: u64,
@@ -59,6 +60,8 @@ pub struct Row {
     pub self_time: Duration,
     /// The total over the calls.
     pub mean: Duration,
+    /// The 25th percentile, within 2%.
+    pub p25: Duration,
     /// The median, within 2%.
     pub p50: Duration,
     /// Where the median of many more such calls would lie, with about 95% confidence.

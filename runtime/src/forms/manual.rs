@@ -1,7 +1,7 @@
 //! `push_range!` and `pop_range`.
 
 use super::form::{Form, entry_points};
-use crate::{callsite::Callsite, expansion::error::NoOpenRange};
+use crate::{callsite::Callsite, correlation, expansion::error::NoOpenRange};
 use gpu_range_core::{
     Hit,
     emit::{self, Key},
@@ -46,6 +46,17 @@ impl Unrecorded {
 /// The form of `push_range!`, which leaves no guard.
 pub struct Manual;
 
+impl Manual {
+    fn push(hit: Option<&Hit>, id: Option<u64>) -> Self {
+        let under = UNRECORDED.try_with(Unrecorded::take_all).unwrap_or(0);
+        match emit::push_with(hit, id, Some((Key::Manual, under as u64))) {
+            0 => Unrecorded::push(under.wrapping_add(1)),
+            _ => RECORDED.set(RECORDED.get() + 1),
+        }
+        Self
+    }
+}
+
 impl Form for Manual {
     #[inline]
     fn idle(_: &'static Callsite) -> Self {
@@ -54,12 +65,11 @@ impl Form for Manual {
     }
 
     fn record(hit: &Hit) -> Self {
-        let under = UNRECORDED.try_with(Unrecorded::take_all).unwrap_or(0);
-        match emit::push_filed(Some(hit), Key::Manual, under as u64) {
-            true => RECORDED.set(RECORDED.get() + 1),
-            false => Unrecorded::push(under.wrapping_add(1)),
-        }
-        Self
+        Self::push(Some(hit), correlation::of(hit))
+    }
+
+    fn left_out(id: Option<u64>) -> Self {
+        Self::push(None, id)
     }
 
     entry_points!();

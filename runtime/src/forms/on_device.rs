@@ -1,7 +1,7 @@
 //! A range with `sync` or `stream`.
 
 use super::{form::Form, guard::Guard};
-use crate::if_recorded::IfRecorded;
+use crate::{correlation, if_recorded::IfRecorded};
 use gpu_range_core::{Flag, Hit, Site, Value, sys::keeping_errno};
 use gpu_range_device::{Stream, wait_for_range};
 use std::fmt::Arguments;
@@ -30,23 +30,26 @@ impl OnDevice {
         stream: Option<Stream>,
     ) -> Self {
         let open = Hit::new(site, values).with_formatted(label, |hit| {
-            hit.is_admitted().then(|| {
-                keeping_errno(|| {
-                    let waits = site.has(Flag::Sync);
-                    if waits {
-                        wait_for_range(stream.as_ref());
-                    }
-                    Box::new(Open {
-                        _guard: Guard::record(hit),
-                        waits,
-                        #[cfg(feature = "recorder")]
-                        timing: stream.as_ref().and_then(|stream| begin_timing(hit, stream)),
-                        stream,
-                    })
+            let is_admitted = hit.is_admitted();
+            let (waits, stream) =
+                (is_admitted && site.has(Flag::Sync), stream.filter(|_| is_admitted));
+            keeping_errno(|| {
+                if waits {
+                    wait_for_range(stream.as_ref());
+                }
+                Box::new(Open {
+                    _guard: match is_admitted {
+                        true => Guard::record(hit),
+                        false => Guard::left_out(correlation::of(hit)),
+                    },
+                    waits,
+                    #[cfg(feature = "recorder")]
+                    timing: stream.as_ref().and_then(|stream| begin_timing(hit, stream)),
+                    stream,
                 })
             })
         });
-        Self(IfRecorded::new(open))
+        Self(IfRecorded::new(Some(open)))
     }
 }
 
