@@ -184,16 +184,6 @@ fn late_start() {
     }
 }
 
-/// A launch takes hundreds of nanoseconds longer on some cores. Threads that are running stay free.
-fn stay_on_one_core() {
-    // SAFETY: zeros are an empty set of cores.
-    unsafe {
-        let mut cores = std::mem::zeroed();
-        libc::CPU_SET(1, &mut cores);
-        assert_eq!(libc::sched_setaffinity(0, size_of_val(&cores), &cores), 0);
-    }
-}
-
 /// Prints the median time of an empty launch in three ranges, and the memory in use along the way.
 fn launches(ranges: &str, count: u32) {
     const TURN: u32 = 500;
@@ -201,9 +191,6 @@ fn launches(ranges: &str, count: u32) {
     let launch = bare_kernel(&stream, "ret;");
     let mut samples = Vec::new();
     for turn in 1..=count / TURN {
-        if turn == 2 {
-            stay_on_one_core();
-        }
         let start = Instant::now();
         match ranges {
             "ours" => (0..TURN).for_each(|_| {
