@@ -48,11 +48,24 @@ impl Value<'_> {
             Self::Integers(list) => list,
             Self::I64(n) => n,
             Self::U64(n) => n,
-            Self::I128(n) => n,
-            Self::U128(n) => n,
+            Self::I128(n) => {
+                return write_wide(if *n < 0 { "-" } else { "" }, n.unsigned_abs(), out);
+            }
+            Self::U128(n) => return write_wide("", *n, out),
         };
         write!(out, "{number}")
     }
+}
+
+/// In pieces of 64 bits, which spares a program the formatter for 128.
+#[cold]
+fn write_wide(sign: &str, n: u128, out: &mut dyn fmt::Write) -> fmt::Result {
+    const PIECE: u128 = 10_u128.pow(19);
+    if n < PIECE {
+        return write!(out, "{sign}{}", n as u64);
+    }
+    write_wide(sign, n / PIECE, out)?;
+    write!(out, "{:019}", (n % PIECE) as u64)
 }
 
 impl fmt::Display for Value<'_> {
@@ -71,6 +84,25 @@ impl fmt::Display for Value<'_> {
             Self::Pointer(_) | Self::Integers(_) => self.write(f),
             Self::Char(c) => c.fmt(f),
             Self::Str(text) => text.fmt(f),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Value, text::Text};
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), ..Default::default() })]
+
+        #[test]
+        fn wide_integers_are_written_as_std_writes_them(bits: u128, shift in 0..128, power in 0..39_u32) {
+            for n in [bits >> shift, 10_u128.pow(power), 1 << 127] {
+                prop_assert_eq!(Text::of_value(&Value::U128(n)).as_str().to_owned(), n.to_string());
+                let n = (n as i128).wrapping_neg();
+                prop_assert_eq!(Text::of_value(&Value::I128(n)).as_str().to_owned(), n.to_string());
+            }
         }
     }
 }
