@@ -13,6 +13,7 @@ pub mod process;
 mod table;
 pub mod tool;
 mod word;
+pub mod work;
 
 pub use cold_lock::ColdLock;
 pub use lasting::Lasting;
