@@ -6,9 +6,13 @@ use crate::{
     slowest::{self, Single, Slowest},
 };
 use anyhow::Result;
+use gpu_range_core::sys::terminal::notice;
 use gpu_range_trace::{Branch, Device, GpuWork, Key, Row, Table};
 use serde_json::{Value, json};
 use std::{fmt::Write, path::PathBuf, time::Duration};
+
+/// How many ranges of one id are listed.
+const LISTED: usize = 10_000;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -26,14 +30,26 @@ pub struct Options {
     /// Pick the slowest from the rows with this label alone
     #[arg(long, requires = "slowest")]
     label: Option<String>,
+    /// Show the ranges with this correlation id in order, or with --slowest the longest of them
+    #[arg(long, value_name = "ID")]
+    correlation: Option<u64>,
     /// Print JSON, with times in nanoseconds
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(options: &Options) -> Result<String> {
-    let wanted = Slowest::new(options.slowest.map_or(0, Into::into), options.label.as_deref());
-    let (table, slowest, kernels) = Analysis::of(&options.traces, wanted)?;
+    let count = options.slowest.map(usize::from).or(options.correlation.and(Some(LISTED)));
+    let wanted = Slowest::new(count.unwrap_or(0), options.label.as_deref(), options.correlation);
+    let (table, mut slowest, kernels) = Analysis::of(&options.traces, wanted)?;
+    if options.slowest.is_none() {
+        slowest.sort_by_key(|range| (range.process, range.begin));
+        if slowest.len() == LISTED {
+            notice(format_args!(
+                "only the {LISTED} longest ranges are listed; --slowest N sets the number"
+            ));
+        }
+    }
     if options.json {
         return Ok(format!("{:#}\n", to_json(options, &table, &slowest, &kernels)));
     }
@@ -46,8 +62,11 @@ pub fn run(options: &Options) -> Result<String> {
         gap(&mut text);
         kernels::write(&mut text, &kernels.lines(&table))?;
     }
-    options.slowest.into_iter().for_each(|_| gap(&mut text));
-    match (options.slowest, &options.label) {
+    count.into_iter().for_each(|_| gap(&mut text));
+    if let Some(id) = options.correlation.filter(|_| slowest.is_empty()) {
+        anyhow::bail!("no such range has the correlation id {id}; `--slowest N` shows ids")
+    }
+    match (count, &options.label) {
         (Some(_), Some(label)) if slowest.is_empty() => {
             anyhow::bail!("no row has the label `{label}`; `gpu-range report` lists them")
         }
@@ -145,7 +164,7 @@ fn to_json(options: &Options, table: &Table, slowest: &[Single], kernels: &Kerne
     if options.tree {
         report["tree"] = table.tree().branches.iter().map(branch).collect();
     }
-    if options.slowest.is_some() {
+    if options.slowest.is_some() || options.correlation.is_some() {
         report["slowest"] = slowest.iter().map(single).collect();
     }
     report

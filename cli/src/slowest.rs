@@ -24,12 +24,19 @@ pub struct Slowest {
     count: usize,
     /// Only the rows with this label take part.
     label: Option<String>,
+    /// Only the ranges with this id take part.
+    correlation: Option<u64>,
     kept: BinaryHeap<Reverse<Single>>,
 }
 
 impl Slowest {
-    pub fn new(count: usize, label: Option<&str>) -> Self {
-        Self { count, label: label.map(|label| label.trim().to_owned()), kept: BinaryHeap::new() }
+    pub fn new(count: usize, label: Option<&str>, correlation: Option<u64>) -> Self {
+        Self {
+            count,
+            label: label.map(|label| label.trim().to_owned()),
+            correlation,
+            kept: BinaryHeap::new(),
+        }
     }
 
     #[inline]
@@ -40,7 +47,9 @@ impl Slowest {
     }
 
     pub fn add(&mut self, range: Single) {
-        self.kept.push(Reverse(range));
+        if self.correlation.is_none_or(|id| range.correlation == Some(id)) {
+            self.kept.push(Reverse(range));
+        }
         if self.kept.len() > self.count {
             self.kept.pop();
         }

@@ -128,6 +128,13 @@ fn a_fresh_trace_gives_the_table_at_exit_and_its_slowest_request() {
     assert!(command("report --slowest 1", &[&path]).stdout.ends_with(&format!("{id}  request\n")));
     assert!(command("report --tree", &[&path]).stdout.contains("      recurse\n"));
     assert_eq!(command("report --slowest 1 --label typo", &[&path]).code, 2);
+
+    let own = report("--correlation 2", &path);
+    let own = listed(&own["slowest"], &["name", "correlation"]);
+    assert_eq!(own[..3], ["request 2", "request 2", "step 0 2"]);
+    assert!(own.len() == 10_000 && own.iter().all(|range| range.ends_with(" 2")));
+    assert!(command("report --correlation 2", &[&path]).stderr.contains("only the 10000 longest"));
+    assert_eq!(command("report --correlation 3", &[&path]).code, 2);
 }
 
 #[test]
