@@ -24,11 +24,38 @@
 //! Engine { layers: 2 }.step(0, &[1, 2, 3]);
 //! ```
 //!
-//! There is nothing to initialise: the first annotation that runs looks for profilers.
+//! # Seeing the ranges
+//!
+//! There is nothing to initialise: the first annotation that runs looks for profilers. If ranges do
+//! not show, `GPU_RANGE_LOG=1` says why.
+//!
+//! ```sh
+//! nsys profile -t cuda,nvtx target/release/app                           # NVIDIA
+//! ncu --nvtx --nvtx-include 'engine@Engine::step/' target/release/app
+//! rocprofv3 --marker-trace --kernel-trace -- target/release/app          # AMD
+//! unitrace --chrome-itt-logging --chrome-kernel-logging target/release/app   # Intel, with `itt`
+//!
+//! # With no profiler. The binary must depend on gpu-range itself: `cargo add gpu-range`.
+//! GPU_RANGE_TRACE=trace.json cargo run --release --features gpu-range/recorder
+//! ```
+//!
+//! # Forms
+//!
+//! | Form | Makes |
+//! |---|---|
+//! | [`#[gpu_range(label, options)]`](macro@gpu_range) | A range for each call of a function, or each poll of its future. |
+//! | [`scoped_range!(label, options);`](scoped_range) | A range to the end of the block, or round a `{ block }` given last. |
+//! | [`start_range!(label, options)`](start_range) | A [`Range`], which may overlap others and end on any thread. |
+//! | [`future_range!(label, options, future)`](future_range) | A range for each poll. |
+//! | [`item_range!(label, options, iterator)`](item_range) | A range for each `next` or `poll_next`. |
+//! | [`push_range!(label, options)`](push_range) | A range that [`pop_range`] ends. |
+//! | [`mark!(label, options)`](mark) | An instant. |
+//! | [`counter!(label, value, options)`](counter) | A sample on a plotted track. |
+//! | [`Attributes`] | The same, from names that are known only at run time. |
 //!
 //! # Options
 //!
-//! One grammar serves every macro. An option that makes no sense for a form is a compile error.
+//! The label and each option may be left out. An option that makes no sense for a form is a compile error.
 //!
 //! | Option | Meaning |
 //! |---|---|
@@ -37,6 +64,7 @@
 //! | `domain`, `category`, `group` | Const strings. A group makes the label `name::group`. |
 //! | `payload` | One [`Number`]. |
 //! | `fields(a, b = expr, c = %display, d = ?debug)` | Named, typed values: see [`Field`]. |
+//! | `correlation = id` | An integer, such as a request's id, that the events nested in the range carry. |
 //! | `start_end` | A start/end range in place of push/pop. On a future, one for its whole life. |
 //! | `batch` | The ranges nested in this one reach Nsight Systems in bulk. For applications. |
 //! | `capture` | Holds the profiler's [capture window](Capture) open. |
@@ -51,9 +79,28 @@
 //! |---|---|
 //! | `GPU_RANGE_FILTER` | Globs on `label` or `domain@label`, with commas between. `-` excludes; `off` silences. |
 //! | `GPU_RANGE_TRACE` | With the feature `recorder`, writes a trace to this file and prints a summary. |
-//! | `GPU_RANGE_BATCH=0` | Keeps every range live. |
+//! | `GPU_RANGE_WINDOW` | What the recorder keeps: `capture`, a time such as `5s..7s`, or `signal` (SIGUSR2 starts and stops). |
+//! | `GPU_RANGE_PROCESS` | The process's name in the trace. |
+//! | `GPU_RANGE_KERNELS=0` | With the feature `cupti`, records no GPU work. |
+//! | `GPU_RANGE_BATCH` | `all` makes every outermost range a `batch`. `0` keeps every range live. |
 //! | `GPU_RANGE_ROCTX` | `sdk`, `legacy`, a library's path, or `off`. |
 //! | `GPU_RANGE_LOG=1` | Prints the [`status`], and each site's `nsys` and `ncu` filter. |
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `std` (default) | What every output needs. Without it the crate is `no_std`, and annotations compile to nothing. |
+//! | `nvtx`, `roctx` (default) | NVIDIA's and AMD's tools. |
+//! | `itt` | Intel's tools. Needs a C compiler. |
+//! | `recorder` | The built-in recorder. |
+//! | `cupti` | The recorder, with each range's time on an NVIDIA GPU. |
+//! | `futures` | [`item_range!`] takes a `Stream`. |
+//! | `tracing` | `TracingLayer`, which makes ranges of spans. |
+//! | `cudarc` | `stream = ..` takes cudarc's streams. |
+//! | `nvtx-sys` | NVTX's core calls from NVIDIA's crate, for a tool that is linked statically. Needs libclang. |
+//! | `off` | Compiles every annotation of the program away. Only a binary may turn it on. |
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![cfg_attr(not(feature = "std"), no_std)]
 #![warn(missing_docs)]
 
@@ -127,6 +174,8 @@ pub mod recorder {
 /// Puts a range round a function, or round each function of an `impl`, a trait, an inline `mod`
 /// or an `extern` block. The signature, the drop order and the compiler's messages stay the same.
 ///
+/// `#[gpu_range([label,] [options])]`, with these [options](crate#options).
+///
 /// ```
 /// use gpu_range::{gpu_range, testing};
 ///
@@ -145,8 +194,6 @@ pub mod recorder {
 /// let events = testing::record(|| (Model.forward(), Model.len()));
 /// assert_eq!(events.labels(), ["Model::forward"]);
 /// ```
-///
-/// See the [crate's page](crate#options) for the options.
 pub use gpu_range_macros::gpu_range;
 
 /// What the macros expand to. It may change in any release.

@@ -2,6 +2,8 @@
 
 /// A push/pop range: to the end of the enclosing block, or round a block given last.
 ///
+/// `scoped_range!([label,] [options]);` or `scoped_range!([label,] [options,] { block })`, with these [options](crate#options).
+///
 /// ```
 /// use gpu_range::scoped_range;
 ///
@@ -16,14 +18,15 @@
 /// assert_eq!(parse(&["1", "2"]), Ok(3));
 /// ```
 ///
-/// The block keeps its value, and `?`, `return` and `break` work in it as usual. See the
-/// [crate's page](crate#options) for the options.
+/// The block keeps its value, and `?`, `return` and `break` work in it as usual.
 #[macro_export]
 macro_rules! scoped_range {
     ($($options:tt)*) => { $crate::__private::scoped_range!($crate; $($options)*) };
 }
 
 /// An instant. A formatted label is built only while recording.
+///
+/// `mark!([label,] [options])`, with these [options](crate#options).
 ///
 /// ```
 /// # let step = 7;
@@ -36,6 +39,8 @@ macro_rules! mark {
 
 /// Starts a [`Range`](crate::Range), which may overlap others and end on any thread.
 ///
+/// `start_range!([label,] [options])`, with these [options](crate#options).
+///
 /// ```
 /// let upload = gpu_range::start_range!("upload", payload = 4096);
 /// upload.end();
@@ -46,6 +51,8 @@ macro_rules! start_range {
 }
 
 /// Wraps the future given last in a range for each poll, or with `start_end` in one for its life.
+///
+/// `future_range!([label,] [options,] future)`, with these [options](crate#options).
 ///
 /// ```
 /// # #[tokio::main] async fn main() {
@@ -61,7 +68,7 @@ macro_rules! future_range {
 /// Wraps the iterator given last in a range for each `next`. With the feature `futures` it takes a
 /// `Stream` too, and makes a range for each `poll_next`.
 ///
-/// `item_range!([label,] [options,] iterator)`
+/// `item_range!([label,] [options,] iterator)`, with these [options](crate#options).
 ///
 /// ```
 /// # let decode = || "a b".split(' ');
@@ -79,6 +86,8 @@ macro_rules! item_range {
 
 /// Opens a push/pop range that [`pop_range`](crate::pop_range) ends: for pairs of callbacks.
 ///
+/// `push_range!([label,] [options])`, with these [options](crate#options).
+///
 /// ```
 /// fn on_begin(layer: usize) {
 ///     gpu_range::push_range!("layer", payload = layer);
@@ -95,6 +104,8 @@ macro_rules! push_range {
 }
 
 /// A sample on a plotted track. The value is evaluated only while recording.
+///
+/// `counter!(label, value [, options])`, with these [options](crate#options).
 ///
 /// ```
 /// # let queue = [1, 2, 3];
