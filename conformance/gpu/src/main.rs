@@ -34,13 +34,20 @@ fn attribution() {
             tokio::task::yield_now().await;
         }
     }
-    let [mut live, mut even, mut odd, mut root] = kernels(["live", "even", "odd", "root"]);
+    let [mut live, mut even, mut odd, mut root, mut inner, mut outer] =
+        kernels(["live", "even", "odd", "root", "inner", "outer"]);
     (0..100).for_each(|_| scoped_range!("live", { live(100) }));
     scoped_range!("root", batch, {
         for index in 0..1000 {
             scoped_range!("even", { even(100) });
             root(100);
             scoped_range!("odd", payload = index, { odd(100) });
+        }
+    });
+    scoped_range!("outer", {
+        for _ in 0..500 {
+            scoped_range!("inner", { inner(100) });
+            outer(100);
         }
     });
     tokio::runtime::Runtime::new().unwrap().block_on(async {
