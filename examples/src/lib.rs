@@ -12,6 +12,7 @@ pages! {
     profilers "docs/profilers.md"
     recorder "docs/recorder.md"
     gpu "docs/gpu.md"
+    kernels "docs/kernels.md"
     testing "docs/testing.md"
     library "docs/library.md"
     architecture "docs/architecture.md"

@@ -40,12 +40,20 @@ fn one_line_says_why_there_are_no_kernels() {
 }
 
 #[test]
-fn cupti_is_found_in_a_toolkit_off_the_loaders_path() {
-    let mut scenario = scenario(|| scoped_range!("host", { gpu::stream(0).launch(c"seen", 1) }));
-    let folder = install(&mut scenario, 12).path("cuda/extras/CUPTI/lib64");
-    fs::create_dir_all(&folder).unwrap();
-    fs::rename(scenario.path("libcupti.so.12"), folder.join("libcupti.so.12")).unwrap();
-    assert_eq!(Report::of_run(scenario.env("CUDA_HOME", "cuda")).kernels(), ["host: seen x1"]);
+fn cupti_is_found_in_a_toolkit_or_a_wheel_off_the_loaders_path() {
+    for (folder, name, value) in [
+        ("cuda/extras/CUPTI/lib64", "CUDA_HOME", "cuda"),
+        ("nvidia/cuda_cupti/lib", "LD_PRELOAD", "nvidia/cuda_runtime/lib/libcudart.so.12"),
+    ] {
+        let mut scenario =
+            scenario(|| scoped_range!("host", { gpu::stream(0).launch(c"seen", 1) }));
+        let library = install(&mut scenario, 12).env(name, value).path("libcupti.so.12");
+        let [folder, runtime] = [folder, "nvidia/cuda_runtime/lib"].map(|at| scenario.path(at));
+        [&folder, &runtime].into_iter().for_each(|at| fs::create_dir_all(at).unwrap());
+        fs::copy(&library, runtime.join("libcudart.so.12")).unwrap();
+        fs::rename(library, folder.join("libcupti.so.12")).unwrap();
+        assert_eq!(Report::of_run(&scenario).kernels(), ["host: seen x1"]);
+    }
 }
 
 #[test]
