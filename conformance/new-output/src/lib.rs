@@ -28,6 +28,7 @@ struct Notes;
 
 impl Output for Notes {
     type Site = &'static Site;
+    const CHOOSES: bool = true;
 
     fn register(site: &'static Site) -> &'static Site {
         site

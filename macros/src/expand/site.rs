@@ -7,7 +7,7 @@ use crate::parse::{
     options::Options,
     tokens::{self, is_word},
 };
-use gpu_range_common::{Flag, MARKER_PREFIX};
+use gpu_range_common::{Flag, MARKER_PREFIX, PLAIN_MARKER};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Ident, ext::IdentExt, spanned::Spanned};
@@ -46,7 +46,7 @@ impl<'a> SiteCode<'a> {
             options,
             rt: rt.clone(),
             location,
-            marker: Ident::new("__GpuRangeHere", Span::call_site()),
+            marker: Ident::new(PLAIN_MARKER, Span::call_site()),
             length_if_free: quote!(0),
             spec: quote!(),
             names: vec![],

@@ -10,7 +10,7 @@ use crate::{
 };
 use gpu_range_core::window;
 use gpu_range_support::Lasting;
-use std::{cell::Cell, ptr};
+use std::{cell::Cell, hint::black_box, ptr};
 
 /// 32 KiB, or 1,024 plain ranges.
 const LANE_WORDS: usize = 4096;
@@ -44,6 +44,7 @@ thread_local! {
     };
 }
 
+#[inline]
 pub(crate) fn is_open() -> bool {
     ROOTS.get() != 0
 }
@@ -85,28 +86,68 @@ pub(crate) fn bare_schema(site: &Handles, role: Role) -> Option<&'static Told> {
     site.told(&site.bare_schemas[usize::from(role == Role::Mark)], |domain| register(domain, role))
 }
 
-/// Adds an event that ended now. A range has a `begin`.
-#[inline(never)]
-pub(crate) fn add(schema: &'static Told, begin: Option<u64>, label: [u64; 2], values: &[u64]) {
-    let (time, times) = (now(), 1 + usize::from(begin.is_some()));
-    let size = times + label.len() + values.len();
-    Lasting::with(&WAITING, |waiting| {
-        let lane = &waiting.lanes[schema.index % LANES];
-        if lane.schema.is_none_or(|own| !ptr::eq(own, schema)) || lane.length + size > LANE_WORDS {
-            waiting.begin_lane(schema);
+/// An event that ends now. A range has a `begin`.
+#[derive(Clone, Copy)]
+pub(crate) struct Event<'a> {
+    pub(crate) schema: &'static Told,
+    pub(crate) begin: Option<u64>,
+    pub(crate) label_and_style: [u64; 2],
+    pub(crate) values: &'a [u64],
+}
+
+impl Event<'_> {
+    /// With the usual case in line.
+    #[inline(always)]
+    pub(crate) fn add_quickly(self) {
+        let is_due = match CLOCK.get() {
+            Some(Clock::Tsc(tsc)) => Lasting::with(
+                &WAITING,
+                #[inline(always)]
+                |waiting| self.write(waiting, tsc.read()),
+            )
+            .flatten(),
+            _ => None,
+        };
+        match is_due {
+            Some(false) => {}
+            Some(true) => submit(),
+            None => self.add(),
         }
-        let Lane { length, words, .. } = &mut waiting.lanes[schema.index % LANES];
-        let event = words.as_mut()?.get_mut(*length..)?;
-        *event.first_mut()? = begin.unwrap_or(time);
-        let (header, rest) = event.get_mut(times - 1..)?.split_first_chunk_mut()?;
-        *header = [time, label[0], label[1]];
-        if !values.is_empty() {
-            rest.get_mut(..values.len())?.copy_from_slice(values);
+    }
+
+    #[inline(never)]
+    pub(crate) fn add(self) {
+        #[inline(never)]
+        fn write(event: &Event, waiting: &mut Waiting, time: u64) -> Option<bool> {
+            event.write(waiting, time)
         }
-        *length += size;
-        // With no root left, this range ended out of order and nothing else would submit it.
-        (time >= waiting.deadline || !is_open()).then(|| waiting.submit())
-    });
+        let time = now();
+        Lasting::with(&WAITING, |waiting| {
+            let is_due = write(&self, waiting, time).or_else(|| {
+                waiting.begin_lane(self.schema);
+                write(&self, waiting, time)
+            });
+            // With no root left, this range ended out of order and nothing else would submit it.
+            (is_due == Some(true) || !is_open()).then(|| waiting.submit())
+        });
+    }
+
+    /// Says whether the events are now due, unless its lane is another schema's or full.
+    #[inline(always)]
+    fn write(self, waiting: &mut Waiting, time: u64) -> Option<bool> {
+        let Lane { schema, length, words } = &mut waiting.lanes[self.schema.index % LANES];
+        schema.filter(|own| ptr::eq(*own, self.schema))?;
+        let (times, [label, style]) = (usize::from(self.begin.is_some()), self.label_and_style);
+        let end = *length + times + 3 + self.values.len();
+        let event = words.as_mut()?.get_mut(*length..end)?;
+        *event.first_mut()? = self.begin.unwrap_or(time);
+        let (header, rest) = event.get_mut(times..)?.split_first_chunk_mut()?;
+        *header = [time, label, style];
+        // Hidden from the compiler, which would call `memcpy` for a word or two.
+        rest.iter_mut().zip(self.values).for_each(|(place, word)| *place = black_box(*word));
+        *length = end;
+        Some(time >= waiting.deadline)
+    }
 }
 
 /// For the end of a live range: the tool may stop collecting at any time, and takes nothing then.
@@ -170,7 +211,7 @@ pub(crate) fn release_thread() {
     submit();
     Lasting::with(&WAITING, |waiting| {
         // Hidden from the compiler, which would write the loop out 32 times.
-        std::hint::black_box(&mut waiting.lanes[..]).iter_mut().for_each(|lane| lane.words = None);
+        black_box(&mut waiting.lanes[..]).iter_mut().for_each(|lane| lane.words = None);
     });
 }
 

@@ -43,6 +43,7 @@ fn say(site: &Site, words: &str, tool: Option<Tool>) {
 
 impl Output for Hints {
     type Site = Unsaid;
+    const CHOOSES: bool = true;
 
     fn detect() -> Result<(), &'static str> {
         if env::switch(c"GPU_RANGE_LOG") == Some(true) { Ok(()) } else { Err("") }

@@ -68,8 +68,16 @@ impl Output for Nvtx {
     fn pop(site: &Handles, note: u64, returned: Option<&Value>) {
         if note & note::STAMPED != 0 {
             if let Some(schema) = batch::bare_schema(site, Role::Range) {
-                batch::add(schema, Some(note >> 1), site.label_and_style(site.site.color()), &[]);
+                batch::Event {
+                    schema,
+                    begin: Some(note >> 1),
+                    label_and_style: site.label_and_style(site.site.color()),
+                    values: &[],
+                }
+                .add_quickly();
             }
+        } else if note == 0 && returned.is_none() && !batch::is_open() {
+            live::pop(site.domain);
         } else {
             pop_unstamped(site, note, returned);
         }
@@ -99,7 +107,13 @@ impl Output for Nvtx {
         } else if batch::clock_for(site).is_some()
             && let Some(schema) = batch::bare_schema(site, Role::Mark)
         {
-            batch::add(schema, None, site.label_and_style(hit.color()), &[]);
+            batch::Event {
+                schema,
+                begin: None,
+                label_and_style: site.label_and_style(hit.color()),
+                values: &[],
+            }
+            .add();
         } else {
             live::mark(site.domain, &site.attributes(hit));
         }

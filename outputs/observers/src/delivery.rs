@@ -192,6 +192,7 @@ unsafe fn from_note(note: u64) -> Ids {
 
 impl Output for Observers {
     type Site = &'static Site;
+    const CHOOSES: bool = true;
 
     fn register(site: &'static Site) -> &'static Site {
         site

@@ -4,6 +4,8 @@
 
 use core::fmt::{Formatter, Result};
 
+/// The name of most markers.
+pub const PLAIN_MARKER: &str = "__GpuRangeHere";
 /// Begins the name of a marker that carries its function's, which another macro might change.
 pub const MARKER_PREFIX: &str = "__GpuRangeIn";
 
@@ -15,7 +17,7 @@ pub struct Marker {
 }
 
 impl Marker {
-    /// `IF_FREE` is the length that its path has if its function stands straight in a module. The
+    /// `IF_FREE` is the length that its path has if it is plain, and its function stands straight in a module. The
     /// compiler makes the comparison, and then links the parser only for other functions.
     pub fn of<M, const IF_FREE: usize>() -> Self {
         let path = core::any::type_name::<M>();
@@ -33,13 +35,10 @@ impl Marker {
 }
 
 fn write_free_label(marker_path: &str, _: bool, out: &mut Formatter) -> Result {
-    let mut segments = marker_path.as_bytes().rsplit(|byte| *byte == b':');
-    out.write_str(str::from_utf8(own_name(segments.nth(2).unwrap_or_default())).unwrap_or("?"))
-}
-
-/// bon's builders put a prefix before it.
-fn own_name(function: &[u8]) -> &[u8] {
-    function.strip_prefix(b"__orig_").unwrap_or(function)
+    let function =
+        marker_path.as_bytes().get(..marker_path.len() - "::".len() - PLAIN_MARKER.len());
+    let name = function.and_then(|path| path.rsplit(|byte| *byte == b':').next());
+    out.write_str(str::from_utf8(name.unwrap_or_default()).unwrap_or("?"))
 }
 
 fn write_function_label(marker_path: &str, is_method: bool, out: &mut Formatter) -> Result {
@@ -51,12 +50,14 @@ fn write_function_label(marker_path: &str, is_method: bool, out: &mut Formatter)
         rest = after;
     }
     let function = rest.strip_prefix(MARKER_PREFIX.as_bytes()).unwrap_or(function);
+    // bon's builders put a prefix before the name.
+    let function = function.strip_prefix(b"__orig_").unwrap_or(function);
     // A path does not say which segments are modules; types are capitalised or take `self`.
     if is_method || matches!(owner, [b'<' | b'A'..=b'Z' | 0x80.., ..]) {
         write_bare(self_type(owner), out)?;
         out.write_str("::")?;
     }
-    write_bare(own_name(function), out)
+    write_bare(function, out)
 }
 
 /// The type in `<Type as Trait>`, `<impl Trait for Type>` or `<impl Type>`.

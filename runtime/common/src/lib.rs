@@ -9,9 +9,11 @@ mod function_name;
 mod integers;
 mod limits;
 pub mod strings;
+mod value;
 
 pub use color::{Color, ParseColorError};
 pub use flag::Flag;
-pub use function_name::{MARKER_PREFIX, Marker};
+pub use function_name::{MARKER_PREFIX, Marker, PLAIN_MARKER};
 pub use integers::Integers;
 pub use limits::{TEXT_LIMIT, VALUE_LIMIT, is_only_placeholder, text_problem};
+pub use value::Value;

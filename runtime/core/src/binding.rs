@@ -5,8 +5,8 @@ use crate::{
     hit::Hit,
     plug::{self, Erased, Extras, Plug},
     site::Site,
-    value::Value,
 };
+use gpu_range_common::Value;
 use std::{
     ptr,
     sync::atomic::Ordering::{Acquire, Relaxed, Release},
@@ -73,6 +73,12 @@ impl Binding {
     pub(crate) fn all(site: &'static Site) -> impl Iterator<Item = &'static Self> {
         gate::recording()
             .filter_map(move |place| Self::get(site, place).or_else(|| Self::register(site, place)))
+    }
+
+    /// The same where that is one output, which has the site already. Nearly every event finds this.
+    #[inline]
+    pub(crate) fn sole(site: &Site) -> Option<&'static Self> {
+        Self::get(site, gate::recording().sole()?)
     }
 
     #[inline]

@@ -6,42 +6,53 @@ use crate::{
     named::Named,
     plug,
     site::Site,
+    stack::Stack,
     text::Text,
-    thread::{defer, enter},
-    value::Value,
+    thread::{defer, enter, enter_rarely, is_busy, quickly},
 };
+use gpu_range_common::Value;
 
 pub use crate::stack::{Key, Serial};
 
 /// Whether the site's arguments are worth evaluating now.
 #[inline]
 pub fn is_wanted(site: &'static Site) -> bool {
-    site.is_admitted() && enter().is_some_and(|_thread| Binding::all(site).any(Binding::wants))
+    #[inline(never)]
+    fn ask(site: &'static Site) -> bool {
+        enter_rarely().is_some_and(|_thread| Binding::all(site).any(Binding::wants))
+    }
+    let is_sure = || Binding::sole(site).is_some_and(|sole| !sole.plug.chooses) && !is_busy();
+    site.is_admitted() && (is_sure() || ask(site))
 }
 
 /// Opens a push/pop range.
-#[inline]
+#[inline(always)]
 pub fn push(hit: &Hit) -> Serial {
-    let Some(mut thread) = enter() else { return 0 };
-    thread.stack().push(hit)
+    #[cold]
+    #[inline(never)]
+    fn push_to_all(hit: &Hit) -> Serial {
+        enter_rarely().map_or(0, |mut thread| thread.stack().push(hit))
+    }
+    // SAFETY: `quickly` calls it only if there is room.
+    let push = |stack: &mut Stack, sole| unsafe { stack.push_sole(sole, hit) }.unwrap_or(0);
+    let to_sole = |sole| quickly(|stack| stack.has_room().and(Some(sole)), push);
+    Binding::sole(hit.site).and_then(to_sole).unwrap_or_else(|| push_to_all(hit))
 }
 
 /// Ends a push/pop range of the calling thread.
 #[cold]
 #[inline(never)]
 pub fn pop(serial: Serial) {
-    match enter() {
-        Some(mut thread) => thread.stack().pop(serial, None),
-        None => defer(move || pop(serial)),
-    }
+    quickly(|stack| stack.take_sole(serial), |_, (binding, note)| binding.pop(note, None))
+        .unwrap_or_else(|| pop_with(serial, None));
 }
 
 /// Ends a push/pop range with the result of the function that it covers.
-#[inline]
+#[inline(never)]
 pub fn pop_with(serial: Serial, returned: Option<&Value>) {
-    match enter() {
+    match enter_rarely() {
         Some(mut thread) => thread.stack().pop(serial, returned),
-        None => pop(serial),
+        None => defer(move || pop(serial)),
     }
 }
 

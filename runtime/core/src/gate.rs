@@ -32,7 +32,7 @@ pub fn is_open() -> bool {
 /// Whether an output takes events now.
 #[inline]
 pub fn is_recording() -> bool {
-    !recording().is_empty()
+    recording().0 != 0
 }
 
 /// Whether an output is attached, though it may be paused, or none has been looked for yet.
@@ -61,9 +61,10 @@ pub fn set_enabled(is_enabled: bool) {
 pub(crate) struct Places(u64);
 
 impl Places {
+    /// `None` for several. For none, a place that no output has.
     #[inline]
-    fn is_empty(&self) -> bool {
-        self.0 == 0
+    pub(crate) fn sole(self) -> Option<usize> {
+        (self.0 & self.0.wrapping_sub(1) == 0).then(|| self.0.trailing_zeros() as usize)
     }
 }
 

@@ -5,9 +5,8 @@ use crate::{
     spec::Group,
     sys::keeping_errno,
     text::{CText, Text},
-    value::Value,
 };
-use gpu_range_common::{Color, Flag};
+use gpu_range_common::{Color, Flag, Value};
 use std::fmt::{Arguments, Write};
 
 /// An event, as an output gets it.

@@ -8,11 +8,10 @@ mod spec;
 mod value;
 
 pub use gpu_range_common::{
-    Color, Flag, Integers, Marker, ParseColorError, TEXT_LIMIT, VALUE_LIMIT,
+    Color, Flag, Integers, Marker, ParseColorError, TEXT_LIMIT, VALUE_LIMIT, Value,
 };
 pub use named::{Api, Named};
 pub use spec::{Spec, checked};
-pub use value::Value;
 
 #[cfg(feature = "std")]
 mod binding;

@@ -1,6 +1,7 @@
 //! The contract between core and an output.
 
-use crate::{hit::Hit, named::Named, site::Site, text::Text, value::Value};
+use crate::{hit::Hit, named::Named, site::Site, text::Text};
+use gpu_range_common::Value;
 
 /// What attached, or why nothing did.
 pub type Attachment = Result<&'static str, &'static str>;
@@ -35,6 +36,9 @@ pub type Attachment = Result<&'static str, &'static str>;
 pub trait Output: 'static {
     /// What it keeps for each site.
     type Site: Send + Sync + 'static;
+
+    /// Whether `wants` ever says no. If not, it is seldom asked.
+    const CHOOSES: bool = false;
 
     /// Whether its tool shows itself, or else why not. Start-up asks this of the outputs that it
     /// lists, perhaps in a signal handler: it must not allocate, lock or use a thread-local.

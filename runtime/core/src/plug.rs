@@ -9,8 +9,8 @@ use crate::{
     site::Site,
     sys::{Once, own_library},
     text::Text,
-    value::Value,
 };
+use gpu_range_common::Value;
 use std::{
     ptr,
     sync::atomic::{
@@ -29,6 +29,7 @@ pub struct Plug {
     pub(crate) pop: unsafe fn(Erased, u64, Option<&Value>),
     /// Counts the times that it started afresh.
     pub(crate) epoch: AtomicU32,
+    pub(crate) chooses: bool,
     pub(crate) stack_of: unsafe fn(Erased) -> usize,
     pub(crate) misnested: unsafe fn(Erased, &'static Site),
     pub(crate) register: fn(&'static Site) -> Erased,
@@ -106,6 +107,7 @@ impl Plug {
             push: typed!(push(hit)),
             pop: typed!(pop(note, returned)),
             epoch: AtomicU32::new(0),
+            chooses: O::CHOOSES,
             stack_of: typed!(stack_of()),
             misnested: typed!(misnested(still_open)),
             register: |site| Box::into_raw(Box::new(O::register(site))).cast(),

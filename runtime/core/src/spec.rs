@@ -3,9 +3,11 @@
 //! A setter stores a pointer to the code that its option needs, so a program links only that.
 #![cfg_attr(not(feature = "std"), allow(dead_code, reason = "only outputs read a site"))]
 
-use crate::value::Value;
+use crate::value;
 use core::{fmt, panic::Location};
-use gpu_range_common::{Color, Flag, Marker, VALUE_LIMIT, is_only_placeholder, text_problem};
+use gpu_range_common::{
+    Color, Flag, Marker, VALUE_LIMIT, Value, is_only_placeholder, text_problem,
+};
 
 type WriteValues = fn(&[&str], &[Option<Value>], &mut dyn fmt::Write) -> fmt::Result;
 
@@ -43,7 +45,7 @@ fn write_values(names: &[&str], values: &[Option<Value>], out: &mut dyn fmt::Wri
     for (name, value) in names.iter().zip(values) {
         let Some(value) = value else { continue };
         [separator, name, "="].iter().try_for_each(|part| out.write_str(part))?;
-        value.write(out)?;
+        value::write(value, out)?;
         separator = " ";
     }
     if separator == " " { out.write_str("]") } else { Ok(()) }

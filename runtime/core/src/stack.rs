@@ -1,8 +1,9 @@
 //! A thread's open push/pop ranges. It remembers who took each push, so a pop asks neither the
 //! gate nor the filter.
 
-use crate::{binding::Binding, correlation, hit::Hit, value::Value};
-use std::ptr;
+use crate::{binding::Binding, correlation, hit::Hit};
+use gpu_range_common::Value;
+use std::{hint::assert_unchecked, ptr};
 
 /// How many ranges may wait for the ones inside them.
 const OVERDUE_LIMIT: usize = 64;
@@ -29,6 +30,8 @@ struct Frame {
     is_overdue: bool,
     /// An overdue frame waits for this one.
     is_awaited: bool,
+    /// It is known to be its range's only frame, and none waits for it.
+    is_sole: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -42,6 +45,11 @@ enum Owner {
 }
 
 impl Frame {
+    #[inline]
+    fn new(serial: Serial, owner: Owner, note: u64, is_sole: bool) -> Self {
+        Self { serial, owner, note, is_overdue: false, is_awaited: false, is_sole }
+    }
+
     #[inline]
     fn binding(&self) -> Option<&'static Binding> {
         match self.owner {
@@ -57,7 +65,7 @@ impl Frame {
         both.is_some_and(|(a, b)| ptr::eq(a.plug, b.plug) && a.stack_of() == b.stack_of())
     }
 
-    #[inline]
+    #[inline(never)]
     fn pop(&self, returned: Option<&Value>) {
         match self.owner {
             Owner::Output(binding) => binding.pop(self.note, returned),
@@ -91,7 +99,39 @@ impl Stack {
 
     #[inline]
     fn add(&mut self, serial: Serial, owner: Owner, note: u64) {
-        self.frames.push(Frame { serial, owner, note, is_overdue: false, is_awaited: false });
+        self.frames.push(Frame::new(serial, owner, note, false));
+    }
+
+    #[inline]
+    pub(crate) fn has_room(&mut self) -> Option<()> {
+        (self.frames.len() < self.frames.capacity()).then_some(())
+    }
+
+    /// `push` for one output.
+    ///
+    /// # Safety
+    /// There must be room.
+    #[inline]
+    pub(crate) unsafe fn push_sole(
+        &mut self,
+        binding: &'static Binding,
+        hit: &Hit,
+    ) -> Option<Serial> {
+        let note = binding.push(hit)?;
+        self.latest += 1;
+        let frame = Frame::new(self.latest, Owner::Output(binding), note, true);
+        // SAFETY: the caller has checked, and an output cannot reach the stack.
+        unsafe { assert_unchecked(self.has_room().is_some()) };
+        self.frames.push(frame);
+        Some(self.latest)
+    }
+
+    /// Takes the range off, if it is on top and one pop ends it.
+    #[inline]
+    pub(crate) fn take_sole(&mut self, serial: Serial) -> Option<(&'static Binding, u64)> {
+        let [.., top] = &self.frames[..] else { return None };
+        let binding = (top.serial == serial && top.is_sole).then(|| top.binding())??;
+        Some((binding, self.frames.pop()?.note))
     }
 
     #[inline]
@@ -149,7 +189,7 @@ impl Stack {
                 index -= self.close(index - 1, returned);
                 continue;
             };
-            (frame.is_overdue, inner.is_awaited) = (true, true);
+            (frame.is_overdue, inner.is_awaited, inner.is_sole) = (true, true, false);
             (self.overdue, waiting, index) = (self.overdue + 1, waiting + 1, index - 1);
             let open =
                 above.iter().rev().filter(|inner| !inner.is_overdue).find_map(Frame::binding);

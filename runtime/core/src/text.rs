@@ -1,7 +1,7 @@
 //! Text as profilers take it: bounded, and with one NUL, at the end.
 
-use crate::value::Value;
-use gpu_range_common::TEXT_LIMIT;
+use crate::value;
+use gpu_range_common::{TEXT_LIMIT, Value};
 use std::{
     ffi::{CStr, c_char},
     fmt::{self, Write},
@@ -148,7 +148,7 @@ impl Text {
     /// A value, as an output that has no type for it shows it.
     #[inline(never)]
     pub fn of_value(value: &Value) -> Self {
-        Self::build(|text| value.write(text))
+        Self::build(|text| value::write(value, text))
     }
 
     /// With its NUL.

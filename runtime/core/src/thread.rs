@@ -123,6 +123,26 @@ pub(crate) fn enter() -> Option<Entered> {
     Some(Entered { state, errno: state.errno().get() })
 }
 
+/// Enters and runs `work` only on the usual path, and only if `check` finds what that needs.
+/// Neither may panic.
+#[inline(always)]
+pub(crate) fn quickly<T, R>(
+    check: impl FnOnce(&mut Stack) -> Option<T>,
+    work: impl FnOnce(&mut Stack, T) -> R,
+) -> Option<R> {
+    let state = State::get();
+    (state.phase.get() == 0).then(|| state.phase.set(BUSY))?;
+    // SAFETY: the phase is `BUSY`, and was not before.
+    let Some(found) = check(unsafe { &mut *state.stack.get() }) else {
+        state.remove(BUSY);
+        return None;
+    };
+    let mut thread = ManuallyDrop::new(Entered { state, errno: state.errno().get() });
+    let result = work(thread.stack(), found);
+    drop(ManuallyDrop::into_inner(thread));
+    Some(result)
+}
+
 impl Entered {
     #[inline]
     pub(crate) fn stack(&mut self) -> &mut Stack {

@@ -1,60 +1,30 @@
-//! Typed values.
+//! Values as text.
 
 use core::fmt;
-use gpu_range_common::Integers;
+use gpu_range_common::Value;
 
-/// A payload, a field or a counter's sample. Integers under 32 bits are widened to 32, and a
-/// `Duration` is a `U64` of nanoseconds.
-///
-/// ```
-/// use gpu_range::{Value, mark, testing};
-/// let events = testing::record(|| mark!("load", fields(bytes = 7_u64, path = "a.bin")));
-/// assert_eq!(events[0].field("bytes"), Some(Value::U64(7)));
-/// assert_eq!(events[0].field("path"), Some(Value::Str("a.bin")));
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each variant is named after its type")]
-pub enum Value<'a> {
-    I32(i32),
-    U32(u32),
-    I64(i64),
-    U64(u64),
-    F32(f32),
-    F64(f64),
-    Bool(bool),
-    /// An address, which is never read.
-    Pointer(usize),
-    I128(i128),
-    U128(u128),
-    Char(char),
-    Str(&'a str),
-    Integers(Integers<'a>),
-}
-
-impl Value<'_> {
-    /// As `Display` writes it, but with less code.
-    pub(crate) fn write(&self, out: &mut dyn fmt::Write) -> fmt::Result {
-        let mut buffer = ryu::Buffer::new();
-        let number: &dyn fmt::Display = match self {
-            Self::F32(n) => return out.write_str(buffer.format(*n)),
-            Self::F64(n) => return out.write_str(buffer.format(*n)),
-            Self::Str(text) => return out.write_str(text),
-            Self::Char(c) => return out.write_char(*c),
-            Self::Bool(flag) => return out.write_str(if *flag { "true" } else { "false" }),
-            Self::Pointer(address) => return write!(out, "{address:#x}"),
-            Self::I32(n) => &i64::from(*n),
-            Self::U32(n) => &u64::from(*n),
-            Self::Integers(list) => list,
-            Self::I64(n) => n,
-            Self::U64(n) => n,
-            Self::I128(n) => {
-                return write_wide(if *n < 0 { "-" } else { "" }, n.unsigned_abs(), out);
-            }
-            Self::U128(n) => return write_wide("", *n, out),
-        };
-        write!(out, "{number}")
-    }
+/// As `Display` writes it, but with less code.
+pub(crate) fn write(value: &Value, out: &mut dyn fmt::Write) -> fmt::Result {
+    let mut buffer = ryu::Buffer::new();
+    let number: &dyn fmt::Display = match value {
+        Value::F32(n) => return out.write_str(buffer.format(*n)),
+        Value::F64(n) => return out.write_str(buffer.format(*n)),
+        Value::Str(text) => return out.write_str(text),
+        Value::Char(c) => return out.write_char(*c),
+        Value::Bool(flag) => return out.write_str(if *flag { "true" } else { "false" }),
+        Value::Pointer(address) => return write!(out, "{address:#x}"),
+        Value::I32(n) => &i64::from(*n),
+        Value::U32(n) => &u64::from(*n),
+        Value::Integers(list) => list,
+        Value::I64(n) => n,
+        Value::U64(n) => n,
+        Value::I128(n) => {
+            return write_wide(if *n < 0 { "-" } else { "" }, n.unsigned_abs(), out);
+        }
+        Value::U128(n) => return write_wide("", *n, out),
+        _ => return Err(fmt::Error),
+    };
+    write!(out, "{number}")
 }
 
 /// In pieces of 64 bits, which spares a program the formatter for 128.
@@ -66,26 +36,6 @@ fn write_wide(sign: &str, n: u128, out: &mut dyn fmt::Write) -> fmt::Result {
     }
     write_wide(sign, n / PIECE, out)?;
     write!(out, "{:019}", (n % PIECE) as u64)
-}
-
-impl fmt::Display for Value<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::I32(n) => n.fmt(f),
-            Self::U32(n) => n.fmt(f),
-            Self::I64(n) => n.fmt(f),
-            Self::U64(n) => n.fmt(f),
-            Self::I128(n) => n.fmt(f),
-            Self::U128(n) => n.fmt(f),
-            // `Debug` uses an exponent where `Display` would write 300 zeros.
-            Self::F32(n) => fmt::Debug::fmt(n, f),
-            Self::F64(n) => fmt::Debug::fmt(n, f),
-            Self::Bool(flag) => flag.fmt(f),
-            Self::Pointer(_) | Self::Integers(_) => self.write(f),
-            Self::Char(c) => c.fmt(f),
-            Self::Str(text) => text.fmt(f),
-        }
-    }
 }
 
 #[cfg(test)]

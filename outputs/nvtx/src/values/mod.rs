@@ -71,12 +71,13 @@ fn pop(site: &Handles, note: u64, returned: Option<&Value>) {
         let is_popped =
             held::release((note >> note::PLACE_SHIFT) as usize, |held| match held.stamp {
                 Some((schema, color, begin)) => {
-                    batch::add(
+                    batch::Event {
                         schema,
-                        Some(begin),
-                        site.label_and_style(color),
-                        held.words.numbers(),
-                    );
+                        begin: Some(begin),
+                        label_and_style: site.label_and_style(color),
+                        values: held.words.numbers(),
+                    }
+                    .add_quickly();
                     true
                 }
                 None => pop_with_result(site, &mut held.words, returned),
@@ -124,7 +125,13 @@ fn mark(site: &Handles, hit: &Hit) {
         let mut words = Words::EMPTY;
         words.fill(hit.values());
         if let Some(schema) = words.schema(site, Role::Mark) {
-            return batch::add(schema, None, site.label_and_style(hit.color()), words.numbers());
+            return batch::Event {
+                schema,
+                begin: None,
+                label_and_style: site.label_and_style(hit.color()),
+                values: words.numbers(),
+            }
+            .add();
         }
     }
     if let (_, false) = send(site, hit, live::mark) {
