@@ -117,35 +117,41 @@ impl Event<'_> {
 
     #[inline(never)]
     pub(crate) fn add(self) {
-        #[inline(never)]
-        fn write(event: &Event, waiting: &mut Waiting, time: u64) -> Option<bool> {
-            event.write(waiting, time)
-        }
         let time = now();
         Lasting::with(&WAITING, |waiting| {
-            let is_due = write(&self, waiting, time).or_else(|| {
+            let lane = &waiting.lanes[self.schema.index % LANES];
+            if !self.belongs_in(lane) || lane.length + self.size() > LANE_WORDS {
                 waiting.begin_lane(self.schema);
-                write(&self, waiting, time)
-            });
+            }
+            let is_due = self.write(waiting, time);
             // With no root left, this range ended out of order and nothing else would submit it.
             (is_due == Some(true) || !is_open()).then(|| waiting.submit())
         });
     }
 
+    #[inline(always)]
+    fn belongs_in(self, lane: &Lane) -> bool {
+        lane.schema.is_some_and(|own| ptr::eq(own, self.schema))
+    }
+
+    /// In words.
+    #[inline(always)]
+    fn size(self) -> usize {
+        usize::from(self.begin.is_some()) + 3 + self.values.len()
+    }
+
     /// Says whether the events are now due, unless its lane is another schema's or full.
     #[inline(always)]
     fn write(self, waiting: &mut Waiting, time: u64) -> Option<bool> {
-        let Lane { schema, length, words } = &mut waiting.lanes[self.schema.index % LANES];
-        schema.filter(|own| ptr::eq(*own, self.schema))?;
+        let lane = &mut waiting.lanes[self.schema.index % LANES];
+        let end = self.belongs_in(lane).then(|| lane.length + self.size())?;
         let (times, [label, style]) = (usize::from(self.begin.is_some()), self.label_and_style);
-        let end = *length + times + 3 + self.values.len();
-        let event = words.as_mut()?.get_mut(*length..end)?;
+        let event = lane.words.as_mut()?.get_mut(lane.length..end)?;
         *event.first_mut()? = self.begin.unwrap_or(time);
         let (header, rest) = event.get_mut(times..)?.split_first_chunk_mut()?;
         *header = [time, label, style];
-        // Hidden from the compiler, which would call `memcpy` for a word or two.
-        rest.iter_mut().zip(self.values).for_each(|(place, word)| *place = black_box(*word));
-        *length = end;
+        rest.get_mut(..self.values.len())?.copy_from_slice(self.values);
+        lane.length = end;
         Some(time >= waiting.deadline)
     }
 }

@@ -7,7 +7,7 @@ use crate::{
 };
 use gpu_range_core::{
     sys::{Once, env, terminal::notice},
-    text::Text,
+    text::keep,
 };
 use gpu_range_support::clock::Tsc;
 
@@ -41,7 +41,7 @@ impl Clock {
         let tsc = Tsc::invariant().filter(|_| takes_tsc).map(Self::Tsc);
         let clock = tsc.or_else(|| (Self::Tool.now() != 0).then_some(Self::Tool))?;
         if env::text(VARIABLE)
-            .is_some_and(|path| version::keeps_batches(Text::new(path).as_c().as_c_str()))
+            .is_some_and(|path| version::keeps_batches(keep(format_args!("{path}")).as_c_str()))
         {
             return Some(clock);
         }

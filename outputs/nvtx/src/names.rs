@@ -3,7 +3,7 @@
 use crate::{abi::Handle, table};
 use gpu_range_core::{
     sys::Holder,
-    text::{Text, mix, stable_hash},
+    text::{keep, mix, stable_hash},
 };
 use gpu_range_support::Table;
 use std::sync::atomic::{
@@ -94,7 +94,7 @@ pub(crate) fn handle(domain: Handle, purpose: Purpose, name: Option<&'static str
 
 pub(crate) fn tell(domain: Handle, purpose: Purpose, name: &str) -> Option<Handle> {
     // A category's id comes from its name, so that two copies of this crate agree on it.
-    let (id, name) = (((stable_hash(name) >> 33) as u32).max(1), Text::new(name));
+    let (id, name) = (((stable_hash(name) >> 33) as u32).max(1), keep(format_args!("{name}")));
     // SAFETY: the domain is the tool's, and the name is a C string.
     unsafe {
         match purpose {

@@ -32,7 +32,8 @@ pub fn mix(hash: u64, word: u64) -> u64 {
 /// Where `part` starts. std's searchers are quicker on long text, but add kilobytes to a program.
 #[inline(never)]
 pub fn find(text: &[u8], part: &str) -> Option<usize> {
-    (0..text.len()).find(|start| text[*start..].starts_with(part.as_bytes()))
+    (0..text.len())
+        .find(|start| text.get(*start..).is_some_and(|rest| rest.starts_with(part.as_bytes())))
 }
 
 /// Without the spaces round it.

@@ -214,8 +214,12 @@ impl Stack {
     #[inline(never)]
     fn close(&mut self, index: usize, returned: Option<&Value>) -> usize {
         let (mut next, mut returned, before) = (Some(index), returned, self.frames.len());
-        while let Some(index) = next.filter(|index| *index < self.frames.len()) {
-            let frame = self.frames.remove(index);
+        while let Some(index) = next
+            && let Some(from_here @ &mut [frame, ..]) = self.frames.get_mut(index..)
+        {
+            // Unlike `Vec::remove`, this links no panic.
+            from_here.copy_within(1.., 0);
+            self.frames.pop();
             self.overdue -= usize::from(frame.is_overdue);
             frame.pop(returned.take());
             let under = self.frames.get(..index).filter(|_| frame.is_awaited);

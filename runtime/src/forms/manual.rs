@@ -47,6 +47,7 @@ impl Unrecorded {
 pub struct Manual;
 
 impl Manual {
+    #[inline]
     fn push(hit: Option<&Hit>, id: Option<u64>) -> Self {
         let under = UNRECORDED.try_with(Unrecorded::take_all).unwrap_or(0);
         match emit::push_with(hit, id, Some((Key::Manual, under as u64))) {
@@ -64,10 +65,12 @@ impl Form for Manual {
         Self
     }
 
+    #[inline]
     fn record(hit: &Hit) -> Self {
         Self::push(Some(hit), None)
     }
 
+    #[inline]
     fn correlated(hit: Option<&Hit>, id: u64) -> Self {
         Self::push(hit, Some(id))
     }

@@ -92,7 +92,7 @@ fn pop(site: &Handles, note: u64, returned: Option<&Value>) {
     if let Some(last) = site.site.value_names().len().checked_sub(1).filter(|_| returned.is_some())
     {
         let mut values = [None; VALUE_LIMIT];
-        values[last] = returned.copied();
+        values[last % VALUE_LIMIT] = returned.copied();
         as_text::mark(site, &Hit::new(site.site, &values));
     }
     batch::submit_if_old();

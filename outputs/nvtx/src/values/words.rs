@@ -143,23 +143,21 @@ type Entry = (&'static str, ValueType);
 
 #[cold]
 fn register(site: &Handles, role: Role, signature: [u64; 2]) -> Typed {
-    // The numbers, then the strings.
-    let (mut entries, mut numbers) = (Vec::new(), 0);
+    let (mut first, mut strings) = (Vec::new(), Vec::new());
     for (index, name) in site.site.value_names().iter().enumerate() {
         if let Some(r#type) =
             ValueType::from_number(signature[index / 16 % 2] >> (index % 16 * 4) & 0xf)
         {
-            let is_number = r#type != ValueType::Text;
-            entries.insert(if is_number { numbers } else { entries.len() }, (*name, r#type));
-            numbers += usize::from(is_number);
+            let is_text = r#type == ValueType::Text;
+            if is_text { &mut strings } else { &mut first }.push((*name, r#type));
         }
     }
-    let (first, strings) = entries.split_at(entries.len().min(numbers + 1));
+    strings.first().into_iter().for_each(|string| first.push(*string));
     // The tool drops a batch whose events vary in size.
-    let is_possible = role == Role::Live || entries.len() == numbers;
-    let mut schema = is_possible.then(|| share(site.domain, role, first)).flatten();
+    let is_possible = role == Role::Live || strings.is_empty();
+    let mut schema = is_possible.then(|| share(site.domain, role, &first)).flatten();
     let mut further_strings = Vec::new();
-    for string in strings {
+    for string in strings.get(1..).unwrap_or_default() {
         let further = schema.and_then(|_| share(site.domain, role, &[*string]));
         further_strings.push(further.map_or(0, Told::answer));
         schema = further.and(schema);

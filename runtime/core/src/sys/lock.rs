@@ -8,10 +8,9 @@ use std::{
         AtomicPtr, AtomicU64,
         Ordering::{AcqRel, Acquire, Relaxed, Release},
     },
-    time::Duration,
 };
 
-const NAP: Duration = Duration::from_micros(200);
+const NAP_IN_MICROSECONDS: u32 = 200;
 /// After about 5 s, a thread concludes that the holder is waiting for it.
 const PATIENCE_IN_NAPS: u32 = 20_000;
 /// Set by the first waiter to run out of patience, so that the next need not wait.
@@ -63,7 +62,13 @@ impl Holder {
             if naps > PATIENCE_IN_NAPS {
                 _ = self.0.compare_exchange(other, other | STUCK, Relaxed, Relaxed);
             }
-            keeping_errno(|| std::thread::sleep(NAP));
+            // SAFETY: the call has no preconditions. std's would add 300 bytes to every program.
+            #[cfg(unix)]
+            keeping_errno(|| unsafe { libc::usleep(NAP_IN_MICROSECONDS) });
+            #[cfg(not(unix))]
+            keeping_errno(|| {
+                std::thread::sleep(std::time::Duration::from_micros(NAP_IN_MICROSECONDS.into()))
+            });
         }
     }
 }
