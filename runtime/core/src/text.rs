@@ -11,7 +11,7 @@ use std::{
 pub use gpu_range_common::strings::{find, mix, split_once, stable_hash, trim, words};
 
 const INLINE: usize = 256;
-const SHORT: usize = 32;
+const SHORT: usize = 15;
 /// U+FFFD, which stands for a NUL.
 const REPLACEMENT: [u8; 3] = [0xef, 0xbf, 0xbd];
 

@@ -67,10 +67,11 @@ impl<'a> Description<'a> {
         Some(F::record(&Hit::new(site, values).with_label(Some(&name)).with_color(color)))
     }
 
-    /// Each name is a track, and so a site.
+    /// Each name is a track, and so a site. It has the C ABI for the same reason.
     #[cold]
     #[inline]
-    pub(super) fn count(&self, sample: Value) {
+    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+    pub(super) extern "C" fn count(&self, sample: Value) {
         if self.is_recorded()
             && let Some(site) =
                 self.names(Some(self.name), &[]).site(&|names| self.counter_spec(names)).admitted()

@@ -12,16 +12,18 @@ pub struct Collected<'a> {
 }
 
 impl<'a> Collected<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(payload: Option<Value<'a>>, fields: &'a impl FieldList) -> Self {
-        let mut all = Self { names: SmallVec::new(), values: SmallVec::new() };
-        all.values.push(payload);
+        let mut all =
+            Self { names: SmallVec::new(), values: SmallVec::from_buf_and_len([payload; 8], 1) };
         fields.collect(&mut all);
         all
     }
 
-    #[inline]
-    fn add(&mut self, name: &'a str, value: Option<Value<'a>>) {
+    /// The C ABI never unwinds, which lets the caller keep its fields out of memory.
+    #[inline(never)]
+    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+    extern "C" fn add(&mut self, name: &'a str, value: Option<Value<'a>>) {
         if self.values.len() == VALUE_LIMIT {
             return notice_once!(
                 "the field {name:?} is left out: `Attributes` hold {} at most",
@@ -44,12 +46,12 @@ pub trait FieldList {
 impl FieldList for () {
     const IS_EMPTY: bool = true;
 
-    #[inline]
+    #[inline(always)]
     fn collect<'a>(&'a self, _: &mut Collected<'a>) {}
 }
 
 impl<L: FieldList, N: AsRef<str>, V: Field> FieldList for (L, N, V) {
-    #[inline]
+    #[inline(always)]
     fn collect<'a>(&'a self, all: &mut Collected<'a>) {
         self.0.collect(all);
         all.add(self.1.as_ref(), self.2.value_if_any());
@@ -57,7 +59,7 @@ impl<L: FieldList, N: AsRef<str>, V: Field> FieldList for (L, N, V) {
 }
 
 impl<L: FieldList, N: AsRef<str>, V: Field> FieldList for (L, &[(N, V)]) {
-    #[inline]
+    #[inline(always)]
     fn collect<'a>(&'a self, all: &mut Collected<'a>) {
         self.0.collect(all);
         self.1.iter().for_each(|(name, value)| all.add(name.as_ref(), value.value_if_any()));
