@@ -2,9 +2,10 @@
 
 use crate::{
     abi::{self, Handle},
-    state::{State, lock},
+    state::State,
 };
 use gpu_range_core::thread::unrecorded;
+use gpu_range_support::lock;
 use std::{
     ptr,
     sync::{

@@ -2,10 +2,11 @@
 
 use crate::{
     abi::{self, CallbackData, Handle, ResourceData},
-    state::{State, lock},
+    state::State,
     switch::{self, Call},
 };
 use gpu_range_core::{notice_once, thread::unrecorded};
+use gpu_range_support::lock;
 use std::{
     cell::Cell,
     ffi::c_void,

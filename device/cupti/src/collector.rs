@@ -3,15 +3,15 @@
 use crate::{
     abi, buffers, callbacks,
     library::{Cupti, Driver},
-    state::{IS_FORKED, STATE, State, lock},
+    state::{IS_FORKED, STATE, State},
     switch::{self, Phase, say_why_not},
 };
 use gpu_range_core::{
     Named,
-    sys::{env, terminal::notice},
+    sys::{atexit, env, terminal::notice},
     thread::unrecorded,
 };
-use gpu_range_support::{ColdLock, names, os_thread, work::Sink};
+use gpu_range_support::{ColdLock, lock, names, os_thread, work::Sink};
 use std::{
     collections::BTreeSet,
     mem, ptr,
@@ -112,7 +112,7 @@ fn subscribe(sink: Sink) -> Result<&'static State, String> {
     });
     let mut handle = ptr::null_mut();
     // SAFETY: `dispatch` takes what CUPTI passes. Subscribing starts a thread of CUPTI's.
-    match without_signals(|| unsafe {
+    match os_thread::without_signals(|| unsafe {
         (state.cupti.subscribe)(&mut handle, callbacks::dispatch, ptr::null_mut())
     }) {
         abi::ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED => return Err(TAKEN.to_owned()),
@@ -134,27 +134,8 @@ fn subscribe(sink: Sink) -> Result<&'static State, String> {
     Ok(state)
 }
 
-/// A thread that starts meanwhile inherits the mask, and so takes none of the program's signals.
-fn without_signals<R>(work: impl FnOnce() -> R) -> R {
-    #[cfg(unix)]
-    // SAFETY: zeros are valid for a set of signals, and the mask is put back.
-    unsafe {
-        let (mut all, mut own) = mem::zeroed();
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut own);
-        let result = work();
-        libc::pthread_sigmask(libc::SIG_SETMASK, &own, ptr::null_mut());
-        result
-    }
-    #[cfg(not(unix))]
-    work()
-}
-
 /// Exit handlers run last to first, so this one precedes those that CUDA has registered by now.
 fn finish_at_exit() {
-    unsafe extern "C" {
-        safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
-    }
     extern "C" fn at_exit() {
         finish();
         IS_EXITING.store(true, Relaxed);

@@ -8,7 +8,7 @@ use crate::{
 };
 use gpu_range_support::work::Sink;
 use std::sync::{
-    Mutex, MutexGuard, OnceLock, PoisonError,
+    Mutex, OnceLock,
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
@@ -38,8 +38,4 @@ impl State {
     pub(crate) fn is_on(&self) -> bool {
         self.is_started.load(Relaxed) && (self.sink.is_wanted)()
     }
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,9 +3,10 @@
 use crate::{
     abi::{self, Handle},
     buffers, records,
-    state::{State, lock},
+    state::State,
 };
 use gpu_range_core::sys::terminal::notice;
+use gpu_range_support::lock;
 use std::{
     ffi::CStr,
     ptr,

@@ -7,7 +7,7 @@ use crate::{
 };
 use gpu_range_core::text::mix;
 use gpu_range_support::Table;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 pub(super) struct Context {
     pub(super) driver: &'static Driver,
@@ -54,7 +54,7 @@ impl Context {
     }
 
     fn idle_events(&self) -> MutexGuard<'_, Vec<Handle>> {
-        self.idle_events.lock().unwrap_or_else(PoisonError::into_inner)
+        gpu_range_support::lock(&self.idle_events)
     }
 
     pub(super) fn take_event(&self) -> Result<Handle> {

@@ -2,8 +2,7 @@
 
 use crate::observer::{Event, Ids, Kind, Observer};
 use gpu_range_core::{Hit, Output, Plug, Site, Value, correlation, plug, sys::thread_id};
-use gpu_range_support::ColdLock;
-use gpu_range_support::Lasting;
+use gpu_range_support::{ColdLock, Lasting};
 use std::{
     fmt,
     panic::{AssertUnwindSafe, catch_unwind},

@@ -17,14 +17,14 @@ use crate::{
     observer::{Event, Kind, Observer},
 };
 use gpu_range_core::{Color, Site, Value, sys::terminal::Printable};
-use gpu_range_support::OwnedHit;
+use gpu_range_support::{OwnedHit, lock};
 use std::{
     cell::Cell,
     collections::HashMap,
     fmt, mem,
     ops::Deref,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc, Mutex, MutexGuard,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
@@ -203,7 +203,7 @@ struct Collector {
 
 impl Collector {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     fn is_current(&self) -> bool {

@@ -13,7 +13,7 @@ use gpu_range_core::{
     sys::{Once, terminal::notice},
     thread::is_busy,
 };
-use gpu_range_support::os_thread;
+use gpu_range_support::{lock, os_thread};
 use gpu_range_trace::Summary;
 use std::{
     io,
@@ -75,10 +75,6 @@ pub(crate) struct Hub {
     is_wanted: AtomicBool,
     left_words: AtomicUsize,
     early_records: AtomicUsize,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn unless_panicked<R>(work: impl FnOnce() -> R) -> io::Result<R> {

@@ -9,14 +9,15 @@ use crate::{
 };
 use gpu_range_core::{
     Plug,
-    sys::terminal::{self, notice},
+    sys::{
+        atexit,
+        terminal::{self, notice},
+    },
     thread::unrecorded,
 };
-use gpu_range_support::ColdLock;
-use gpu_range_support::process::is_forked;
+use gpu_range_support::{ColdLock, process::is_forked};
 use gpu_range_trace::Summary;
 use std::{
-    ffi::c_int,
     io,
     path::PathBuf,
     process,
@@ -34,10 +35,6 @@ static SESSION: ColdLock<Option<Session>> = ColdLock::new();
 /// Whether the session may be a parent's.
 static HAS_FORKED: AtomicBool = AtomicBool::new(false);
 static BEFORE_FINISHING: OnceLock<fn()> = OnceLock::new();
-
-unsafe extern "C" {
-    safe fn atexit(callback: extern "C" fn()) -> c_int;
-}
 
 struct Session {
     destination: Destination,

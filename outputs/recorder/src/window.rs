@@ -1,7 +1,6 @@
 //! `GPU_RANGE_WINDOW`: when the recorder takes events. Outside the window it is paused.
 
-use crate::collector;
-use crate::process::variable;
+use crate::{collector, process::variable};
 use gpu_range_core::{
     Plug,
     sys::{Once, terminal::notice},

@@ -100,7 +100,7 @@ impl Filter {
             gate::silence();
         } else if !filter.text.is_empty() {
             #[cfg(any(unix, windows))]
-            atexit(name_unmatched);
+            crate::sys::atexit(name_unmatched);
         }
         filter
     }
@@ -147,11 +147,6 @@ impl Filter {
         });
         !is_excluded && (is_included || !has_includes && !is_verbose)
     }
-}
-
-#[cfg(any(unix, windows))]
-unsafe extern "C" {
-    safe fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
 }
 
 /// A slip in a name would otherwise show only as an empty profile.

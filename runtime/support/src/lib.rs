@@ -6,6 +6,7 @@ mod cold_lock;
 pub mod file;
 mod lasting;
 pub mod library;
+mod mutex;
 pub mod names;
 pub mod os_thread;
 mod owned;
@@ -17,6 +18,7 @@ pub mod work;
 
 pub use cold_lock::ColdLock;
 pub use lasting::Lasting;
+pub use mutex::lock;
 pub use owned::{OwnedHit, OwnedValue};
 pub use table::Table;
 pub use word::{AsWord, ValueType};

@@ -20,6 +20,22 @@ pub fn id() -> u32 {
     return gpu_range_core::sys::thread_id::number() as u32;
 }
 
+/// A thread that starts meanwhile inherits the mask, and so takes none of the program's signals.
+pub fn without_signals<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(unix)]
+    // SAFETY: zeros are valid for a set of signals, and the mask is put back.
+    unsafe {
+        let (mut all, mut own) = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut own);
+        let result = work();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &own, std::ptr::null_mut());
+        result
+    }
+    #[cfg(not(unix))]
+    work()
+}
+
 /// Starts a thread of an output's own. It takes no signal, and records nothing from its first
 /// instruction on: std's threads allocate before they run their closure.
 #[cfg(unix)]
@@ -38,14 +54,12 @@ pub fn spawn<F: FnOnce() + Send + 'static>(name: &'static CStr, work: F) -> io::
         ptr::null_mut()
     }
     let start = Box::into_raw(Box::new((name, work)));
-    // SAFETY: zeros are valid for these C types, and the box goes to the thread or is freed.
+    // SAFETY: zeros are a valid `pthread_t`, and the box goes to the thread or is freed.
     unsafe {
-        let (mut all, mut own, mut thread) = mem::zeroed();
-        libc::sigfillset(&mut all);
-        // A new thread inherits the mask, so no signal finds it unprepared.
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut own);
-        let error = libc::pthread_create(&mut thread, ptr::null(), run::<F>, start.cast());
-        libc::pthread_sigmask(libc::SIG_SETMASK, &own, ptr::null_mut());
+        let mut thread = mem::zeroed();
+        let error = without_signals(|| {
+            libc::pthread_create(&mut thread, ptr::null(), run::<F>, start.cast())
+        });
         if error != 0 {
             drop(Box::from_raw(start));
             return Err(io::Error::from_raw_os_error(error));

@@ -11,3 +11,8 @@ pub mod thread_id;
 pub(crate) use errno::Errno;
 pub use errno::keeping_errno;
 pub use lock::{Held, Holder, Once};
+
+unsafe extern "C" {
+    /// Has `exit` call the handler, before those that were registered earlier.
+    pub safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
+}
