@@ -8,6 +8,7 @@ mod flag;
 mod function_name;
 mod integers;
 mod limits;
+mod named;
 pub mod strings;
 mod value;
 
@@ -16,4 +17,5 @@ pub use flag::Flag;
 pub use function_name::{MARKER_PREFIX, Marker, PLAIN_MARKER};
 pub use integers::Integers;
 pub use limits::{TEXT_LIMIT, VALUE_LIMIT, is_only_placeholder, text_problem};
+pub use named::{Api, Named};
 pub use value::Value;

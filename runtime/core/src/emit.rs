@@ -3,14 +3,13 @@
 use crate::{
     binding::Binding,
     hit::Hit,
-    named::Named,
     plug,
     site::Site,
     stack::Stack,
     text::Text,
     thread::{defer, enter, enter_rarely, is_busy, quickly},
 };
-use gpu_range_common::Value;
+use gpu_range_common::{Named, Value};
 
 pub use crate::stack::{Key, Serial};
 

@@ -3,14 +3,12 @@
 #![cfg_attr(not(feature = "std"), no_std)]
 #![warn(missing_docs)]
 
-mod named;
 mod spec;
 mod value;
 
 pub use gpu_range_common::{
-    Color, Flag, Integers, Marker, ParseColorError, TEXT_LIMIT, VALUE_LIMIT, Value,
+    Api, Color, Flag, Integers, Marker, Named, ParseColorError, TEXT_LIMIT, VALUE_LIMIT, Value,
 };
-pub use named::{Api, Named};
 pub use spec::{Spec, checked};
 
 #[cfg(feature = "std")]

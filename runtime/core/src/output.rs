@@ -1,7 +1,7 @@
 //! The contract between core and an output.
 
-use crate::{hit::Hit, named::Named, site::Site, text::Text};
-use gpu_range_common::Value;
+use crate::{hit::Hit, site::Site, text::Text};
+use gpu_range_common::{Named, Value};
 
 /// What attached, or why nothing did.
 pub type Attachment = Result<&'static str, &'static str>;

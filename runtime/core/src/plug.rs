@@ -4,13 +4,12 @@ use crate::{
     filter::Filter,
     gate::{self, OUTPUT_LIMIT},
     hit::Hit,
-    named::Named,
     output::{Attachment, Output},
     site::Site,
     sys::{Once, own_library},
     text::Text,
 };
-use gpu_range_common::Value;
+use gpu_range_common::{Named, Value};
 use std::{
     ptr,
     sync::atomic::{
