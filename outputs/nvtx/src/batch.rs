@@ -59,6 +59,12 @@ pub(crate) fn close_root() {
     CLOCK.set(CLOCK.get().filter(|_| is_open()));
 }
 
+/// The clock, if the thread is in a batch that the tool takes.
+#[inline]
+pub(crate) fn clock() -> Option<Clock> {
+    CLOCK.get()
+}
+
 /// The clock, if the site's event may wait.
 ///
 /// Only this thread can submit its events, and the tool drops those that come after its window

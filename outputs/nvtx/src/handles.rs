@@ -29,6 +29,9 @@ pub(crate) struct Handles {
     pub(crate) opens_any_batch: bool,
     /// For its batched ranges and marks, where they have no values.
     pub(crate) bare_schemas: [Once<Told>; 2],
+    /// The first of those, once a range has been stamped, and the words that then follow its times.
+    pub(crate) stamped_as: Once<Told>,
+    pub(crate) bare_label_and_style: [u64; 2],
     pub(crate) typed: Table<Typed>,
     /// The ids of its integer track and its float track.
     pub(crate) counters: [Once<Told>; 2],
@@ -61,11 +64,13 @@ impl Handles {
         };
         Self {
             domain,
+            bare_label_and_style: label_and_style(&bare, site.color()),
             bare,
             can_wait: label != 0 && !is_live,
             is_special: is_live || opens_any_batch,
             opens_any_batch,
             bare_schemas: Default::default(),
+            stamped_as: Once::new(),
             typed: Table::new(),
             counters: Default::default(),
             site,
@@ -101,6 +106,11 @@ impl Handles {
     /// What follows the times of a batched event.
     #[inline]
     pub(crate) fn label_and_style(&self, color: Color) -> [u64; 2] {
-        [self.bare.message as u64, u64::from(color.to_argb()) | u64::from(self.bare.category) << 32]
+        label_and_style(&self.bare, color)
     }
+}
+
+#[inline]
+fn label_and_style(bare: &EventAttributes, color: Color) -> [u64; 2] {
+    [bare.message as u64, u64::from(color.to_argb()) | u64::from(bare.category) << 32]
 }

@@ -10,3 +10,8 @@ pub(crate) const SHOWN_AS_TEXT: u64 = 4;
 /// Its values are held back, in the place that the bits from `PLACE_SHIFT` give.
 pub(crate) const HOLDS_VALUES: u64 = 8;
 pub(crate) const PLACE_SHIFT: u32 = 4;
+
+#[inline]
+pub(crate) fn stamped(begin: u64) -> u64 {
+    begin << 1 | STAMPED
+}

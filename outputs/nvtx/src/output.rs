@@ -2,6 +2,7 @@
 
 use crate::{
     batch,
+    clock::Clock,
     handles::Handles,
     handshake, live, names, note,
     schema::Role,
@@ -12,6 +13,7 @@ use gpu_range_core::{
     Api, Attachment, Flag, Hit, Named, Output, Plug, Site, Value,
     sys::{Once, env},
     text::Text,
+    window,
 };
 use gpu_range_support::os_thread;
 
@@ -51,31 +53,26 @@ impl Output for Nvtx {
 
     #[inline]
     fn push(site: &Handles, hit: &Hit) -> Option<u64> {
-        if hit.is_bare() {
-            if let Some(clock) = batch::clock_for(site)
-                && batch::bare_schema(site, Role::Range).is_some()
+        match batch::clock() {
+            None if hit.is_bare() && !site.is_special => live::push(site.domain, &site.bare),
+            Some(Clock::Tsc(tsc))
+                if hit.is_bare()
+                    && site.stamped_as.get().is_some()
+                    && !window::may_close_elsewhere() =>
             {
-                return Some(clock.now() << 1 | note::STAMPED);
+                Some(note::stamped(tsc.read()))
             }
-            if !site.is_special {
-                return live::push(site.domain, &site.bare);
-            }
+            _ => push_unusual(site, hit),
         }
-        push_unusual(site, hit)
     }
 
     #[inline]
     fn pop(site: &Handles, note: u64, returned: Option<&Value>) {
         if note & note::STAMPED != 0 {
-            if let Some(schema) = batch::bare_schema(site, Role::Range) {
-                batch::Event {
-                    schema,
-                    begin: Some(note >> 1),
-                    label_and_style: site.label_and_style(site.site.color()),
-                    values: &[],
-                }
+            let Some(schema) = site.stamped_as.get() else { return };
+            let label_and_style = site.bare_label_and_style;
+            batch::Event { schema, begin: Some(note >> 1), label_and_style, values: &[] }
                 .add_quickly();
-            }
         } else if note == 0 && returned.is_none() && !batch::is_open() {
             live::pop(site.domain);
         } else {
@@ -157,9 +154,15 @@ impl Output for Nvtx {
     }
 }
 
-/// Pushes a range that is special, or has a label or values of its own.
+/// Pushes a range that is special, is the first of its site in a batch, or has a label or values of its own.
 #[inline(never)]
 fn push_unusual(site: &Handles, hit: &Hit) -> Option<u64> {
+    if let Some(clock) = batch::clock_for(site).filter(|_| hit.is_bare())
+        && let Some(schema) = batch::bare_schema(site, Role::Range)
+    {
+        site.stamped_as.set_static(schema);
+        return Some(note::stamped(clock.now()));
+    }
     let note = match encoder(site) {
         Some(encoder) => (encoder.push)(site, hit)?,
         None => live::push(site.domain, &site.attributes(hit))?,

@@ -155,12 +155,11 @@ impl Output for Producer {
     }
 
     #[inline]
-    fn push(_: &Self::Site, hit: &Hit) -> Option<u64> {
-        let is_bare = hit.own_label().is_none() && hit.values().is_empty();
-        if is_bare
+    fn push(site: &Self::Site, hit: &Hit) -> Option<u64> {
+        if hit.is_bare()
             && correlation::current().is_none()
             && !window::is_hiding()
-            && lease::write(Tag::Push, [record::site_word(hit.site())]).is_some()
+            && lease::write(Tag::Push, [record::site_word(site)]).is_some()
         {
             return Some(0);
         }

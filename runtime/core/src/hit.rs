@@ -15,6 +15,7 @@ pub struct Hit<'a> {
     pub(crate) site: &'static Site,
     pub(crate) own_label: Option<&'a Text>,
     pub(crate) color: Color,
+    is_bare: bool,
     /// Never more than the site has names for.
     pub(crate) values: &'a [Option<Value<'a>>],
 }
@@ -24,7 +25,7 @@ impl<'a> Hit<'a> {
     #[inline]
     pub fn new(site: &'static Site, values: &'a [Option<Value<'a>>]) -> Self {
         let values = &values[..values.len().min(site.value_names().len())];
-        Self { site, own_label: None, color: site.color(), values }
+        Self { site, own_label: None, color: site.color(), is_bare: values.is_empty(), values }
     }
 
     /// Formats the label, then calls `record`. A `Display` may panic or hit a site, so it runs
@@ -39,7 +40,7 @@ impl<'a> Hit<'a> {
             if self.site.spec.group.is_some() {
                 _ = write!(text, "{}", Group(self.site.spec.group));
             }
-            hit.own_label = Some(&text);
+            hit = hit.with_label(Some(&text));
         }
         record(&hit)
     }
@@ -48,14 +49,14 @@ impl<'a> Hit<'a> {
     #[inline]
     #[must_use]
     pub fn with_label(self, own_label: Option<&'a Text>) -> Self {
-        Self { own_label, ..self }
+        Self { own_label, is_bare: self.is_bare && own_label.is_none(), ..self }
     }
 
     /// The same with another colour.
     #[inline]
     #[must_use]
     pub fn with_color(self, color: Color) -> Self {
-        Self { color, ..self }
+        Self { color, is_bare: self.is_bare && color == self.color, ..self }
     }
 
     /// The annotation that made it.
@@ -67,7 +68,7 @@ impl<'a> Hit<'a> {
     /// Whether it adds nothing to its site.
     #[inline]
     pub fn is_bare(&self) -> bool {
-        self.own_label.is_none() && self.values.is_empty() && self.color == self.site.color()
+        self.is_bare
     }
 
     /// Whether the filter lets it through: by its text, if its label is only a placeholder.
