@@ -44,15 +44,15 @@ pub fn print_rows() {
     alone("first hit, with no tool", samples[25], "µs");
 
     let runtime = Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime");
-    let ours = build(
-        &format!("gpu-range = {{ path = {runtime:?} }}"),
-        "gpu_range::scoped_range!(\"main\");",
-    );
-    let theirs = build("nvtx = \"2\"", "let _range = nvtx::LocalRange::new(c\"main\");");
-    let older = build("nvtx = \"1.3\"", "let _range = nvtx::range!(\"main\");");
-    let (_, plain) = build("", "");
+    let ours = format!("gpu-range = {{ path = {runtime:?} }}");
+    let range = "gpu_range::scoped_range!(\"main\");";
+    let (by_path, ours) = (build(&ours, range, true), build(&ours, range, false));
+    let theirs = build("nvtx = \"2\"", "let _range = nvtx::LocalRange::new(c\"main\");", false);
+    let older = build("nvtx = \"1.3\"", "let _range = nvtx::range!(\"main\");", false);
+    let (_, plain) = build("", "", false);
     row("clean debug build", ours.0, "s", "`nvtx` 2.0", theirs.0);
     row("clean debug build", ours.0, "s", "`nvtx` 1.3", older.0);
+    row("clean debug build, as a path dependency", by_path.0, "s", "`nvtx` 2.0", theirs.0);
     row("added to a stripped binary", ours.1 - plain, "KiB", "`nvtx` 2.0", theirs.1 - plain);
 }
 
@@ -103,8 +103,9 @@ fn bytes_per_site(function: &str) -> f64 {
     symbols.lines().filter_map(size).sum::<f64>() / 100.0
 }
 
-/// A new crate's seconds to build from clean, and the KiB of its stripped release binary.
-fn build(dependency: &str, body: &str) -> (f64, f64) {
+/// A new crate's seconds to build from clean, and the KiB of its stripped release binary. Cargo
+/// builds a path dependency incrementally, and one from a registry or git not.
+fn build(dependency: &str, body: &str, is_incremental: bool) -> (f64, f64) {
     let folder = tempfile::tempdir().unwrap();
     let manifest = format!(
         "[package]\nname = \"new\"\nedition = \"2024\"\n[profile.release]\nstrip = true\n[dependencies]\n{dependency}"
@@ -113,7 +114,9 @@ fn build(dependency: &str, body: &str) -> (f64, f64) {
     fs::write(folder.path().join("Cargo.toml"), manifest).unwrap();
     fs::write(folder.path().join("src/main.rs"), format!("fn main() {{ {body} }}")).unwrap();
     let cargo = |arguments: &[&str]| {
-        run(cargo().args(arguments).env_remove("CARGO_TARGET_DIR").current_dir(&folder))
+        let mut command = cargo();
+        command.envs((!is_incremental).then_some(("CARGO_INCREMENTAL", "0")));
+        run(command.args(arguments).env_remove("CARGO_TARGET_DIR").current_dir(&folder))
     };
     cargo(&["fetch"]);
     let start = Instant::now();
