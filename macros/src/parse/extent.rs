@@ -19,7 +19,7 @@ const PLAIN_MACROS: &[&str] = &[
     "debug_assert_ne", "eprint", "eprintln", "format", "format_args", "matches", "panic", "pin",
     "print", "println", "todo", "unimplemented", "unreachable", "vec", "write", "writeln",
     "trace", "debug", "info", "warn", "error", "anyhow", "bail", "ensure",
-    "counter", "future_range", "mark", "push_range", "scoped_range", "start_range",
+    "counter", "future_range", "item_range", "mark", "push_range", "scoped_range", "start_range",
 ];
 
 fn measure(tokens: &[TokenTree], parse: fn(ParseStream) -> Result<Expr>) -> Option<(Expr, usize)> {
