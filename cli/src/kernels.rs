@@ -1,9 +1,9 @@
 //! GPU work by its name and the path of its ranges.
 
-use gpu_range_core::{notice_once, sys::terminal::Printable};
+use gpu_range_core::notice_once;
 use gpu_range_trace::{
     NodeId, ROOT, Table,
-    layout::{Column, shortened, time, write_table},
+    layout::{Column, cut_to, shortened, time, write_table},
     rate,
 };
 use std::{cmp::Reverse, collections::HashMap, fmt, iter, time::Duration};
@@ -86,9 +86,7 @@ pub fn write(out: &mut String, lines: &[Line]) -> fmt::Result {
     }
     let title = |line: &Line| {
         let path: Vec<_> = line.path.iter().map(|label| shortened(label)).collect();
-        let name = Printable(line.name).to_string();
-        let mark = if name.chars().count() > NAME_COLUMNS { "…" } else { "" };
-        format!("{}: {name:.NAME_COLUMNS$}{mark}", path.join(" > "))
+        format!("{}: {}", path.join(" > "), cut_to(NAME_COLUMNS, line.name))
     };
     let sums: Vec<_> = lines.iter().map(|line| line.sums).collect();
     write_table(out, COLUMNS, &sums, lines.iter().map(title))

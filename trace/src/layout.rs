@@ -43,9 +43,14 @@ pub fn write_table<T>(
 
 /// Text of the program's, made safe and short enough for a line.
 pub fn shortened(text: &str) -> String {
+    cut_to(LABEL_COLUMNS, text)
+}
+
+/// The same at any width.
+pub fn cut_to(columns: usize, text: &str) -> String {
     let text = Printable(text).to_string();
-    let mark = if text.chars().count() > LABEL_COLUMNS { "…" } else { "" };
-    format!("{text:.LABEL_COLUMNS$}{mark}")
+    let mark = if text.chars().count() > columns { "…" } else { "" };
+    format!("{text:.columns$}{mark}")
 }
 
 /// Each key's label, with what tells it from the others that have this label.
