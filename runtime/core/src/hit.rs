@@ -74,13 +74,8 @@ impl<'a> Hit<'a> {
     /// Whether the filter lets it through: by its text, if its label is only a placeholder.
     #[inline]
     pub fn is_admitted(&self) -> bool {
-        let is_by_text =
-            |_: &&Text| self.site.has(Flag::Formatted) && self.site.has(Flag::NamedPerHit);
-        self.site.is_admitted()
-            && self
-                .own_label
-                .filter(is_by_text)
-                .is_none_or(|text| admits(&self.site.spec, text.as_str()))
+        let is_by_text = self.site.has(Flag::Formatted) && self.site.has(Flag::NamedPerHit);
+        self.site.is_admitted() && (!is_by_text || admits(&self.site.spec, self.label().as_str()))
     }
 
     /// The label, formatted.

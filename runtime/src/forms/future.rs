@@ -33,20 +33,25 @@ pub struct EachPoll {
 impl EachPoll {
     fn with_hit<R>(
         callsite: &'static Callsite,
-        kept: &Kept,
+        kept: Option<&Kept>,
         record: impl FnOnce(Option<&Hit>) -> R,
     ) -> R {
-        match &kept.hit {
+        match kept.and_then(|kept| kept.hit.as_ref()) {
             Some((site, hit)) => hit.with(site, |hit| record(Some(hit))),
-            None => record(callsite.admitted().map(|site| Hit::new(site, &[])).as_ref()),
+            None => record(
+                callsite
+                    .admitted()
+                    .map(|site| Hit::new(site, &[]))
+                    .filter(Hit::is_admitted)
+                    .as_ref(),
+            ),
         }
     }
 
     #[cold]
     #[inline(never)]
     fn push(callsite: &'static Callsite, kept: Option<&Kept>) -> Guard {
-        let Some(kept) = kept else { return Guard::bare_past_gate(callsite) };
-        Self::with_hit(callsite, kept, |hit| match kept.id {
+        Self::with_hit(callsite, kept, |hit| match kept.and_then(|kept| kept.id) {
             Some(id) => Guard::correlated(hit, id),
             None => hit.map_or(Guard::IDLE, Guard::record),
         })
@@ -55,7 +60,6 @@ impl EachPoll {
     #[cold]
     #[inline(never)]
     fn start(callsite: &'static Callsite, kept: Option<&Kept>) -> Range {
-        let Some(kept) = kept else { return Range::bare_past_gate(callsite) };
         Self::with_hit(callsite, kept, |hit| hit.map_or(Range::IDLE, Range::record))
     }
 }

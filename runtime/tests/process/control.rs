@@ -94,3 +94,20 @@ fn the_log_explains_each_output_and_each_site() {
     }
     assert!(traced(&mut scenario).run().stderr.contains("recorder: attached: trace.json\n"));
 }
+
+#[test]
+fn a_future_that_was_made_while_idle_is_filtered_by_its_template() {
+    scenario(|| {
+        let name = "late";
+        let polled = gpu_range::future_range!("{name}", async { gpu_range::mark!("kept") });
+        let whole = gpu_range::future_range!("{name}", start_end, async {});
+        let items = gpu_range::item_range!("{name}", 0..1);
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        let events = gpu_range::testing::record(|| {
+            (runtime.block_on(polled), runtime.block_on(whole), items.count())
+        });
+        assert_eq!(events.labels(), ["kept"]);
+    })
+    .env("GPU_RANGE_FILTER", "kept")
+    .run();
+}
