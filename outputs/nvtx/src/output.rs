@@ -154,10 +154,12 @@ impl Output for Nvtx {
     }
 }
 
-/// Pushes a range that is special, is the first of its site in a batch, or has a label or values of its own.
+/// Pushes a range that is special, is the first of its site in a batch, or has a label or values
+/// of its own.
 #[inline(never)]
 fn push_unusual(site: &Handles, hit: &Hit) -> Option<u64> {
-    if let Some(clock) = batch::clock_for(site).filter(|_| hit.is_bare())
+    if hit.is_bare()
+        && let Some(clock) = batch::clock_for(site)
         && let Some(schema) = batch::bare_schema(site, Role::Range)
     {
         site.stamped_as.set_static(schema);
