@@ -2,28 +2,21 @@
 
 use gpu_range_core::{Attachment, Plug, Usage, gate, startup, sys::env};
 
-#[cfg(all(
-    feature = "itt",
-    any(
-        target_os = "linux",
-        target_os = "macos",
-        target_os = "windows",
-        target_os = "freebsd",
-        target_os = "openbsd"
-    )
-))]
-static ITT: Option<&Plug> = Some(&gpu_range_itt::PLUG);
-#[cfg(not(all(
-    feature = "itt",
-    any(
-        target_os = "linux",
-        target_os = "macos",
-        target_os = "windows",
-        target_os = "freebsd",
-        target_os = "openbsd"
-    )
-)))]
-static ITT: Option<&Plug> = None;
+static ITT: Option<&Plug> = {
+    let _plug: Option<&Plug> = None;
+    #[cfg(all(
+        feature = "itt",
+        any(
+            target_os = "linux",
+            target_os = "macos",
+            target_os = "windows",
+            target_os = "freebsd",
+            target_os = "openbsd"
+        )
+    ))]
+    let _plug = Some(&gpu_range_itt::PLUG);
+    _plug
+};
 
 macro_rules! with_feature {
     ($feature:literal, $value:expr) => {{
