@@ -6,20 +6,12 @@ use gpu_range::{
     scoped_range, start_range, testing,
 };
 use gpu_range_conformance::scenario;
-use std::{cell::RefCell, collections::BTreeSet, sync::mpsc, thread};
+use std::{cell::RefCell, collections::BTreeSet};
 
 #[test]
 fn a_notice_does_not_wait_for_the_lock_on_stderr() {
     let scenario = scenario(|| {
-        let (locked, is_locked) = mpsc::channel();
-        thread::spawn(move || {
-            let _stderr = std::io::stderr().lock();
-            locked.send(()).unwrap();
-            loop {
-                thread::park();
-            }
-        });
-        is_locked.recv().unwrap();
+        crate::hold_stderr_for_good();
         testing::record(|| drop([Attributes::new("a").scoped(), Attributes::new("b").scoped()]));
     });
     assert!(scenario.run().stderr.contains("was open inside it"));

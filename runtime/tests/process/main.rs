@@ -13,6 +13,19 @@ mod tracing_layer;
 
 use gpu_range_conformance::Scenario;
 use serde_json::Value;
+use std::{sync::mpsc, thread};
+
+fn hold_stderr_for_good() {
+    let (locked, is_locked) = mpsc::channel();
+    thread::spawn(move || {
+        let _stderr = std::io::stderr().lock();
+        locked.send(()).unwrap();
+        loop {
+            thread::park();
+        }
+    });
+    is_locked.recv().unwrap();
+}
 
 fn traced(scenario: &mut Scenario) -> &mut Scenario {
     scenario.env("GPU_RANGE_TRACE", "trace.json")

@@ -10,7 +10,7 @@ use std::{
     os::unix::process::CommandExt,
     process::{self, Stdio},
     ptr,
-    sync::{Barrier, mpsc},
+    sync::Barrier,
     thread,
     time::Duration,
 };
@@ -162,15 +162,7 @@ fn threads_start_and_end_while_the_writer_is_stuck() {
 #[test]
 fn nothing_waits_for_the_lock_on_stderr() {
     let mut scenario = scenario(|| {
-        let (locked, is_locked) = mpsc::channel();
-        thread::spawn(move || {
-            let _stderr = std::io::stderr().lock();
-            locked.send(()).unwrap();
-            loop {
-                thread::park();
-            }
-        });
-        is_locked.recv().unwrap();
+        crate::hold_stderr_for_good();
         let (outer, _inner) = (Attributes::new("a").scoped(), Attributes::new("b").scoped());
         drop(outer);
         process::exit(0);
