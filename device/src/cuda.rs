@@ -2,8 +2,7 @@
 #![cfg_attr(not(feature = "timing"), allow(dead_code, reason = "only `timing` uses events"))]
 
 use crate::error::Error;
-use gpu_range_core::sys::Once;
-use gpu_range_support::library::Library;
+use gpu_range_core::sys::{Once, library::Library};
 use std::{
     ffi::{CStr, c_char, c_int, c_uint},
     ptr,

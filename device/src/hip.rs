@@ -1,9 +1,10 @@
 //! HIP's runtime, where the program has loaded it.
 
 use crate::error::Error;
-use gpu_range_core::sys::Once;
-use gpu_range_support::ColdLock;
-use gpu_range_support::library::{Library, loaded_path};
+use gpu_range_core::sys::{
+    ColdLock, Once,
+    library::{Library, loaded_path},
+};
 use std::{
     ffi::{CStr, c_char, c_int},
     sync::atomic::{AtomicBool, Ordering::SeqCst},

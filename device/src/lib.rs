@@ -26,6 +26,8 @@ pub mod profiler;
 pub mod timing;
 #[cfg(feature = "std")]
 mod wait;
+#[cfg(feature = "std")]
+pub mod work;
 
 #[cfg(feature = "std")]
 pub use error::Error;

@@ -1,6 +1,6 @@
 //! The forms of annotation, and which options each takes.
 
-use gpu_range_common::Flag;
+use gpu_range_core::Flag;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {

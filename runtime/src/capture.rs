@@ -1,12 +1,15 @@
 //! Capture windows: the part of a run that the profiler keeps.
 
 use crate::{control, if_recorded::IfRecorded, outputs};
-use gpu_range_core::{Usage, gate, notice_once, sys::keeping_errno, window::Hold};
+use gpu_range_core::{
+    Usage, gate, notice_once,
+    sys::{ColdLock, keeping_errno},
+    window::Hold,
+};
 use gpu_range_device::{
     Error,
     profiler::{self, Collecting},
 };
-use gpu_range_support::ColdLock;
 
 /// Holds the profiler's capture window open until it is dropped.
 ///

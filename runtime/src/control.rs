@@ -7,11 +7,10 @@ use crate::{
 use gpu_range_core::{
     Named, Usage,
     filter::Filter,
-    gate, startup,
+    gate, names, startup,
     sys::{env, terminal::notice},
     thread,
 };
-use gpu_range_support::names;
 
 /// Looks for profilers, unless that has been done, and says whether it now has.
 #[inline(never)]

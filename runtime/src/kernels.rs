@@ -17,7 +17,7 @@ pub(crate) fn connect() {
 static AT_LOAD: extern "C" fn() = {
     extern "C" fn at_load() {
         connect();
-        if gpu_range_support::library::is_in_program() {
+        if gpu_range_core::sys::library::is_in_program() {
             gpu_range_recorder::start_collecting();
         }
     }

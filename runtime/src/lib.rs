@@ -135,6 +135,8 @@ mod forms;
 #[cfg(feature = "std")]
 mod if_recorded;
 #[cfg(feature = "std")]
+mod observers;
+#[cfg(feature = "std")]
 mod outputs;
 #[cfg(feature = "std")]
 mod status;
@@ -157,7 +159,7 @@ pub use gpu_range_core::Site;
 #[cfg(feature = "std")]
 pub use gpu_range_device::GpuId;
 #[cfg(feature = "std")]
-pub use gpu_range_observers::{Event, Kind, Observation, Observer, observe, testing};
+pub use observers::{Event, Kind, Observation, Observer, observe, testing};
 #[cfg(feature = "std")]
 pub use status::Status;
 

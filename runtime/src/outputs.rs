@@ -73,7 +73,7 @@ pub(crate) fn states() -> [Attachment; 4] {
 /// Unlike the others' it changes, so each text is kept only once.
 #[cfg(feature = "recorder")]
 fn recorder_state() -> Attachment {
-    static TEXTS: gpu_range_support::Table<String> = gpu_range_support::Table::new();
+    static TEXTS: gpu_range_core::Table<String> = gpu_range_core::Table::new();
     let keep = |text: String| {
         TEXTS
             .find_or_add(

@@ -4,8 +4,7 @@ use crate::{
     abi::{self, Handle},
     state::State,
 };
-use gpu_range_core::thread::unrecorded;
-use gpu_range_support::lock;
+use gpu_range_core::{sys::lock, thread::unrecorded};
 use std::{
     ptr,
     sync::{

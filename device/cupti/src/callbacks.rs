@@ -5,8 +5,7 @@ use crate::{
     state::State,
     switch::{self, Call},
 };
-use gpu_range_core::{notice_once, thread::unrecorded};
-use gpu_range_support::lock;
+use gpu_range_core::{notice_once, sys::lock, thread::unrecorded};
 use std::{
     cell::Cell,
     ffi::c_void,

@@ -7,11 +7,11 @@ use crate::{
     switch::{self, Phase, say_why_not},
 };
 use gpu_range_core::{
-    Named,
-    sys::{atexit, env, terminal::notice},
+    Named, names, os_thread,
+    sys::{ColdLock, atexit, env, lock, terminal::notice},
     thread::unrecorded,
 };
-use gpu_range_support::{ColdLock, lock, names, os_thread, work::Sink};
+use gpu_range_device::work::Sink;
 use std::{
     collections::BTreeSet,
     mem, ptr,

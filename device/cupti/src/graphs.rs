@@ -1,7 +1,7 @@
 //! Where each node of a CUDA graph was captured, through cloning, instantiation and updates.
 
 use crate::retiring::Retiring;
-use gpu_range_support::work::Origin;
+use gpu_range_device::work::Origin;
 use std::{mem, sync::Arc};
 
 /// Launches have 32-bit ids, which captures stay above.

@@ -16,7 +16,7 @@ mod state;
 mod streams;
 mod switch;
 
-use gpu_range_support::work::Collector;
+use gpu_range_device::work::Collector;
 
 /// Where it can collect nothing, it says why on stderr.
 pub const COLLECTOR: Collector =

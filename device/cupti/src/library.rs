@@ -1,8 +1,10 @@
 //! Finds CUPTI and the CUDA driver, and loads their functions.
 
 use crate::abi::{self, BufferCompleted, BufferRequested, Callback, Handle, Status};
-use gpu_range_core::sys::env;
-use gpu_range_support::library::{Library, loaded_path};
+use gpu_range_core::sys::{
+    env,
+    library::{Library, loaded_path},
+};
 use std::{
     ffi::{CStr, OsStr, c_char, c_int, c_void},
     path::{Path, PathBuf},

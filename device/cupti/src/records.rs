@@ -5,7 +5,7 @@ use crate::{
     graphs::Graphs,
 };
 use gpu_range_core::text::Text;
-use gpu_range_support::work::{Batch, Size, Stream, Work};
+use gpu_range_device::work::{Batch, Size, Stream, Work};
 use std::{
     collections::HashMap,
     ffi::CStr,

@@ -6,7 +6,7 @@ use crate::{
     records::Reader,
     streams::Streams,
 };
-use gpu_range_support::work::Sink;
+use gpu_range_device::work::Sink;
 use std::sync::{
     Mutex, OnceLock,
     atomic::{AtomicBool, Ordering::Relaxed},

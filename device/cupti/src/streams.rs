@@ -1,8 +1,7 @@
 //! Records know a stream by an id, and the program names it by its handle.
 
 use crate::retiring::Retiring;
-use gpu_range_core::{Api, Named};
-use gpu_range_support::names;
+use gpu_range_core::{Api, Named, names};
 
 enum Known {
     Alive {

@@ -5,8 +5,7 @@ use crate::{
     buffers, records,
     state::State,
 };
-use gpu_range_core::sys::terminal::notice;
-use gpu_range_support::lock;
+use gpu_range_core::sys::{lock, terminal::notice};
 use std::{
     ffi::CStr,
     ptr,

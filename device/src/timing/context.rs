@@ -5,8 +5,7 @@ use crate::{
     gpu::Gpu,
     inventory,
 };
-use gpu_range_core::text::mix;
-use gpu_range_support::Table;
+use gpu_range_core::{Table, text::mix};
 use std::sync::{Mutex, MutexGuard};
 
 pub(super) struct Context {
@@ -54,7 +53,7 @@ impl Context {
     }
 
     fn idle_events(&self) -> MutexGuard<'_, Vec<Handle>> {
-        gpu_range_support::lock(&self.idle_events)
+        gpu_range_core::sys::lock(&self.idle_events)
     }
 
     pub(super) fn take_event(&self) -> Result<Handle> {

@@ -9,8 +9,7 @@ use crate::{
     stream::Stream,
 };
 use context::Context;
-use gpu_range_core::{Api, Hit, Site, sys::thread_id, thread::unrecorded};
-use gpu_range_support::OwnedHit;
+use gpu_range_core::{Api, Hit, OwnedHit, Site, sys::thread_id, thread::unrecorded};
 use reader::{Edge, Mailbox, Point, TrackKey, report};
 
 pub use reader::Sink;

@@ -7,11 +7,9 @@ use crate::{
     stream::Stream,
 };
 use gpu_range_core::{
-    Api, Hit, Named, Site, notice_once,
+    Api, Hit, Named, OwnedHit, Site, names, notice_once, os_thread,
     sys::{Once, terminal::notice},
 };
-use gpu_range_support::os_thread;
-use gpu_range_support::{OwnedHit, names};
 use std::{
     collections::{HashMap, VecDeque},
     sync::{

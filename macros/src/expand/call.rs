@@ -9,7 +9,7 @@ use crate::{
     },
     validate,
 };
-use gpu_range_common::Flag;
+use gpu_range_core::Flag;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Result, spanned::Spanned};

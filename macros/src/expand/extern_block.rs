@@ -16,7 +16,7 @@ use crate::{
     },
     validate,
 };
-use gpu_range_common::VALUE_LIMIT;
+use gpu_range_core::VALUE_LIMIT;
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::{Abi, Error, Ident, Result, ext::IdentExt};

@@ -7,7 +7,7 @@ use crate::parse::{
     options::Options,
     tokens::{self, is_word},
 };
-use gpu_range_common::{Flag, MARKER_PREFIX, PLAIN_MARKER};
+use gpu_range_core::{Flag, MARKER_PREFIX, PLAIN_MARKER};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Ident, ext::IdentExt, spanned::Spanned};

@@ -1,7 +1,7 @@
 //! The values of options that end up in a site's static.
 
 use crate::parse::{spelling::nearest, tokens};
-use gpu_range_common::{Color, text_problem};
+use gpu_range_core::{Color, text_problem};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::{Error, Expr, ExprLit, Lit, LitInt, LitStr, Result, spanned::Spanned};

@@ -9,7 +9,7 @@ use crate::parse::{
     spelling::nearest,
     tokens,
 };
-use gpu_range_common::Color;
+use gpu_range_core::Color;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{

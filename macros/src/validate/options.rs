@@ -5,7 +5,7 @@ use crate::{
     parse::{label::Label, options::Options, tokens},
     validate::awaits,
 };
-use gpu_range_common::VALUE_LIMIT;
+use gpu_range_core::VALUE_LIMIT;
 use proc_macro2::Span;
 use syn::{Error, Result};
 

@@ -2,11 +2,10 @@
 
 use crate::unitrace::{NAME_LIMIT, UNITRACE, Unitrace, prepare};
 use gpu_range_core::{
-    Attachment, TEXT_LIMIT, Value,
-    sys::{Once, env},
+    AsWord, Attachment, TEXT_LIMIT, Value, ValueType,
+    sys::{Once, env, library::Library},
     text::{CText, Text, keep},
 };
-use gpu_range_support::{AsWord, ValueType, library::Library};
 use ittapi_sys::*;
 #[cfg(windows)]
 use ittapi_sys::{

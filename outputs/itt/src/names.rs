@@ -2,10 +2,9 @@
 
 use crate::calls::{self, Counter, Domain, Name};
 use gpu_range_core::{
-    Flag, Hit, Site,
+    Flag, Hit, Site, Table, ValueType,
     text::{Text, stable_hash},
 };
-use gpu_range_support::{Table, ValueType};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// How many names from run time get a handle. Later ones show as metadata.

@@ -2,12 +2,9 @@
 
 use crate::{calls, names::Handles, unitrace::UNITRACE};
 use gpu_range_core::{
-    Attachment, Hit, Named, Output, Site, Value,
+    AsWord, Attachment, Hit, Named, Output, Site, Value,
     sys::{Once, env},
     text::Text,
-};
-use gpu_range_support::{
-    AsWord,
     tool::{Call, INTEL},
 };
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

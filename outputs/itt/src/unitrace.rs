@@ -1,10 +1,10 @@
 //! What unitrace needs that other collectors do not.
 
 use gpu_range_core::{
-    sys::{Once, env},
+    sys::{Once, env, library::Library},
     text,
+    tool::Phase,
 };
-use gpu_range_support::{library::Library, tool::Phase};
 use std::borrow::Cow;
 
 /// It cuts a name at 510 bytes, even inside a character or an escape.

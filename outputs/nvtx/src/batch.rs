@@ -8,8 +8,7 @@ use crate::{
     schema::{Entries, Role},
     table,
 };
-use gpu_range_core::window;
-use gpu_range_support::Lasting;
+use gpu_range_core::{sys::NoDropLocal, window};
 use std::{cell::Cell, hint::black_box, ptr};
 
 /// 32 KiB, or 1,024 plain ranges.
@@ -38,9 +37,9 @@ thread_local! {
     static ROOTS: Cell<usize> = const { Cell::new(0) };
     /// Set while there is one, if the tool takes batches.
     static CLOCK: Cell<Option<Clock>> = const { Cell::new(None) };
-    static WAITING: Lasting<Waiting> = const {
+    static WAITING: NoDropLocal<Waiting> = const {
         let lanes = [const { Lane { schema: None, length: 0, words: None } }; LANES];
-        Lasting::new(Waiting { lanes, in_use: 0, deadline: 0 })
+        NoDropLocal::new(Waiting { lanes, in_use: 0, deadline: 0 })
     };
 }
 
@@ -106,7 +105,7 @@ impl Event<'_> {
     #[inline(always)]
     pub(crate) fn add_quickly(self) {
         let is_due = match CLOCK.get() {
-            Some(Clock::Tsc(tsc)) => Lasting::with(
+            Some(Clock::Tsc(tsc)) => NoDropLocal::with(
                 &WAITING,
                 #[inline(always)]
                 |waiting| self.write(waiting, tsc.read()),
@@ -124,7 +123,7 @@ impl Event<'_> {
     #[inline(never)]
     pub(crate) fn add(self) {
         let time = now();
-        Lasting::with(&WAITING, |waiting| {
+        NoDropLocal::with(&WAITING, |waiting| {
             let lane = &waiting.lanes[self.schema.index % LANES];
             if !self.belongs_in(lane) || lane.length + self.size() > LANE_WORDS {
                 waiting.begin_lane(self.schema);
@@ -167,7 +166,7 @@ impl Event<'_> {
 pub(crate) fn submit_if_old() {
     #[inline(never)]
     fn check(clock: Clock) {
-        Lasting::with(&WAITING, |all| {
+        NoDropLocal::with(&WAITING, |all| {
             (all.in_use != 0 && clock.now() >= all.deadline).then(|| all.submit())
         });
     }
@@ -216,12 +215,12 @@ impl Waiting {
 
 #[inline(never)]
 pub(crate) fn submit() {
-    Lasting::with(&WAITING, |waiting| (waiting.in_use != 0).then(|| waiting.submit()));
+    NoDropLocal::with(&WAITING, |waiting| (waiting.in_use != 0).then(|| waiting.submit()));
 }
 
 pub(crate) fn release_thread() {
     submit();
-    Lasting::with(&WAITING, |waiting| {
+    NoDropLocal::with(&WAITING, |waiting| {
         // Hidden from the compiler, which would write the loop out 32 times.
         black_box(&mut waiting.lanes[..]).iter_mut().for_each(|lane| lane.words = None);
     });

@@ -6,10 +6,9 @@ use crate::{
     table, version,
 };
 use gpu_range_core::{
-    sys::{Once, env, terminal::notice},
+    sys::{Once, clock::Tsc, env, terminal::notice},
     text::keep,
 };
-use gpu_range_support::clock::Tsc;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Clock {

@@ -5,8 +5,7 @@ use crate::{
     names::{self, Purpose, Told},
     schema::Role,
 };
-use gpu_range_core::{Color, Flag, Hit, Site, sys::Once};
-use gpu_range_support::Table;
+use gpu_range_core::{Color, Flag, Hit, Site, Table, sys::Once};
 
 /// What is registered for one role and set of value types. A generic function may have several.
 pub(crate) struct Typed {

@@ -6,10 +6,9 @@ use crate::{
 };
 use gpu_range_core::{
     Attachment,
-    sys::{Once, env},
+    sys::{Once, env, library::Library},
     text::keep,
 };
-use gpu_range_support::library::Library;
 use std::{
     ffi::{CStr, c_int, c_uint, c_void},
     mem, ptr,

@@ -2,10 +2,10 @@
 
 use crate::{abi::Handle, table};
 use gpu_range_core::{
-    sys::Holder,
+    Table,
+    sys::RawLock,
     text::{keep, mix, stable_hash},
 };
-use gpu_range_support::Table;
 use std::sync::atomic::{
     AtomicBool, AtomicU64, AtomicUsize,
     Ordering::{Acquire, Relaxed, Release},
@@ -30,7 +30,7 @@ pub(crate) struct Told {
     name: &'static str,
     answer: AtomicU64,
     is_told: AtomicBool,
-    telling: Holder,
+    telling: RawLock,
     /// Counts the schemas.
     pub(crate) index: usize,
 }
@@ -76,7 +76,7 @@ fn entry(domain: Handle, purpose: Purpose, name: &'static str) -> &'static Told 
                 name,
                 answer: AtomicU64::new(0),
                 is_told: false.into(),
-                telling: Holder::default(),
+                telling: RawLock::default(),
                 index,
             }
         },

@@ -10,12 +10,11 @@ use crate::{
     values::{self, Encoder},
 };
 use gpu_range_core::{
-    Api, Attachment, Flag, Hit, Named, Output, Plug, Site, Value,
+    Api, Attachment, Flag, Hit, Named, Output, Plug, Site, Value, os_thread,
     sys::{Once, env},
     text::Text,
     window,
 };
-use gpu_range_support::os_thread;
 
 /// Ranges, marks and counters for Nsight Systems, Nsight Compute and the like.
 pub static PLUG: Plug = Plug::lean::<Nvtx>();

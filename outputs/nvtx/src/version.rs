@@ -5,7 +5,7 @@
 //! live range, from any library, overtakes the ones that wait. No call tells those releases from
 //! later ones, so the version is read from the tool's library.
 
-use gpu_range_support::file;
+use gpu_range_core::sys::file;
 use std::ffi::CStr;
 
 /// A year and a number.

@@ -1,7 +1,6 @@
 //! Threads stamp events in ticks, which are cheap to read. The writer turns them into time.
 
-use gpu_range_core::sys::Once;
-use gpu_range_support::clock::Tsc;
+use gpu_range_core::sys::{Once, clock::Tsc};
 use std::time::{Duration, Instant, SystemTime};
 
 /// The low bits of a stamp, which are free for other use.

@@ -1,7 +1,7 @@
 //! Whoever collects GPU work for the recorder, if anyone does.
 
 use gpu_range_core::sys::Once;
-use gpu_range_support::work::{Collector, Sink};
+use gpu_range_device::work::{Collector, Sink};
 
 pub(crate) static COLLECTOR: Once<Collector> = Once::new();
 /// Where it puts that work.

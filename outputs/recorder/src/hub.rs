@@ -9,11 +9,10 @@ use crate::{
     writer::{Arrival, Trace},
 };
 use gpu_range_core::{
-    Plug,
-    sys::{Once, terminal::notice},
+    Plug, os_thread,
+    sys::{Once, lock, terminal::notice},
     thread::is_busy,
 };
-use gpu_range_support::{lock, os_thread};
 use gpu_range_trace::Summary;
 use std::{
     io,
@@ -182,7 +181,7 @@ impl Hub {
 
     /// Writes GPU work, after the events of the threads that launched it.
     #[cfg(feature = "work")]
-    pub(crate) fn write_work(&self, batch: &gpu_range_support::work::Batch) {
+    pub(crate) fn write_work(&self, batch: &gpu_range_device::work::Batch) {
         self.work(lock(&self.trace), |trace| trace.write_work(batch));
     }
 

@@ -6,7 +6,7 @@ use crate::{
     record::{self, Tag},
     ring::Ring,
 };
-use gpu_range_support::clock::Tsc;
+use gpu_range_core::sys::clock::Tsc;
 use std::{
     cell::Cell,
     mem::MaybeUninit,

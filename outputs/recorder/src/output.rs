@@ -9,11 +9,10 @@ use crate::{
     session, window,
 };
 use gpu_range_core::{
-    Attachment, Hit, Named, Output, Plug, Site, Value, correlation,
-    sys::{Once, env, terminal::notice, thread_id},
+    AsWord, Attachment, Hit, Named, Output, Plug, Site, Value, ValueType, correlation, names,
+    sys::{NoDropLocal, Once, env, terminal::notice, thread_id},
     text::{Text, keep},
 };
-use gpu_range_support::{AsWord, Lasting, ValueType, names};
 use std::{thread, time::Instant};
 
 /// The recorder, which `GPU_RANGE_TRACE` or a `Recorder` attaches.
@@ -25,11 +24,11 @@ struct Producer {
     started: u32,
 }
 
-thread_local!(static PRODUCER: Lasting<Producer> = const { Lasting::new(Producer { ring: None, started: 0 }) });
+thread_local!(static PRODUCER: NoDropLocal<Producer> = const { NoDropLocal::new(Producer { ring: None, started: 0 }) });
 
 #[inline(always)]
 pub(crate) fn with_ring(write: impl FnOnce(&mut RingWriter)) -> Option<()> {
-    Lasting::with(
+    NoDropLocal::with(
         &PRODUCER,
         #[inline(always)]
         |producer| {
@@ -58,7 +57,7 @@ fn connect(slot: &mut Option<RingWriter>) -> Option<&mut RingWriter> {
 /// For what follows an earlier record of this thread, and means nothing without it.
 #[inline(always)]
 fn with_same_ring(write: impl FnOnce(&mut RingWriter)) {
-    Lasting::with(
+    NoDropLocal::with(
         &PRODUCER,
         #[inline(always)]
         |producer| producer.ring.as_mut().map(write),
@@ -178,7 +177,7 @@ impl Output for Producer {
         if window::is_hiding() {
             return None;
         }
-        let id = Lasting::with(&PRODUCER, |producer| {
+        let id = NoDropLocal::with(&PRODUCER, |producer| {
             producer.started = producer.started.wrapping_add(1);
             thread_id::number() << 32 | u64::from(producer.started)
         })?;
@@ -221,7 +220,7 @@ impl Output for Producer {
     }
 
     fn release_thread() {
-        Lasting::with(&PRODUCER, |producer| producer.ring = None);
+        NoDropLocal::with(&PRODUCER, |producer| producer.ring = None);
     }
 
     fn forked() -> bool {

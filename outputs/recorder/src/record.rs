@@ -8,10 +8,9 @@ use crate::{
     ring::{Cursor, Unread},
 };
 use gpu_range_core::{
-    Hit, Site, TEXT_LIMIT, Value,
+    AsWord, Hit, Site, TEXT_LIMIT, Value, ValueType,
     text::{self, Text},
 };
-use gpu_range_support::{AsWord, ValueType};
 use std::ptr;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -2,8 +2,7 @@
 //! traces, and replace those of earlier runs.
 
 use crate::process;
-use gpu_range_core::sys::{Once, env};
-use gpu_range_support::process::is_forked;
+use gpu_range_core::sys::{Once, env, process::is_forked};
 use std::{
     ffi::{CStr, OsStr},
     fs, iter,

@@ -10,12 +10,12 @@ use crate::{
 use gpu_range_core::{
     Plug,
     sys::{
-        atexit,
+        ColdLock, atexit,
+        process::is_forked,
         terminal::{self, notice},
     },
     thread::unrecorded,
 };
-use gpu_range_support::{ColdLock, process::is_forked};
 use gpu_range_trace::Summary;
 use std::{
     io,

@@ -9,7 +9,7 @@ use crate::{
     window,
 };
 use gpu_range_core::thread::unrecorded;
-use gpu_range_support::work::{Collector, Sink};
+use gpu_range_device::work::{Collector, Sink};
 
 static SINK: Sink = Sink {
     is_wanted: || window::period().is_some() && Hub::get().is_open(),

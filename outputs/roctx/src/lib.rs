@@ -6,9 +6,11 @@
 mod library;
 
 use gpu_range_core::{
-    Api, Attachment, Hit, Named, Output, Plug, Site, Value, sys::env, text::Text,
+    Api, Attachment, Hit, Named, Output, Plug, Site, Value,
+    sys::env,
+    text::Text,
+    tool::{AMD, Call, Phase},
 };
-use gpu_range_support::tool::{AMD, Call, Phase};
 use library::{CALLS, Calls};
 use std::ffi::c_char;
 

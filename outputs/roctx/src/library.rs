@@ -2,10 +2,12 @@
 
 use gpu_range_core::{
     Attachment,
-    sys::{Once, env},
+    sys::{
+        Once, env,
+        library::{Library, loaded_path},
+    },
     text::{self, keep},
 };
-use gpu_range_support::library::{Library, loaded_path};
 use std::{
     ffi::{CStr, c_char, c_int},
     mem::transmute,

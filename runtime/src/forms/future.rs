@@ -12,8 +12,7 @@ use crate::{
     expansion::hooked::Hook,
     if_recorded::IfRecorded,
 };
-use gpu_range_core::{Hit, Site, gate};
-use gpu_range_support::OwnedHit;
+use gpu_range_core::{Hit, OwnedHit, Site, gate};
 
 /// What a future keeps, if something was recording when it began.
 #[derive(Default)]

@@ -14,8 +14,7 @@ use crate::{
     callsite::Callsite,
     expansion::field::{Field, Number},
 };
-use gpu_range_core::{Hit, Spec, Value, emit, gate, text::stable_hash};
-use gpu_range_support::Table;
+use gpu_range_core::{Hit, Spec, Table, Value, emit, gate, text::stable_hash};
 use std::{fmt, panic::Location, ptr};
 
 struct Sites {

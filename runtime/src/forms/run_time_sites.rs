@@ -2,11 +2,10 @@
 
 use crate::callsite::Callsite;
 use gpu_range_core::{
-    Spec, notice_once,
+    Spec, Table, notice_once,
     text::{self, mix, stable_hash},
     thread,
 };
-use gpu_range_support::Table;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// How many there may be.

@@ -3,11 +3,10 @@
 use super::run_time_sites::keep;
 use crate::callsite::Callsite;
 use gpu_range_core::{
-    Color, Flag, Hit, Spec, Value, gate,
+    AsWord, Color, Flag, Hit, OwnedHit, Spec, Table, Value, gate,
     sys::Once,
     text::{Text, mix},
 };
-use gpu_range_support::{AsWord, OwnedHit, Table};
 use std::{fmt, ptr};
 use tracing_core::{
     Metadata,

@@ -2,8 +2,7 @@
 
 use super::words::Words;
 use crate::names::Told;
-use gpu_range_core::Color;
-use gpu_range_support::Lasting;
+use gpu_range_core::{Color, sys::NoDropLocal};
 
 pub(super) struct Held {
     pub(super) words: Words,
@@ -19,7 +18,7 @@ struct Places {
 
 const NONE: Places = Places { all: Vec::new(), free: Vec::new() };
 
-thread_local!(static PLACES: Lasting<Places> = const { Lasting::new(NONE) });
+thread_local!(static PLACES: NoDropLocal<Places> = const { NoDropLocal::new(NONE) });
 
 #[cold]
 #[inline(never)]
@@ -31,7 +30,7 @@ fn grow(all: &mut Vec<Held>, free: &mut Vec<usize>) {
 /// Gives the place that `fill` wrote to, unless it gave `None`.
 #[inline]
 pub(super) fn hold(fill: impl FnOnce(&mut Held) -> Option<()>) -> Option<usize> {
-    Lasting::with(&PLACES, |Places { all, free }| {
+    NoDropLocal::with(&PLACES, |Places { all, free }| {
         if free.is_empty() {
             grow(all, free);
         }
@@ -42,7 +41,7 @@ pub(super) fn hold(fill: impl FnOnce(&mut Held) -> Option<()>) -> Option<usize> 
 
 #[inline]
 pub(super) fn release<R>(place: usize, read: impl FnOnce(&mut Held) -> R) -> Option<R> {
-    Lasting::with(&PLACES, |Places { all, free }| {
+    NoDropLocal::with(&PLACES, |Places { all, free }| {
         let held = all.get_mut(place)?;
         free.push(place);
         Some(read(held))
@@ -50,5 +49,5 @@ pub(super) fn release<R>(place: usize, read: impl FnOnce(&mut Held) -> R) -> Opt
 }
 
 pub(super) fn release_thread() {
-    Lasting::with(&PLACES, |places| *places = NONE);
+    NoDropLocal::with(&PLACES, |places| *places = NONE);
 }

@@ -14,8 +14,7 @@ use crate::{
     schema::Role,
     table,
 };
-use gpu_range_core::{Flag, Hit, VALUE_LIMIT, Value};
-use gpu_range_support::{AsWord, ValueType};
+use gpu_range_core::{AsWord, Flag, Hit, VALUE_LIMIT, Value, ValueType};
 use words::Words;
 
 /// The way into this folder.

@@ -11,19 +11,19 @@ use crate::{
     table,
 };
 use gpu_range_core::{
-    VALUE_LIMIT, Value,
+    AsWord, VALUE_LIMIT, Value, ValueType,
+    sys::NoDropLocal,
     text::{self, Text, keep, mix},
 };
-use gpu_range_support::{AsWord, Lasting, ValueType};
 use std::ptr;
 
 thread_local! {
     /// Where an event's numbers and strings are laid out.
-    static BUFFER: Lasting<Vec<u64>> = const { Lasting::new(Vec::new()) };
+    static BUFFER: NoDropLocal<Vec<u64>> = const { NoDropLocal::new(Vec::new()) };
 }
 
 pub(super) fn release_thread() {
-    Lasting::with(&BUFFER, |words| *words = Vec::new());
+    NoDropLocal::with(&BUFFER, |words| *words = Vec::new());
 }
 
 pub(super) struct Words {
@@ -95,7 +95,7 @@ impl Words {
         let typed = self.typed(site, Role::Live);
         let id = typed.schema?.answer();
         if self.has_text {
-            return Lasting::with(&BUFFER, |words| {
+            return NoDropLocal::with(&BUFFER, |words| {
                 self.send_with_text(words, id, &typed.further_strings, values, send);
             });
         }

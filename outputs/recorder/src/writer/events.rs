@@ -13,8 +13,7 @@ use crate::{
     record::{self, Tag},
     ring::Unread,
 };
-use gpu_range_core::Value;
-use gpu_range_support::ValueType;
+use gpu_range_core::{Value, ValueType};
 use gpu_range_trace::{
     Kind, NodeId, ROOT, Table,
     format::{FIRST_GPU_TRACK, NO_CATEGORY},

@@ -1,0 +1,133 @@
+//! Sends events to the outputs that record now.
+
+use crate::{
+    binding::Binding,
+    hit::Hit,
+    named::Named,
+    plug,
+    site::Site,
+    stack::Stack,
+    text::Text,
+    thread::{defer, enter, enter_rarely, is_busy, quickly},
+    value::Value,
+};
+
+pub use crate::stack::{Key, Serial};
+
+/// Whether the site's arguments are worth evaluating now.
+#[inline]
+pub fn is_wanted(site: &'static Site) -> bool {
+    #[inline(never)]
+    fn ask(site: &'static Site) -> bool {
+        enter_rarely().is_some_and(|_thread| Binding::all(site).any(Binding::wants))
+    }
+    let is_sure = || Binding::sole(site).is_some_and(|sole| !sole.plug.chooses) && !is_busy();
+    site.is_admitted() && (is_sure() || ask(site))
+}
+
+/// Opens a push/pop range.
+#[inline(always)]
+pub fn push(hit: &Hit) -> Serial {
+    #[cold]
+    #[inline(never)]
+    fn push_to_all(hit: &Hit) -> Serial {
+        enter_rarely().map_or(0, |mut thread| thread.stack().push(hit))
+    }
+    // SAFETY: `quickly` calls it only if there is room.
+    let push = |stack: &mut Stack, sole| unsafe { stack.push_sole(sole, hit) }.unwrap_or(0);
+    let to_sole = |sole| quickly(|stack| stack.has_room().and(Some(sole)), push);
+    Binding::sole(hit.site).and_then(to_sole).unwrap_or_else(|| push_to_all(hit))
+}
+
+/// Ends a push/pop range of the calling thread.
+#[cold]
+#[inline(never)]
+pub fn pop(serial: Serial) {
+    quickly(|stack| stack.take_sole(serial), |_, (binding, note)| binding.pop(note, None))
+        .unwrap_or_else(|| pop_with(serial, None));
+}
+
+/// Ends a push/pop range with the result of the function that it covers.
+#[inline(never)]
+pub fn pop_with(serial: Serial, returned: Option<&Value>) {
+    match enter_rarely() {
+        Some(mut thread) => thread.stack().pop(serial, returned),
+        None => defer(move || pop(serial)),
+    }
+}
+
+/// Opens a range whose nested events carry `id`, and that is filed under a key with a note. With no
+/// hit, outputs hear nothing and the rest still holds. Gives zero only on a busy thread.
+#[inline]
+pub fn push_with(hit: Option<&Hit>, id: Option<u64>, key: Option<(Key, u64)>) -> Serial {
+    enter().map_or(0, |mut thread| thread.stack().push_with(hit, id, key))
+}
+
+/// Ends the latest range filed under this key, and gives its note. Not on a busy thread.
+#[inline]
+pub fn pop_filed(key: Key) -> Option<u64> {
+    enter()?.stack().pop_filed(key)
+}
+
+/// A start/end range, which ends when this is dropped.
+pub struct Started {
+    binding: &'static Binding,
+    note: u64,
+    /// The same range in the output that took it before this one.
+    _previous: Option<Box<Self>>,
+}
+
+/// Opens a start/end range, if any output takes it.
+#[inline]
+pub fn start(hit: &Hit) -> Option<Box<Started>> {
+    let (_thread, mut range) = (enter()?, None);
+    for binding in Binding::all(hit.site) {
+        if let Some(note) = binding.start(hit) {
+            range = Some(Box::new(Started { binding, note, _previous: range }));
+        }
+    }
+    range
+}
+
+impl Started {
+    /// The annotation that made it.
+    pub fn site(&self) -> &'static Site {
+        self.binding.site
+    }
+}
+
+impl Drop for Started {
+    #[inline]
+    fn drop(&mut self) {
+        #[inline]
+        fn end(binding: &'static Binding, note: u64) {
+            match enter() {
+                Some(_thread) => binding.end(note),
+                None => defer(move || end(binding, note)),
+            }
+        }
+        end(self.binding, self.note);
+    }
+}
+
+/// An instant.
+pub fn mark(hit: &Hit) {
+    if let Some(_thread) = enter() {
+        Binding::all(hit.site).for_each(|binding| binding.mark(hit));
+    }
+}
+
+/// A counter's sample, which is the hit's one value.
+pub fn counter(hit: &Hit) {
+    if let ([Some(sample)], Some(_thread)) = (hit.values, enter()) {
+        Binding::all(hit.site).for_each(|binding| binding.counter(hit, sample));
+    }
+}
+
+/// Tells the attached outputs of a name, even while recording is off. Not on a busy thread.
+#[inline]
+pub fn name(named: Named, name: &Text) {
+    if let Some(_thread) = enter() {
+        plug::attached_extras().for_each(|extras| (extras.name)(named, name));
+    }
+}

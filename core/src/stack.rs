@@ -1,0 +1,253 @@
+//! A thread's open push/pop ranges. It remembers who took each push, so a pop asks neither the
+//! gate nor the filter.
+
+use crate::{binding::Binding, correlation, hit::Hit, value::Value};
+use std::{hint::assert_unchecked, ptr};
+
+/// How many ranges may wait for the ones inside them.
+const OVERDUE_LIMIT: usize = 64;
+
+/// Tells a range from its thread's others, and grows up the stack. Zero is a range that nothing took.
+pub type Serial = u64;
+
+/// What a range is found by, where no guard holds its serial.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Key {
+    /// It is ended by hand, latest first.
+    Manual,
+    /// An id of the caller's.
+    Id(u64),
+}
+
+/// A range has a frame for each output that took it, and one more for a key or a correlation id.
+#[derive(Clone, Copy)]
+struct Frame {
+    serial: Serial,
+    owner: Owner,
+    note: u64,
+    /// It has ended, but a range opened after it has not.
+    is_overdue: bool,
+    /// An overdue frame waits for this one.
+    is_awaited: bool,
+    /// It is known to be its range's only frame, and none waits for it.
+    is_sole: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Owner {
+    Output(&'static Binding),
+    Key(Key),
+    /// The note is the range's correlation id, and this the one before.
+    Correlation(Option<u64>),
+    /// It was cut short.
+    Nobody,
+}
+
+impl Frame {
+    #[inline]
+    fn new(serial: Serial, owner: Owner, note: u64, is_sole: bool) -> Self {
+        Self { serial, owner, note, is_overdue: false, is_awaited: false, is_sole }
+    }
+
+    #[inline]
+    fn binding(&self) -> Option<&'static Binding> {
+        match self.owner {
+            Owner::Output(binding) => Some(binding),
+            _ => None,
+        }
+    }
+
+    /// Whether a pop meant for one of the two would end the other.
+    #[inline(never)]
+    fn shares_a_stack(&self, other: &Self) -> bool {
+        let both = self.binding().zip(other.binding());
+        both.is_some_and(|(a, b)| ptr::eq(a.plug, b.plug) && a.stack_of() == b.stack_of())
+    }
+
+    #[inline(never)]
+    fn pop(&self, returned: Option<&Value>) {
+        match self.owner {
+            Owner::Output(binding) => binding.pop(self.note, returned),
+            Owner::Correlation(before) => correlation::leave(self.note, before),
+            _ => {}
+        }
+    }
+}
+
+pub(crate) struct Stack {
+    frames: Vec<Frame>,
+    latest: Serial,
+    overdue: usize,
+}
+
+impl Stack {
+    pub(crate) const EMPTY: Self = Self { frames: Vec::new(), latest: 0, overdue: 0 };
+
+    #[inline]
+    pub(crate) fn push(&mut self, hit: &Hit) -> Serial {
+        self.latest += 1;
+        let mut serial = 0;
+        for binding in Binding::all(hit.site) {
+            if let Some(note) = binding.push(hit) {
+                serial = self.latest;
+                self.add(serial, Owner::Output(binding), note);
+            }
+        }
+        serial
+    }
+
+    #[inline]
+    fn add(&mut self, serial: Serial, owner: Owner, note: u64) {
+        self.frames.push(Frame::new(serial, owner, note, false));
+    }
+
+    #[inline]
+    pub(crate) fn has_room(&mut self) -> Option<()> {
+        (self.frames.len() < self.frames.capacity()).then_some(())
+    }
+
+    /// `push` for one output.
+    ///
+    /// # Safety
+    /// There must be room.
+    #[inline]
+    pub(crate) unsafe fn push_sole(
+        &mut self,
+        binding: &'static Binding,
+        hit: &Hit,
+    ) -> Option<Serial> {
+        let note = binding.push(hit)?;
+        self.latest += 1;
+        let frame = Frame::new(self.latest, Owner::Output(binding), note, true);
+        // SAFETY: the caller has checked, and an output cannot reach the stack.
+        unsafe { assert_unchecked(self.has_room().is_some()) };
+        self.frames.push(frame);
+        Some(self.latest)
+    }
+
+    /// Takes the range off, if it is on top and one pop ends it.
+    #[inline]
+    pub(crate) fn take_sole(&mut self, serial: Serial) -> Option<(&'static Binding, u64)> {
+        let [.., top] = &self.frames[..] else { return None };
+        let binding = (top.serial == serial && top.is_sole).then(|| top.binding())??;
+        Some((binding, self.frames.pop()?.note))
+    }
+
+    #[inline]
+    pub(crate) fn pop(&mut self, serial: Serial, returned: Option<&Value>) {
+        if self.frames.last().is_some_and(|frame| frame.serial > serial) {
+            return self.pop_out_of_order(serial, returned);
+        }
+        while let Some(frame) = self.frames.last().filter(|frame| frame.serial == serial) {
+            if frame.is_awaited {
+                self.close(self.frames.len() - 1, returned);
+            } else {
+                frame.pop(returned);
+                self.frames.pop();
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn push_with(
+        &mut self,
+        hit: Option<&Hit>,
+        id: Option<u64>,
+        key: Option<(Key, u64)>,
+    ) -> Serial {
+        let correlation = id.map(|id| (Owner::Correlation(correlation::enter(id)), id));
+        match hit {
+            Some(hit) => _ = self.push(hit),
+            None => self.latest += 1,
+        }
+        for (owner, note) in
+            correlation.into_iter().chain(key.map(|(key, note)| (Owner::Key(key), note)))
+        {
+            self.add(self.latest, owner, note);
+        }
+        self.latest
+    }
+
+    /// Pops the latest range that has this key, and gives its note.
+    pub(crate) fn pop_filed(&mut self, key: Key) -> Option<u64> {
+        let has_key = |frame: &&Frame| matches!(frame.owner, Owner::Key(known) if known == key);
+        let Frame { serial, note, .. } = *self.frames.iter().rfind(has_key)?;
+        self.pop(serial, None);
+        Some(note)
+    }
+
+    /// A tool can only pop its innermost range. Where that is another, this one waits for it.
+    #[cold]
+    #[inline(never)]
+    fn pop_out_of_order(&mut self, serial: Serial, returned: Option<&Value>) {
+        let (mut index, mut waiting) = (self.frames.partition_point(|f| f.serial <= serial), 0);
+        while let Some(([.., frame], above)) = self.frames.split_at_mut_checked(index)
+            && frame.serial == serial
+        {
+            let Some(inner) = above.iter_mut().find(|inner| inner.shares_a_stack(frame)) else {
+                index -= self.close(index - 1, returned);
+                continue;
+            };
+            (frame.is_overdue, inner.is_awaited, inner.is_sole) = (true, true, false);
+            (self.overdue, waiting, index) = (self.overdue + 1, waiting + 1, index - 1);
+            let open =
+                above.iter().rev().filter(|inner| !inner.is_overdue).find_map(Frame::binding);
+            if let Some((ended, Binding { site: inner, .. })) = frame.binding().zip(open) {
+                ended.misnested(inner);
+                crate::notice_once!(
+                    "range {:?} ended while {:?} was open inside it, and is shown until that one \
+                     ends; use a start/end range for work that overlaps",
+                    *ended.site,
+                    **inner
+                );
+            }
+        }
+        // Ranges that always overlap would pile up for ever.
+        if waiting != 0 && self.overdue > OVERDUE_LIMIT * waiting {
+            self.cut_short(false);
+        }
+    }
+
+    /// Pops a frame, then those under it that were waiting for it. Gives how many that makes.
+    #[cold]
+    #[inline(never)]
+    fn close(&mut self, index: usize, returned: Option<&Value>) -> usize {
+        let (mut next, mut returned, before) = (Some(index), returned, self.frames.len());
+        while let Some(index) = next
+            && let Some(from_here @ &mut [frame, ..]) = self.frames.get_mut(index..)
+        {
+            // Unlike `Vec::remove`, this links no panic.
+            from_here.copy_within(1.., 0);
+            self.frames.pop();
+            self.overdue -= usize::from(frame.is_overdue);
+            frame.pop(returned.take());
+            let under = self.frames.get(..index).filter(|_| frame.is_awaited);
+            next = under.and_then(|under| under.iter().rposition(|f| f.shares_a_stack(&frame)));
+        }
+        before - self.frames.len()
+    }
+
+    /// Pops from the top, until all are gone or none is overdue. The ranges that are still open
+    /// keep their frames, since their ends are yet to come.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn cut_short(&mut self, pops_all: bool) {
+        let mut index = self.frames.len();
+        while (pops_all || self.overdue != 0)
+            && let Some(frame) = self.frames.get_mut(index.wrapping_sub(1))
+        {
+            (frame.is_awaited, index) = (false, index - 1);
+            if pops_all || frame.is_overdue {
+                self.close(index, None);
+            } else if frame.binding().is_some() {
+                frame.pop(None);
+                frame.owner = Owner::Nobody;
+            }
+        }
+    }
+
+    /// Frees its memory and says so, unless a range is open.
+    pub(crate) fn free_if_empty(&mut self) -> bool {
+        self.frames.is_empty().then(|| self.frames = Vec::new()).is_some()
+    }
+}
