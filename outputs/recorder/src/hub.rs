@@ -46,7 +46,7 @@ pub(crate) fn epoch() -> u64 {
 
 /// When a thread writes its own events, because `_exit` and `exec` run no handler.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Haste {
+pub(crate) enum SelfFlush {
     Never,
     /// At first, whenever none of its ranges is open: a launcher or a wrapper soon calls `exec`.
     Early,
@@ -56,10 +56,10 @@ pub(crate) enum Haste {
 
 /// What a thread needs to know of the running recording.
 #[derive(Clone, Copy)]
-pub(crate) struct Terms {
+pub(crate) struct Recording {
     pub(crate) epoch: u64,
     pub(crate) zero: Instant,
-    pub(crate) haste: Haste,
+    pub(crate) self_flush: SelfFlush,
     plug: &'static Plug,
 }
 
@@ -67,10 +67,10 @@ pub(crate) struct Terms {
 pub(crate) struct Hub {
     trace: Mutex<Option<io::Result<Trace>>>,
     /// New threads only read this, so they wait neither for each other nor for the disk.
-    door: RwLock<Option<(Terms, Sender<Arrival>)>>,
+    admission: RwLock<Option<(Recording, Sender<Arrival>)>>,
     admitted: AtomicU64,
-    bed: Mutex<()>,
-    bell: Condvar,
+    asleep: Mutex<()>,
+    wakeup: Condvar,
     is_wanted: AtomicBool,
     left_words: AtomicUsize,
     early_records: AtomicUsize,
@@ -96,14 +96,14 @@ impl Hub {
     pub(crate) fn open(
         &'static self,
         (trace, arrivals): (Trace, Sender<Arrival>),
-        haste: Haste,
+        self_flush: SelfFlush,
         plug: &'static Plug,
         keep_time: impl Fn() -> Option<Duration> + Send + 'static,
     ) -> io::Result<()> {
         let (epoch, zero) = (EPOCH.fetch_add(1, Relaxed) + 1, trace.zero());
         *lock(&self.trace) = Some(Ok(trace));
         self.early_records.store(0, Relaxed);
-        *self.door() = Some((Terms { epoch, zero, haste, plug }, arrivals));
+        *self.admission() = Some((Recording { epoch, zero, self_flush, plug }, arrivals));
         let started = os_thread::spawn(c"gpu-range trace", move || {
             while self::epoch() == epoch {
                 self.rest(keep_time().map_or(FLUSH_INTERVAL, |soon| soon.min(FLUSH_INTERVAL)));
@@ -116,14 +116,14 @@ impl Hub {
         started.inspect_err(|_| _ = self.close())
     }
 
-    fn door(&self) -> std::sync::RwLockWriteGuard<'_, Option<(Terms, Sender<Arrival>)>> {
-        self.door.write().unwrap_or_else(PoisonError::into_inner)
+    fn admission(&self) -> std::sync::RwLockWriteGuard<'_, Option<(Recording, Sender<Arrival>)>> {
+        self.admission.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn rest(&self, time: Duration) {
-        let bed = lock(&self.bed);
+        let asleep = lock(&self.asleep);
         if !self.is_wanted.load(Acquire) {
-            drop(self.bell.wait_timeout(bed, time));
+            drop(self.wakeup.wait_timeout(asleep, time));
         }
         self.is_wanted.store(false, Relaxed);
     }
@@ -131,17 +131,18 @@ impl Hub {
     /// Asks the recorder's thread for a pass.
     pub(crate) fn wake(&self) {
         if !self.is_wanted.swap(true, Release) {
-            drop(lock(&self.bed));
-            self.bell.notify_all();
+            drop(lock(&self.asleep));
+            self.wakeup.notify_all();
         }
     }
 
     /// Takes the calling thread's first ring, and gives it a number, if a recording is running.
-    pub(crate) fn admit(&self, ring: Arc<Ring>) -> Option<(Terms, u64)> {
-        let (door, number) = (self.door.read().ok()?, self.admitted.fetch_add(1, Relaxed));
-        let (terms, arrivals) = door.as_ref()?;
+    pub(crate) fn admit(&self, ring: Arc<Ring>) -> Option<(Recording, u64)> {
+        let (admission, number) =
+            (self.admission.read().ok()?, self.admitted.fetch_add(1, Relaxed));
+        let (recording, arrivals) = admission.as_ref()?;
         arrivals.send(Arrival { number, thread: os_thread::id(), ring }).ok()?;
-        Some((*terms, number))
+        Some((*recording, number))
     }
 
     /// A thread has ended, and left a ring of this size.
@@ -188,7 +189,7 @@ impl Hub {
     /// Whether a recording is running, and has not failed.
     #[cfg(feature = "work")]
     pub(crate) fn is_open(&self) -> bool {
-        self.door.read().is_ok_and(|door| door.is_some())
+        self.admission.read().is_ok_and(|admission| admission.is_some())
     }
 
     /// Any failure ends the recording, and threads run on.
@@ -197,15 +198,18 @@ impl Hub {
         let Some(Ok(trace)) = &mut *held else { return };
         let copy = |error: &io::Error| io::Error::new(error.kind(), error.to_string());
         let outcome = unless_panicked(|| work(trace));
-        if let Err(error) = outcome.and_then(|()| trace.sink().map(drop).map_err(copy)) {
+        if let Err(error) = outcome.and_then(|()| trace.file().map(drop).map_err(copy)) {
             notice(format_args!("{error}; recording has stopped"));
-            self.shut_door();
+            self.stop_admitting();
             *held = Some(Err(error));
         }
     }
 
-    fn shut_door(&self) {
-        self.door().take().into_iter().for_each(|(terms, _)| terms.plug.set_attached(false));
+    fn stop_admitting(&self) {
+        self.admission()
+            .take()
+            .into_iter()
+            .for_each(|(recording, _)| recording.plug.set_attached(false));
         EPOCH.fetch_add(1, Relaxed);
         self.wake();
     }
@@ -213,7 +217,7 @@ impl Hub {
     /// Ends the recording, and writes what is left.
     pub(crate) fn close(&self) -> io::Result<Summary> {
         let Some(trace) = lock(&self.trace).take() else { return Ok(Summary::default()) };
-        self.shut_door();
+        self.stop_admitting();
         let trace = trace?;
         let summary = unless_panicked(|| trace.finish()).and_then(|summary| summary);
         summary.inspect_err(|error| notice(format_args!("{error}")))
@@ -224,7 +228,7 @@ impl Hub {
     pub(crate) fn is_stuck(&self) -> bool {
         let is_held = |_| {
             std::thread::sleep(Duration::from_millis(1));
-            self.trace.try_lock().is_err() || self.door.try_write().is_err()
+            self.trace.try_lock().is_err() || self.admission.try_write().is_err()
         };
         is_busy() && (0..1000).all(is_held)
     }

@@ -71,7 +71,7 @@ pub fn gpu_range(hit: &Hit, track: u32, name: &str, (begin, end): (Instant, Inst
             ring.named_tracks.insert(track, name.to_owned());
             ring.write_name(track.into(), name);
         }
-        let [begin, end] = [begin, end].map(|time| (time - ring.terms.zero).as_nanos() as u64);
+        let [begin, end] = [begin, end].map(|time| (time - ring.recording.zero).as_nanos() as u64);
         ring.write_hit(Tag::Gpu, [track.into(), begin, end], hit, None);
     });
 }

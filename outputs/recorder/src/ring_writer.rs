@@ -2,7 +2,7 @@
 
 use crate::{
     clock::Ticker,
-    hub::{self, Haste, Hub, Terms},
+    hub::{self, Hub, Recording, SelfFlush},
     lease,
     record::{self, Tag},
     ring::{Cursor, FIRST_WORDS, MOST_WORDS, Ring},
@@ -21,10 +21,10 @@ pub(crate) struct RingWriter {
     /// The position up to which it writes without looking at the ring's room again.
     limit: usize,
     ticker: Ticker,
-    pub(crate) terms: Terms,
+    pub(crate) recording: Recording,
     hub: &'static Hub,
     number: u64,
-    /// The open ranges, counted only while its haste is `Early`.
+    /// The open ranges, counted only while it flushes `AtFirst`.
     depth: usize,
     /// The GPU tracks that this recording knows the names of.
     pub(crate) named_tracks: HashMap<u32, String>,
@@ -34,16 +34,16 @@ impl RingWriter {
     /// Joins the running recording, if there is one.
     pub(crate) fn connect() -> Option<Self> {
         let (hub, ring) = (Hub::get(), Ring::new(FIRST_WORDS)?);
-        let (terms, number) = hub.admit(ring.clone())?;
+        let (recording, number) = hub.admit(ring.clone())?;
         let (depth, named_tracks) = Default::default();
         let (limit, ticker) = (FIRST_WORDS, Ticker::get());
-        Some(Self { ring, limit, ticker, terms, hub, number, depth, named_tracks })
+        Some(Self { ring, limit, ticker, recording, hub, number, depth, named_tracks })
     }
 
     /// False once its recording has ended, and in a forked child.
     #[inline(always)]
     pub(crate) fn is_current(&self) -> bool {
-        self.terms.epoch == hub::epoch()
+        self.recording.epoch == hub::epoch()
     }
 
     #[inline(always)]
@@ -53,9 +53,11 @@ impl RingWriter {
 
     /// Lets the thread's next bare pushes and pops go round this, if they need nothing more.
     pub(crate) fn grant_lease(&self) {
-        if let (Haste::Never, Ticker::Counter(counter)) = (self.terms.haste, self.ticker) {
+        if let (SelfFlush::Never, Ticker::Counter(counter)) =
+            (self.recording.self_flush, self.ticker)
+        {
             // SAFETY: this stays on its thread, and revokes the lease before it lets go of a ring.
-            unsafe { lease::grant(&self.ring, self.allowance(), self.terms.epoch, counter) };
+            unsafe { lease::grant(&self.ring, self.allowance(), self.recording.epoch, counter) };
         }
     }
 
@@ -72,8 +74,8 @@ impl RingWriter {
         body(&mut cursor);
         head.store(record::head(tag, ended.unwrap_or_else(|| self.ticker.stamp())), Relaxed);
         self.ring.written().store(cursor.position, Release);
-        if self.terms.haste != Haste::Never {
-            self.hurry(tag);
+        if self.recording.self_flush != SelfFlush::Never {
+            self.flush_own(tag);
         }
     }
 
@@ -105,10 +107,10 @@ impl RingWriter {
     }
 
     #[cold]
-    fn hurry(&mut self, tag: Tag) {
-        let is_early = self.terms.haste == Haste::Early;
+    fn flush_own(&mut self, tag: Tag) {
+        let is_early = self.recording.self_flush == SelfFlush::AtFirst;
         if !self.is_current() || is_early && !self.hub.is_early() {
-            self.terms.haste = Haste::Never;
+            self.recording.self_flush = SelfFlush::Never;
             return;
         }
         match tag {

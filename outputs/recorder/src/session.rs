@@ -3,7 +3,7 @@
 use crate::{
     collector,
     file::Destination,
-    hub::{self, Haste, Hub},
+    hub::{self, Hub, SelfFlush},
     window::{self, Window},
     writer::Trace,
 };
@@ -47,18 +47,18 @@ struct Session {
 impl Session {
     fn start(to: Destination, parent: Option<&Self>, plug: &'static Plug) -> io::Result<Self> {
         let is_forked = parent.is_some() || to.run.is_some() && is_forked();
-        let (trace, door) = Trace::create(&to, parent.is_some(), is_forked)?;
+        let (trace, arrivals) = Trace::create(&to, parent.is_some(), is_forked)?;
         let (path, is_file) =
-            trace.sink().map(|sink| (sink.path.clone(), sink.is_file())).unwrap_or_default();
-        let haste = match (is_forked, is_file && to.run.is_some()) {
-            (true, _) => Haste::Always,
-            (false, true) => Haste::Early,
-            (false, false) => Haste::Never,
+            trace.file().map(|file| (file.path.clone(), file.is_file())).unwrap_or_default();
+        let self_flush = match (is_forked, is_file && to.run.is_some()) {
+            (true, _) => SelfFlush::Always,
+            (false, true) => SelfFlush::AtFirst,
+            (false, false) => SelfFlush::Never,
         };
         let (window, start) =
             parent.map_or_else(|| (Window::from_environment(), Instant::now()), |p| p.window);
         window.follow(plug, start);
-        Hub::get().open((trace, door), haste, plug, move || window.keep_time(start))?;
+        Hub::get().open((trace, arrivals), self_flush, plug, move || window.keep_time(start))?;
         plug.set_attached(true);
         // A capture window may have changed while the plug could not hear of it.
         window::settle();
@@ -85,7 +85,7 @@ pub(crate) fn start(destination: Destination, plug: &'static Plug) -> io::Result
         Ok(())
     };
     unrecorded(|| SESSION.with(start)).unwrap_or_else(|| Err(io::ErrorKind::Unsupported.into()))?;
-    collector::with(|collector, sink| (collector.start)(*sink));
+    collector::with(|collector, file| (collector.start)(*file));
     Ok(())
 }
 

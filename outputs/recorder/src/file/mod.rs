@@ -3,8 +3,8 @@
 mod claim;
 mod descriptor;
 mod mapping;
-mod sink;
+mod trace_file;
 mod valid;
 
 pub(crate) use claim::{Destination, owner_members};
-pub(crate) use sink::Sink;
+pub(crate) use trace_file::TraceFile;

@@ -2,7 +2,7 @@
 
 use super::json::Json;
 use crate::{
-    file::{Destination, Sink, owner_members},
+    file::{Destination, TraceFile, owner_members},
     process,
 };
 use gpu_range_trace::{NodeId, RowId, Table, format};
@@ -12,7 +12,7 @@ const WRITE_BYTES: usize = 256 << 10;
 
 pub(super) struct Out {
     pub(super) text: Vec<u8>,
-    pub(super) sink: io::Result<Sink>,
+    pub(super) file: io::Result<TraceFile>,
     /// How many of the table's rows and nodes the trace has been told of.
     rows: usize,
     nodes: usize,
@@ -42,8 +42,8 @@ pub(super) fn opening(destination: &Destination, origin: Duration) -> Vec<u8> {
 }
 
 impl Out {
-    pub(super) fn new(sink: Sink) -> Self {
-        Self { text: Vec::new(), sink: Ok(sink), rows: 0, nodes: 1 }
+    pub(super) fn new(file: TraceFile) -> Self {
+        Self { text: Vec::new(), file: Ok(file), rows: 0, nodes: 1 }
     }
 
     /// Opens a metadata event of the process, up to its first argument.
@@ -100,16 +100,16 @@ impl Out {
 
     pub(super) fn flush(&mut self) {
         if !self.text.is_empty()
-            && let Ok(sink) = &mut self.sink
-            && let Err(error) = sink.append(&self.text)
+            && let Ok(file) = &mut self.file
+            && let Err(error) = file.append(&self.text)
         {
-            self.sink = Err(error);
+            self.file = Err(error);
         }
         self.text.clear();
     }
 
     pub(super) fn finish(mut self) -> io::Result<PathBuf> {
         self.flush();
-        self.sink?.finish()
+        self.file?.finish()
     }
 }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     clock::Clock,
-    file::{Destination, Sink},
+    file::{Destination, TraceFile},
     ring::Ring,
 };
 use gpu_range_trace::Summary;
@@ -35,16 +35,16 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    /// Gives the way in for new threads too. The flags are those of [`Sink::create`].
+    /// Gives the way in for new threads too. The flags are those of [`TraceFile::create`].
     pub(crate) fn create(
         to: &Destination,
         has_parent: bool,
         is_mapped: bool,
     ) -> io::Result<(Self, Sender<Arrival>)> {
         let clock = Clock::start();
-        let sink = Sink::create(to, opening(to, clock.origin), has_parent, is_mapped)?;
-        let (events, (door, arrivals)) = (Events::new(Out::new(sink), clock), mpsc::channel());
-        Ok((Self { lanes: BTreeMap::new(), arrivals, events }, door))
+        let file = TraceFile::create(to, opening(to, clock.origin), has_parent, is_mapped)?;
+        let (events, (sender, arrivals)) = (Events::new(Out::new(file), clock), mpsc::channel());
+        Ok((Self { lanes: BTreeMap::new(), arrivals, events }, sender))
     }
 
     /// The moment that its times count from.
@@ -53,8 +53,8 @@ impl Trace {
     }
 
     /// Its file, or why that can no longer be written.
-    pub(crate) fn sink(&self) -> Result<&Sink, &io::Error> {
-        self.events.out.sink.as_ref()
+    pub(crate) fn file(&self) -> Result<&TraceFile, &io::Error> {
+        self.events.out.file.as_ref()
     }
 
     fn take_arrivals(&mut self) {

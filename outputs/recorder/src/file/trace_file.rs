@@ -14,7 +14,7 @@ use std::{
 
 const LARGE_BYTES: u64 = 1_000_000_000;
 
-pub(crate) struct Sink {
+pub(crate) struct TraceFile {
     destination: Destination,
     pub(crate) path: PathBuf,
     target: Target,
@@ -30,7 +30,7 @@ enum Target {
     Stream(Descriptor, Vec<u8>),
 }
 
-impl Sink {
+impl TraceFile {
     /// With `is_mapped`, an `append` to a file seldom takes a system call.
     pub(crate) fn create(
         destination: &Destination,
