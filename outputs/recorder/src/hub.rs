@@ -49,7 +49,7 @@ pub(crate) fn epoch() -> u64 {
 pub(crate) enum SelfFlush {
     Never,
     /// At first, whenever none of its ranges is open: a launcher or a wrapper soon calls `exec`.
-    Early,
+    AtFirst,
     /// A forked child usually ends in `_exit`.
     Always,
 }
