@@ -19,7 +19,8 @@ pub use crate::stack::{Key, Serial};
 pub fn is_wanted(site: &'static Site) -> bool {
     #[inline(never)]
     fn ask(site: &'static Site) -> bool {
-        enter_rarely().is_some_and(|_thread| Binding::all(site).any(Binding::wants))
+        enter_rarely()
+            .is_some_and(|_thread| Binding::all(site).any(|binding| binding.output.wants()))
     }
     let is_sure = || Binding::sole(site).is_some_and(|sole| !sole.plug.chooses) && !is_busy();
     site.is_admitted() && (is_sure() || ask(site))
@@ -82,7 +83,7 @@ pub struct Started {
 pub fn start(hit: &Hit) -> Option<Box<Started>> {
     let (_thread, mut range) = (enter()?, None);
     for binding in Binding::all(hit.site) {
-        if let Some(note) = binding.start(hit) {
+        if let Some(note) = binding.output.start(hit) {
             range = Some(Box::new(Started { binding, note, _previous: range }));
         }
     }
@@ -102,7 +103,8 @@ impl Drop for Started {
         #[inline]
         fn end(binding: &'static Binding, note: u64) {
             match enter() {
-                Some(_thread) => binding.end(note),
+                Some(_thread) if binding.is_current() => binding.output.end(note),
+                Some(_) => {}
                 None => defer(move || end(binding, note)),
             }
         }
@@ -113,14 +115,14 @@ impl Drop for Started {
 /// An instant.
 pub fn mark(hit: &Hit) {
     if let Some(_thread) = enter() {
-        Binding::all(hit.site).for_each(|binding| binding.mark(hit));
+        Binding::all(hit.site).for_each(|binding| binding.output.mark(hit));
     }
 }
 
 /// A counter's sample, which is the hit's one value.
 pub fn counter(hit: &Hit) {
     if let ([Some(sample)], Some(_thread)) = (hit.values, enter()) {
-        Binding::all(hit.site).for_each(|binding| binding.counter(hit, sample));
+        Binding::all(hit.site).for_each(|binding| binding.output.counter(hit, sample));
     }
 }
 
@@ -128,6 +130,6 @@ pub fn counter(hit: &Hit) {
 #[inline]
 pub fn name(named: Named, name: &Text) {
     if let Some(_thread) = enter() {
-        plug::attached_extras().for_each(|extras| (extras.name)(named, name));
+        plug::attached().for_each(|plug| (plug.name)(named, name));
     }
 }

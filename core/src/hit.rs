@@ -121,8 +121,12 @@ impl<'a> Hit<'a> {
     pub fn describe(&self) -> Text {
         Text::build(|text| {
             text.write_str(self.label().as_str())?;
-            let write_values = self.site.spec.write_values;
-            write_values.map_or(Ok(()), |write| write(self.site.value_names(), self.values, text))
+            let mut separator = " [";
+            for (name, value) in self.named_values() {
+                write!(text, "{separator}{name}={value}")?;
+                separator = " ";
+            }
+            if separator == " " { text.write_str("]") } else { Ok(()) }
         })
     }
 }

@@ -43,11 +43,7 @@ impl fmt::Display for Integers<'_> {
         f.write_str("[")?;
         for (index, integer) in (0..).map_while(|index| self.get(index)).enumerate() {
             f.write_str(if index == 0 { "" } else { ", " })?;
-            // Writing a 128-bit integer is several times slower.
-            match u64::try_from(integer) {
-                Ok(integer) => integer.fmt(f),
-                Err(_) => (integer as i64).fmt(f),
-            }?;
+            integer.fmt(f)?;
         }
         f.write_str("]")
     }

@@ -12,7 +12,6 @@ mod limits;
 mod named;
 mod spec;
 mod value;
-mod value_text;
 
 pub use color::{Color, ParseColorError};
 pub use flag::Flag;
@@ -73,7 +72,7 @@ pub use {
     hit::Hit,
     output::{Attachment, Output},
     owned::{OwnedHit, OwnedValue},
-    plug::{Plug, Usage},
+    plug::Plug,
     site::Site,
     table::Table,
     word::{AsWord, ValueType},

@@ -54,10 +54,6 @@ pub trait Output: 'static {
         Some(Ok(""))
     }
 
-    /// Called through [`Plug::link`](crate::Plug::link), so that only a program with values links
-    /// what this names.
-    fn link_values() {}
-
     /// Called before a site's first event. The result is kept for the rest of the run.
     fn register(site: &'static Site) -> Self::Site;
 

@@ -19,72 +19,51 @@ use std::{
     },
 };
 
-/// An output's `Site`, with its type erased. Each function that takes one needs one that the same
-/// output's `register` gave.
-pub(crate) type Erased = *const ();
-
 /// An [`Output`]'s functions, and its state in the program. Keep it in a static.
 pub struct Plug {
-    pub(crate) push: unsafe fn(Erased, &Hit) -> Option<u64>,
-    pub(crate) pop: unsafe fn(Erased, u64, Option<&Value>),
-    /// Counts the times that it started afresh.
-    pub(crate) epoch: AtomicU32,
-    pub(crate) chooses: bool,
-    pub(crate) stack_of: unsafe fn(Erased) -> usize,
-    pub(crate) misnested: unsafe fn(Erased, &'static Site),
-    pub(crate) register: fn(&'static Site) -> Erased,
-    pub(crate) exclude: fn(&Site),
     pub(crate) detect: fn() -> Result<(), &'static str>,
     pub(crate) attach: fn() -> Option<Attachment>,
-    pub(crate) release_thread: fn(),
-    forked: fn() -> bool,
-    pub(crate) attachment: Once<Attachment>,
-    pub(crate) extras: Once<Extras>,
-}
-
-/// The functions that bare push/pop ranges do not need.
-pub(crate) struct Extras {
-    pub(crate) wants: unsafe fn(Erased) -> bool,
-    pub(crate) start: unsafe fn(Erased, &Hit) -> Option<u64>,
-    pub(crate) end: unsafe fn(Erased, u64),
-    pub(crate) mark: unsafe fn(Erased, &Hit),
-    pub(crate) counter: unsafe fn(Erased, &Hit, &Value),
+    pub(crate) register: fn(&'static Site) -> &'static dyn RegisteredSite,
+    pub(crate) exclude: fn(&Site),
     pub(crate) name: fn(Named, &Text),
     pub(crate) window: fn(bool),
     pub(crate) flush: fn(),
+    pub(crate) release_thread: fn(),
+    forked: fn() -> bool,
+    pub(crate) chooses: bool,
+    /// Counts the times that it started afresh.
+    pub(crate) epoch: AtomicU32,
+    pub(crate) attachment: Once<Attachment>,
 }
 
-/// What a program uses, beyond bare push/pop ranges.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Usage {
-    /// The other kinds of event, names or windows.
-    Extras,
-    /// Those, and values.
-    Values,
-}
+/// Declares the trait, whose methods pass an [`Output::Site`] to the function of the same name.
+macro_rules! registered_site {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
+        /// What an output keeps for a site, of whichever output.
+        pub(crate) trait RegisteredSite: Sync {
+            $(fn $name(&'static self, $($argument: $type),*) $(-> $result)?;)*
+        }
 
-macro_rules! typed {
-    ($function:ident($($argument:ident),*)) => {
-        // SAFETY: the field is an `unsafe fn`, whose caller vouches for the type.
-        |site $(, $argument)*| O::$function(unsafe { &*site.cast() } $(, $argument)*)
+        impl<O: Output> RegisteredSite for SiteOf<O> {
+            $(fn $name(&'static self, $($argument: $type),*) $(-> $result)? {
+                O::$name(&self.0, $($argument),*)
+            })*
+        }
     };
 }
 
-impl Extras {
-    const fn of<O: Output>() -> &'static Self {
-        const {
-            &Self {
-                wants: typed!(wants()),
-                start: typed!(start(hit)),
-                end: typed!(end(note)),
-                mark: typed!(mark(hit)),
-                counter: typed!(counter(hit, sample)),
-                name: O::name,
-                window: O::window,
-                flush: O::flush,
-            }
-        }
-    }
+struct SiteOf<O: Output>(O::Site);
+
+registered_site! {
+    fn wants() -> bool;
+    fn push(hit: &Hit) -> Option<u64>;
+    fn pop(note: u64, returned: Option<&Value>);
+    fn stack_of() -> usize;
+    fn misnested(still_open: &'static Site);
+    fn start(hit: &Hit) -> Option<u64>;
+    fn end(note: u64);
+    fn mark(hit: &Hit);
+    fn counter(hit: &Hit, sample: &Value);
 }
 
 /// By their places in the gate, which they keep for good.
@@ -95,52 +74,27 @@ static WATCHER: Once<fn()> = Once::new();
 impl Plug {
     /// For the output `O`.
     pub const fn new<O: Output>() -> Self {
-        let mut plug = Self::lean::<O>();
-        plug.extras = Once::with(Extras::of::<O>());
-        plug
-    }
-
-    /// For an output that every program carries: it takes only bare push/pop ranges, and links no
-    /// more, until [`link`](Self::link) is called.
-    pub const fn lean<O: Output>() -> Self {
         Self {
-            push: typed!(push(hit)),
-            pop: typed!(pop(note, returned)),
-            epoch: AtomicU32::new(0),
-            chooses: O::CHOOSES,
-            stack_of: typed!(stack_of()),
-            misnested: typed!(misnested(still_open)),
-            register: |site| Box::into_raw(Box::new(O::register(site))).cast(),
-            exclude: O::exclude,
             detect: O::detect,
             attach: O::attach,
+            register: |site| Box::leak(Box::new(SiteOf::<O>(O::register(site)))),
+            exclude: O::exclude,
+            name: O::name,
+            window: O::window,
+            flush: O::flush,
             release_thread: O::release_thread,
             forked: O::forked,
+            chooses: O::CHOOSES,
+            epoch: AtomicU32::new(0),
             attachment: Once::new(),
-            extras: Once::new(),
-        }
-    }
-
-    /// Completes a lean plug. Inlined with a constant, it links only that usage's code.
-    ///
-    /// # Safety
-    /// The plug must have been made for `O`.
-    #[inline(always)]
-    pub unsafe fn link<O: Output>(&self, usage: Usage) {
-        self.extras.set_static(Extras::of::<O>());
-        if usage == Usage::Values {
-            O::link_values();
         }
     }
 
     /// Gives it a place in the gate, unless all are taken. The first call may wait for the
     /// loader, so make it before taking a lock of your own.
-    #[inline(never)]
     pub fn install(&'static self) -> Option<usize> {
         let own = ptr::from_ref(self).cast_mut();
-        // Hidden from the compiler, which would write the loop out for each place.
-        let slots = std::hint::black_box(&INSTALLED[..]);
-        for (place, slot) in slots.iter().enumerate().filter(|_| gate::COMPILED_IN) {
+        for (place, slot) in INSTALLED.iter().enumerate().filter(|_| gate::COMPILED_IN) {
             match slot.compare_exchange(ptr::null_mut(), own, AcqRel, Acquire) {
                 Ok(_) if place == 0 => hook_into_process(),
                 Err(other) if other != own => continue,
@@ -155,14 +109,17 @@ impl Plug {
     }
 
     /// Starts or stops its events. Call [`announce`] afterwards, with no lock held.
-    #[inline(never)]
     pub fn set_attached(&'static self, is_attached: bool) {
-        self.install().into_iter().for_each(|place| gate::set_attached(place, is_attached));
+        if let Some(place) = self.install() {
+            gate::set_attached(place, is_attached);
+        }
     }
 
     /// While it is paused it hears of windows and names, but sites cost what they do idle.
     pub fn set_paused(&'static self, is_paused: bool) {
-        self.install().into_iter().for_each(|place| gate::set_paused(place, is_paused));
+        if let Some(place) = self.install() {
+            gate::set_paused(place, is_paused);
+        }
     }
 
     /// Whether it takes events now.
@@ -171,7 +128,6 @@ impl Plug {
     }
 }
 
-#[inline(never)]
 pub(crate) fn at(place: usize) -> Option<&'static Plug> {
     // SAFETY: a slot holds null or a `&'static Plug`.
     unsafe { INSTALLED.get(place)?.load(Acquire).as_ref() }
@@ -185,10 +141,6 @@ pub(crate) fn attached() -> impl Iterator<Item = &'static Plug> {
     gate::attached().filter_map(at)
 }
 
-pub(crate) fn attached_extras() -> impl Iterator<Item = &'static Extras> {
-    attached().filter_map(|plug| plug.extras.get())
-}
-
 /// Has [`announce`] call `watcher`, for one who caches whether any output is attached.
 pub fn watch(watcher: &'static fn()) {
     WATCHER.set_static(watcher);
@@ -196,10 +148,11 @@ pub fn watch(watcher: &'static fn()) {
 
 /// Tells the watcher that an output has come or gone.
 pub fn announce() {
-    WATCHER.get().into_iter().for_each(|watcher| watcher());
+    if let Some(watcher) = WATCHER.get() {
+        watcher();
+    }
 }
 
-#[inline(never)]
 fn hook_into_process() {
     #[cfg_attr(not(unix), allow(dead_code))]
     extern "C" fn in_child() {

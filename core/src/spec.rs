@@ -8,12 +8,8 @@ use crate::{
     flag::Flag,
     function_name::Marker,
     limits::{VALUE_LIMIT, is_only_placeholder, text_problem},
-    value::Value,
-    value_text,
 };
 use core::{fmt, panic::Location};
-
-type WriteValues = fn(&[&str], &[Option<Value>], &mut dyn fmt::Write) -> fmt::Result;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Name {
@@ -43,18 +39,6 @@ impl fmt::Display for Group {
     }
 }
 
-/// Writes ` [a=1 b=2]`, unless every value is absent.
-fn write_values(names: &[&str], values: &[Option<Value>], out: &mut dyn fmt::Write) -> fmt::Result {
-    let mut separator = " [";
-    for (name, value) in names.iter().zip(values) {
-        let Some(value) = value else { continue };
-        [separator, name, "="].iter().try_for_each(|part| out.write_str(part))?;
-        value_text::write(value, out)?;
-        separator = " ";
-    }
-    if separator == " " { out.write_str("]") } else { Ok(()) }
-}
-
 /// The constant part of a site.
 #[derive(Clone, Copy)]
 pub struct Spec {
@@ -64,7 +48,6 @@ pub struct Spec {
     pub(crate) category: Option<&'static str>,
     pub(crate) color: Option<Color>,
     pub(crate) value_names: &'static [&'static str],
-    pub(crate) write_values: Option<WriteValues>,
     /// Set where the filter needs Unicode's tables to ignore letter case.
     pub(crate) same_letter: Option<fn(char, char) -> bool>,
     pub(crate) file: &'static str,
@@ -85,7 +68,6 @@ impl Spec {
             category: None,
             color: None,
             value_names: &[],
-            write_values: None,
             same_letter: None,
             file: "",
             line: 0,
@@ -149,13 +131,7 @@ impl Spec {
     pub const fn values(mut self, names: &'static [&'static str]) -> Self {
         self.value_names =
             if names.len() > VALUE_LIMIT { names.split_at(VALUE_LIMIT).0 } else { names };
-        self.write_values = Some(write_values);
         self
-    }
-
-    /// Whether it has names for values.
-    pub const fn has_values(&self) -> bool {
-        !self.value_names.is_empty()
     }
 
     /// Makes the label `name::group`.

@@ -61,7 +61,9 @@ impl Frame {
     #[inline(never)]
     fn shares_a_stack(&self, other: &Self) -> bool {
         let both = self.binding().zip(other.binding());
-        both.is_some_and(|(a, b)| ptr::eq(a.plug, b.plug) && a.stack_of() == b.stack_of())
+        both.is_some_and(|(a, b)| {
+            ptr::eq(a.plug, b.plug) && a.output.stack_of() == b.output.stack_of()
+        })
     }
 
     #[inline(never)]
@@ -88,7 +90,7 @@ impl Stack {
         self.latest += 1;
         let mut serial = 0;
         for binding in Binding::all(hit.site) {
-            if let Some(note) = binding.push(hit) {
+            if let Some(note) = binding.output.push(hit) {
                 serial = self.latest;
                 self.add(serial, Owner::Output(binding), note);
             }
@@ -116,7 +118,7 @@ impl Stack {
         binding: &'static Binding,
         hit: &Hit,
     ) -> Option<Serial> {
-        let note = binding.push(hit)?;
+        let note = binding.output.push(hit)?;
         self.latest += 1;
         let frame = Frame::new(self.latest, Owner::Output(binding), note, true);
         // SAFETY: the caller has checked, and an output cannot reach the stack.
@@ -193,7 +195,7 @@ impl Stack {
             let open =
                 above.iter().rev().filter(|inner| !inner.is_overdue).find_map(Frame::binding);
             if let Some((ended, Binding { site: inner, .. })) = frame.binding().zip(open) {
-                ended.misnested(inner);
+                ended.output.misnested(inner);
                 crate::notice_once!(
                     "range {:?} ended while {:?} was open inside it, and is shown until that one \
                      ends; use a start/end range for work that overlaps",

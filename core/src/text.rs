@@ -1,6 +1,6 @@
 //! Text as profilers take it: bounded, and with one NUL, at the end.
 
-use crate::{limits::TEXT_LIMIT, value::Value, value_text};
+use crate::{limits::TEXT_LIMIT, value::Value};
 use std::{
     ffi::{CStr, c_char},
     fmt::{self, Write},
@@ -147,7 +147,10 @@ impl Text {
     /// A value, as an output that has no type for it shows it.
     #[inline(never)]
     pub fn of_value(value: &Value) -> Self {
-        Self::build(|text| value_text::write(value, text))
+        match value {
+            Value::Str(text) => Self::new(text),
+            _ => Self::format(format_args!("{value}")),
+        }
     }
 
     /// With its NUL.

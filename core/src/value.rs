@@ -39,9 +39,8 @@ impl fmt::Display for Value<'_> {
             Self::U64(n) => n.fmt(f),
             Self::I128(n) => n.fmt(f),
             Self::U128(n) => n.fmt(f),
-            // `Debug` uses an exponent where `Display` would write 300 zeros.
-            Self::F32(n) => fmt::Debug::fmt(n, f),
-            Self::F64(n) => fmt::Debug::fmt(n, f),
+            Self::F32(n) => write_float(*n, f),
+            Self::F64(n) => write_float(*n, f),
             Self::Bool(flag) => flag.fmt(f),
             Self::Pointer(address) => write!(f, "{address:#x}"),
             Self::Integers(list) => list.fmt(f),
@@ -49,4 +48,12 @@ impl fmt::Display for Value<'_> {
             Self::Str(text) => text.fmt(f),
         }
     }
+}
+
+/// The fewest digits that read back the same. std's formatter would add 30 KiB to every program.
+fn write_float(number: impl ryu::Float, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let mut buffer = ryu::Buffer::new();
+    let text = buffer.format(number);
+    let digits = text.strip_prefix('-');
+    f.pad_integral(digits.is_none(), "", digits.unwrap_or(text))
 }

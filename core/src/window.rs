@@ -74,7 +74,7 @@ pub fn may_close_elsewhere() -> bool {
 fn settle(switch: &mut dyn FnMut(bool)) {
     static TELLING: RawLock = RawLock::new();
     let entered = thread::enter();
-    plug::attached_extras().filter(|_| entered.is_some()).for_each(|plug| (plug.flush)());
+    plug::attached().filter(|_| entered.is_some()).for_each(|plug| (plug.flush)());
     let Some(_turn) = TELLING.acquire() else { return };
     while is_open() != (HOLDS.load(SeqCst) != 0) {
         OPENING.fetch_add(1, SeqCst);
@@ -82,7 +82,7 @@ fn settle(switch: &mut dyn FnMut(bool)) {
         if is_open {
             switch(true);
         }
-        plug::attached_extras().for_each(|plug| (plug.window)(is_open));
+        plug::attached().for_each(|plug| (plug.window)(is_open));
         if !is_open {
             switch(false);
         }

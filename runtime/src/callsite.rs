@@ -1,38 +1,20 @@
 //! The static that a macro emits.
 #![allow(missing_docs, reason = "only the macros use it")]
 
-use crate::{control, outputs};
-use gpu_range_core::{Flag, Site, Spec, Usage, emit, gate, startup, sys::Once};
+use crate::control;
+use gpu_range_core::{Flag, Site, Spec, emit, gate, startup, sys::Once};
 
 pub struct Callsite {
     site: Once<Site>,
-    /// What comes before its first event. It is chosen at compile time, so that a program links
-    /// only what its sites need.
-    prepare: fn() -> bool,
-    spec: Spec,
+    spec: Option<Spec>,
 }
 
 /// Stands for a site whose text the filter has left out. It never records.
-pub(crate) static LEFT_OUT: Callsite =
-    Callsite { site: Once::new(), prepare: || false, spec: Spec::named("") };
+pub(crate) static LEFT_OUT: Callsite = Callsite { site: Once::new(), spec: None };
 
 impl Callsite {
     pub const fn new(spec: Spec) -> Self {
-        fn start_with_values() -> bool {
-            outputs::link(Usage::Values);
-            control::start()
-        }
-        fn start_with_extras() -> bool {
-            outputs::link(Usage::Extras);
-            control::start()
-        }
-        let is_bare = !spec.has(Flag::Instant) && !spec.has(Flag::StartEnd);
-        let prepare = match (spec.has_values(), is_bare) {
-            (true, _) => start_with_values,
-            (false, false) => start_with_extras,
-            (false, true) => control::start,
-        };
-        Self { site: Once::new(), prepare, spec }
+        Self { site: Once::new(), spec: Some(spec) }
     }
 
     /// The site, if something records it now. Idle, this is one load and one branch.
@@ -58,6 +40,6 @@ impl Callsite {
     #[cold]
     #[inline(never)]
     fn make_site(&'static self) -> Option<&'static Site> {
-        (self.prepare)().then(|| startup::make_site(&self.site, &self.spec))?
+        startup::make_site(&self.site, self.spec.as_ref().filter(|_| control::start())?)
     }
 }

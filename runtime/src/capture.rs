@@ -1,8 +1,8 @@
 //! Capture windows: the part of a run that the profiler keeps.
 
-use crate::{control, if_recorded::IfRecorded, outputs};
+use crate::{control, if_recorded::IfRecorded};
 use gpu_range_core::{
-    Usage, gate, notice_once,
+    gate, notice_once,
     sys::{ColdLock, keeping_errno},
     window::Hold,
 };
@@ -45,7 +45,6 @@ impl Capture {
 
     #[inline]
     fn open(stays_on_thread: bool) -> (Self, Result<(), Error>) {
-        outputs::link(Usage::Extras);
         let mut outcome = Ok(());
         let switch = &mut |is_open| outcome = switch_cuda(is_open);
         (Self(Some(keeping_errno(|| Hold::take(stays_on_thread, switch)))), outcome)

@@ -5,7 +5,7 @@ use crate::{
     status::{self, Status},
 };
 use gpu_range_core::{
-    Named, Usage,
+    Named,
     filter::Filter,
     gate, names, startup,
     sys::{env, terminal::notice},
@@ -93,7 +93,6 @@ pub fn name_thread(name: impl AsRef<str>) {
 
 #[inline]
 pub(crate) fn give_name(named: Named, name: &str) {
-    outputs::link(Usage::Extras);
     start();
     names::give(named, name);
 }

@@ -1,6 +1,6 @@
 //! The outputs of this build.
 
-use gpu_range_core::{Attachment, Plug, Usage, gate, startup, sys::env};
+use gpu_range_core::{Attachment, Plug, gate, startup, sys::env};
 
 static ITT: Option<&Plug> = {
     let _plug: Option<&Plug> = None;
@@ -36,15 +36,6 @@ static RECORDER: Option<&Plug> = with_feature!("recorder", &gpu_range_recorder::
 /// leave out the cost of those before it.
 pub(crate) static LISTED: &[Option<&Plug>] =
     &[with_feature!("nvtx", &gpu_range_nvtx::HINTS), ROCTX, ITT, NVTX, RECORDER];
-
-/// Completes the outputs that every program carries, as far as the caller needs them.
-#[inline(always)]
-pub(crate) fn link(_usage: Usage) {
-    #[cfg(feature = "nvtx")]
-    gpu_range_nvtx::link(_usage);
-    #[cfg(feature = "roctx")]
-    gpu_range_roctx::link(_usage);
-}
 
 /// Whether `GPU_RANGE_TRACE` asks for what this build lacks.
 pub(crate) fn misses_recorder() -> bool {

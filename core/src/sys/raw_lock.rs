@@ -92,11 +92,6 @@ impl<T> Once<T> {
         Self { value: AtomicPtr::new(ptr::null_mut()), maker: RawLock::new(), _shared: PhantomData }
     }
 
-    /// With this value.
-    pub const fn with(value: &'static T) -> Self {
-        Self { value: AtomicPtr::new(ptr::from_ref(value).cast_mut()), ..Self::new() }
-    }
-
     /// The value, if it has been set.
     #[inline]
     pub fn get(&self) -> Option<&'static T> {

@@ -11,7 +11,7 @@ use std::{
 };
 
 /// Prints how `nsys` and `ncu` select each site. It needs no tool.
-pub static HINTS: Plug = Plug::lean::<Hints>();
+pub static HINTS: Plug = Plug::new::<Hints>();
 
 pub(crate) struct Hints;
 

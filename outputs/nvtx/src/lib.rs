@@ -18,13 +18,3 @@ mod version;
 
 pub use hints::HINTS;
 pub use output::PLUG;
-
-/// Links what this usage needs of both plugs.
-#[inline(always)]
-pub fn link(usage: gpu_range_core::Usage) {
-    // SAFETY: each was made for that type.
-    unsafe {
-        PLUG.link::<output::Nvtx>(usage);
-        HINTS.link::<hints::Hints>(usage);
-    }
-}

@@ -1,31 +1,16 @@
 //! NVTX as an output.
 
 use crate::{
-    batch,
-    clock::Clock,
-    handles::Handles,
-    handshake, live, names, note,
-    schema::Role,
-    table,
-    values::{self, Encoder},
+    batch, clock::Clock, handles::Handles, handshake, live, names, note, schema::Role, table,
+    values,
 };
 use gpu_range_core::{
-    Api, Attachment, Flag, Hit, Named, Output, Plug, Site, Value, os_thread,
-    sys::{Once, env},
-    text::Text,
+    Api, Attachment, Flag, Hit, Named, Output, Plug, Site, Value, os_thread, sys::env, text::Text,
     window,
 };
 
 /// Ranges, marks and counters for Nsight Systems, Nsight Compute and the like.
-pub static PLUG: Plug = Plug::lean::<Nvtx>();
-
-static ENCODER: Once<Encoder> = Once::new();
-
-/// The encoder, if the hit needs more than its site's attributes and a label.
-#[inline]
-fn encoder(site: &Handles) -> Option<&'static Encoder> {
-    ENCODER.get().filter(|_| !site.site.value_names().is_empty())
-}
+pub static PLUG: Plug = Plug::new::<Nvtx>();
 
 pub(crate) struct Nvtx;
 
@@ -38,12 +23,6 @@ impl Output for Nvtx {
 
     fn attach() -> Option<Attachment> {
         handshake::attach()
-    }
-
-    #[inline]
-    fn link_values() {
-        // Else the compiler sees that this is the only encoder, calls it directly, and so links it.
-        ENCODER.set_static(std::hint::black_box(&values::ENCODER));
     }
 
     fn register(site: &'static Site) -> Handles {
@@ -86,10 +65,7 @@ impl Output for Nvtx {
     // nsys takes a start/end range in a batch only whole, and gives it to the thread that
     // submits it. So these stay live: they may end on another thread, or never.
     fn start(site: &Handles, hit: &Hit) -> Option<u64> {
-        match encoder(site) {
-            Some(encoder) => (encoder.start)(site, hit),
-            None => live::start(site.domain, &site.attributes(hit)),
-        }
+        values::start(site, hit)
     }
 
     fn end(site: &Handles, id: u64) {
@@ -98,8 +74,8 @@ impl Output for Nvtx {
     }
 
     fn mark(site: &Handles, hit: &Hit) {
-        if let Some(encoder) = encoder(site).filter(|_| !hit.is_bare()) {
-            (encoder.mark)(site, hit);
+        if !hit.is_bare() {
+            values::mark(site, hit);
         } else if batch::clock_for(site).is_some()
             && let Some(schema) = batch::bare_schema(site, Role::Mark)
         {
@@ -116,9 +92,7 @@ impl Output for Nvtx {
     }
 
     fn counter(site: &Handles, hit: &Hit, sample: &Value) {
-        if let Some(encoder) = encoder(site) {
-            (encoder.counter)(site, hit, sample);
-        }
+        values::counter(site, hit, sample);
     }
 
     fn name(named: Named, name: &Text) {
@@ -142,7 +116,7 @@ impl Output for Nvtx {
 
     fn release_thread() {
         batch::release_thread();
-        ENCODER.get().into_iter().for_each(|encoder| (encoder.release_thread)());
+        values::release_thread();
     }
 
     /// In a child, nsys discards events whose handles are the parent's.
@@ -164,10 +138,7 @@ fn push_unusual(site: &Handles, hit: &Hit) -> Option<u64> {
         site.stamped_as.set_static(schema);
         return Some(note::stamped(clock.now()));
     }
-    let note = match encoder(site) {
-        Some(encoder) => (encoder.push)(site, hit)?,
-        None => live::push(site.domain, &site.attributes(hit))?,
-    };
+    let note = values::push(site, hit)?;
     if site.site.has(Flag::Batch) || site.opens_any_batch && !batch::is_open() {
         batch::open_root();
         return Some(note | note::ROOT);
@@ -184,11 +155,5 @@ fn pop_unstamped(site: &Handles, note: u64, returned: Option<&Value>) {
     if note & note::ROOT != 0 || site.is_special && site.site.has(Flag::Capture) {
         batch::submit();
     }
-    match ENCODER.get().filter(|_| note & !note::ROOT != 0 || returned.is_some()) {
-        Some(encoder) => (encoder.pop)(site, note, returned),
-        None => {
-            batch::submit_if_old();
-            live::pop(site.domain);
-        }
-    }
+    values::pop(site, note, returned);
 }

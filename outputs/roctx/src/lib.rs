@@ -15,14 +15,7 @@ use library::{CALLS, Calls};
 use std::ffi::c_char;
 
 /// Ranges and marks for rocprofv3, rocprof-sys and roctracer.
-pub static PLUG: Plug = Plug::lean::<Roctx>();
-
-/// Links what this usage needs.
-#[inline(always)]
-pub fn link(usage: gpu_range_core::Usage) {
-    // SAFETY: it was made for that type.
-    unsafe { PLUG.link::<Roctx>(usage) };
-}
+pub static PLUG: Plug = Plug::new::<Roctx>();
 
 /// Tells the note of a pushed range from the id of a started one.
 const PUSHED: u64 = 1 << 63;

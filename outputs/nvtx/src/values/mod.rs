@@ -1,4 +1,4 @@
-//! Events that have values. Only a program with such a site links this.
+//! Events that have values.
 
 mod as_text;
 mod held;
@@ -17,24 +17,12 @@ use crate::{
 use gpu_range_core::{AsWord, Flag, Hit, VALUE_LIMIT, Value, ValueType};
 use words::Words;
 
-/// The way into this folder.
-pub(crate) struct Encoder {
-    pub(crate) push: fn(&Handles, &Hit) -> Option<u64>,
-    pub(crate) pop: fn(&Handles, u64, Option<&Value>),
-    pub(crate) start: fn(&Handles, &Hit) -> Option<u64>,
-    pub(crate) mark: fn(&Handles, &Hit),
-    pub(crate) counter: fn(&Handles, &Hit, &Value),
-    pub(crate) release_thread: fn(),
-}
-
-pub(crate) static ENCODER: Encoder = Encoder { push, pop, start, mark, counter, release_thread };
-
-fn release_thread() {
+pub(crate) fn release_thread() {
     held::release_thread();
     words::release_thread();
 }
 
-fn push(site: &Handles, hit: &Hit) -> Option<u64> {
+pub(crate) fn push(site: &Handles, hit: &Hit) -> Option<u64> {
     let holding = |place| note::HOLDS_VALUES | (place as u64) << note::PLACE_SHIFT;
     if let Some(clock) = batch::clock_for(site)
         && let Some(place) = held::hold(|held| {
@@ -65,7 +53,7 @@ fn push(site: &Handles, hit: &Hit) -> Option<u64> {
     })
 }
 
-fn pop(site: &Handles, note: u64, returned: Option<&Value>) {
+pub(crate) fn pop(site: &Handles, note: u64, returned: Option<&Value>) {
     if note & note::HOLDS_VALUES != 0 {
         let is_popped =
             held::release((note >> note::PLACE_SHIFT) as usize, |held| match held.stamp {
@@ -111,7 +99,7 @@ fn pop_with_result(site: &Handles, arguments: &mut Words, returned: Option<&Valu
         && arguments.send(site, &[returned.copied()], pop).is_some()
 }
 
-fn start(site: &Handles, hit: &Hit) -> Option<u64> {
+pub(crate) fn start(site: &Handles, hit: &Hit) -> Option<u64> {
     let (id, is_whole) = send(site, hit, live::start);
     if id.is_some() && !is_whole {
         as_text::mark(site, hit);
@@ -119,7 +107,7 @@ fn start(site: &Handles, hit: &Hit) -> Option<u64> {
     id
 }
 
-fn mark(site: &Handles, hit: &Hit) {
+pub(crate) fn mark(site: &Handles, hit: &Hit) {
     if batch::clock_for(site).is_some() {
         let mut words = Words::EMPTY;
         words.fill(hit.values());
@@ -183,7 +171,7 @@ fn plain_payload(value: Value) -> Option<(i32, u64)> {
     Some((payload_type, bits))
 }
 
-fn counter(site: &Handles, hit: &Hit, sample: &Value) {
+pub(crate) fn counter(site: &Handles, hit: &Hit, sample: &Value) {
     let (r#type, bits) = match sample.sample() {
         (ValueType::U64, bits) if i64::try_from(bits).is_err() => Value::F64(bits as f64).word(),
         (ValueType::U64, bits) => (ValueType::I64, bits),
