@@ -3,68 +3,53 @@
 use crate::{
     gate,
     sys::{Once, env, terminal::notice},
-    text::{split_once, trim},
 };
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Whether two characters are the same letter.
 pub(crate) type SameLetter = fn(char, char) -> bool;
 
-/// Which sites are recorded. It is read from its text each time, which is once for most sites.
+/// Which sites are recorded.
 #[derive(Default)]
 pub struct Filter {
-    text: &'static str,
-    is_off: bool,
-    /// Which of the first 64 entries have matched a site.
-    matched: AtomicU64,
+    entries: Vec<Entry>,
 }
 
 static FILTER: Once<Filter> = Once::new();
 
-#[derive(Clone, Copy)]
 struct Entry {
-    text: &'static str,
-    /// In `Filter::matched`.
-    bit: u64,
+    text: String,
     is_excluding: bool,
-    /// For the domain and the label, or else what is wrong with it.
-    globs: Result<(&'static str, &'static str), &'static str>,
+    domains: String,
+    labels: String,
+    has_matched: AtomicBool,
 }
 
-/// The text that is left, and the bit of the next entry.
-struct Entries(&'static str, u64);
-
-impl Iterator for Entries {
-    type Item = Entry;
-
-    #[inline(never)]
-    fn next(&mut self) -> Option<Entry> {
-        let mut text = "";
-        while text.is_empty() {
-            let rest = Some(self.0).filter(|rest| !rest.is_empty())?;
-            (text, self.0) = split_once(rest, b',').unwrap_or((rest, ""));
-            text = trim(text);
-        }
-        let body = text.strip_prefix("-").unwrap_or(text);
-        let (domains, labels) = split_once(body, b'@').unwrap_or(("*", body));
-        let globs = if trim(body).starts_with("-") {
+impl Entry {
+    /// The error is what is wrong with it.
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        let body = text.strip_prefix('-').unwrap_or(text).trim_ascii();
+        let (domains, labels) = body.split_once('@').unwrap_or(("*", body));
+        if body.starts_with('-') {
             Err("it has more than one `-` in front")
-        } else if split_once(labels, b'@').is_some() {
+        } else if labels.contains('@') {
             Err("it has more than one `@`; write `?` for one that is part of a name")
-        } else if trim(labels).is_empty() {
+        } else if labels.is_empty() {
             Err("it has no label; write `*` for any")
         } else {
-            Ok((domains, labels))
-        };
-        let bit = self.1;
-        self.1 <<= 1;
-        Some(Entry { text, bit, is_excluding: body.len() < text.len(), globs })
+            Ok(Self {
+                text: text.into(),
+                is_excluding: text.starts_with('-'),
+                domains: domains.trim_ascii().into(),
+                labels: labels.trim_ascii().into(),
+                has_matched: AtomicBool::new(false),
+            })
+        }
     }
 }
 
-#[inline(never)]
 fn glob_matches(glob: &str, text: &str, same: SameLetter) -> bool {
-    let (mut glob, mut text, mut last_star) = (trim(glob).chars(), text.chars(), None);
+    let (mut glob, mut text, mut last_star) = (glob.chars(), text.chars(), None);
     loop {
         let before = text.clone();
         match (glob.next(), text.next()) {
@@ -87,42 +72,40 @@ impl Filter {
     /// The process's filter, which is read when something first records.
     #[inline]
     pub fn get() -> &'static Self {
-        static NONE: Filter = Filter { text: "", is_off: false, matched: AtomicU64::new(0) };
+        static NONE: Filter = Filter { entries: Vec::new() };
         FILTER.get_or_make(Self::read).unwrap_or(&NONE)
     }
 
     #[cold]
     fn read() -> Self {
-        let filter = Self::parse(env::text(c"GPU_RANGE_FILTER").unwrap_or(""), |entry, why| {
-            notice(format_args!("GPU_RANGE_FILTER: ignoring `{entry}`: {why}"));
-        });
-        if filter.is_off {
+        let filter =
+            Self::parse(&env::text("GPU_RANGE_FILTER").unwrap_or_default(), |entry, why| {
+                notice(format_args!("GPU_RANGE_FILTER: ignoring `{entry}`: {why}"));
+            });
+        if filter.is_off() {
             gate::silence();
-        } else if !filter.text.is_empty() {
+        } else if !filter.entries.is_empty() {
             #[cfg(any(unix, windows))]
             crate::sys::atexit(name_unmatched);
         }
         filter
     }
 
-    fn parse(text: &'static str, mut refuse: impl FnMut(&str, &str)) -> Self {
-        let mut is_off = false;
-        Entries(text, 1).for_each(|entry| match entry.globs {
-            Ok(_) => is_off |= env::is_word(entry.text.as_bytes(), "off"),
-            Err(why) => refuse(entry.text, why),
-        });
-        Self { text, is_off, matched: AtomicU64::new(0) }
+    fn parse(text: &str, mut refuse: impl FnMut(&str, &str)) -> Self {
+        let texts = text.split(',').map(str::trim_ascii).filter(|text| !text.is_empty());
+        let parse = |text| Entry::parse(text).inspect_err(|why| refuse(text, why)).ok();
+        Self { entries: texts.filter_map(parse).collect() }
     }
 
     /// Whether it silences everything.
     pub fn is_off(&self) -> bool {
-        self.is_off
+        self.entries.iter().any(|entry| entry.text.eq_ignore_ascii_case("off"))
     }
 
     /// Whether a name from run time is recorded.
     #[inline]
     pub fn admits_name(&self, domain: Option<&str>, name: &str) -> bool {
-        self.text.is_empty() || self.admits(domain, name, false, crate::spec::same_letter)
+        self.entries.is_empty() || self.admits(domain, name, false, crate::spec::same_letter)
     }
 
     pub(crate) fn admits(
@@ -133,18 +116,18 @@ impl Filter {
         same: SameLetter,
     ) -> bool {
         let (mut has_includes, mut is_included, mut is_excluded) = (false, false, false);
-        Entries(self.text, 1).for_each(|entry| {
-            let Ok((domains, labels)) = entry.globs else { return };
+        for entry in &self.entries {
             has_includes |= !entry.is_excluding;
-            if glob_matches(domains, domain.unwrap_or(""), same)
-                && glob_matches(labels, label, same)
+            if glob_matches(&entry.domains, domain.unwrap_or(""), same)
+                && glob_matches(&entry.labels, label, same)
             {
                 *(if entry.is_excluding { &mut is_excluded } else { &mut is_included }) = true;
-                if !self.matched.load(Relaxed) & entry.bit != 0 {
-                    self.matched.fetch_or(entry.bit, Relaxed);
+                // A name from run time comes here at each event, so the line is seldom written to.
+                if !entry.has_matched.load(Relaxed) {
+                    entry.has_matched.store(true, Relaxed);
                 }
             }
-        });
+        }
         !is_excluded && (is_included || !has_includes && !is_verbose)
     }
 }
@@ -152,15 +135,10 @@ impl Filter {
 /// A slip in a name would otherwise show only as an empty profile.
 #[cfg(any(unix, windows))]
 extern "C" fn name_unmatched() {
-    let Some(Filter { text, matched, .. }) = FILTER.get() else { return };
-    Entries(text, 1).for_each(|entry| {
-        if entry.globs.is_ok() && !matched.load(Relaxed) & entry.bit != 0 {
-            notice(format_args!(
-                "GPU_RANGE_FILTER: `{}` matched no annotation that ran",
-                entry.text
-            ));
-        }
-    });
+    let entries = FILTER.get().into_iter().flat_map(|filter| &filter.entries);
+    for Entry { text, .. } in entries.filter(|entry| !entry.has_matched.load(Relaxed)) {
+        notice(format_args!("GPU_RANGE_FILTER: `{text}` matched no annotation that ran"));
+    }
 }
 
 #[cfg(test)]
@@ -171,7 +149,7 @@ mod tests {
 
     fn parse(text: &str) -> (Filter, Vec<String>) {
         let mut refused = Vec::new();
-        (Filter::parse(text.to_owned().leak(), |entry, _| refused.push(entry.to_owned())), refused)
+        (Filter::parse(text, |entry, _| refused.push(entry.to_owned())), refused)
     }
 
     fn admitted(text: &str) -> String {

@@ -106,16 +106,12 @@ pub(crate) fn finish_start() -> bool {
 }
 
 /// Says whether the bit changed.
-#[inline(never)]
 fn update(bit: u64, is_set: bool) -> bool {
     let apply = |gate: u64| {
         let gate = if is_set { gate | bit } else { gate & !bit } & !0xffff;
         let recording = (gate >> ATTACHED & !(gate >> PAUSED)) & 0xffff;
         if gate & (DISABLED | SILENCED) == 0 { gate | recording } else { gate }
     };
-    let mut gate = GATE.load(Relaxed);
-    while let Err(current) = GATE.compare_exchange(gate, apply(gate), AcqRel, Relaxed) {
-        gate = current;
-    }
+    let (Ok(gate) | Err(gate)) = GATE.fetch_update(AcqRel, Relaxed, |gate| Some(apply(gate)));
     (gate & bit != 0) != is_set
 }

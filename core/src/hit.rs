@@ -117,7 +117,6 @@ impl<'a> Hit<'a> {
     }
 
     /// `label [a=1 b=2]`, for outputs that take only a name.
-    #[inline(never)]
     pub fn describe(&self) -> Text {
         Text::build(|text| {
             text.write_str(self.label().as_str())?;

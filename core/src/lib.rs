@@ -33,6 +33,8 @@ pub mod filter;
 #[cfg(feature = "std")]
 pub mod gate;
 #[cfg(feature = "std")]
+pub mod hash;
+#[cfg(feature = "std")]
 mod hit;
 #[cfg(feature = "std")]
 pub mod names;
@@ -50,8 +52,6 @@ mod site;
 mod stack;
 #[cfg(feature = "std")]
 pub mod startup;
-#[cfg(feature = "std")]
-mod strings;
 #[cfg(feature = "std")]
 pub mod sys;
 #[cfg(feature = "std")]

@@ -3,7 +3,7 @@
 use crate::{hit::Hit, named::Named, site::Site, text::Text, value::Value};
 
 /// What attached, or why nothing did.
-pub type Attachment = Result<&'static str, &'static str>;
+pub type Attachment = Result<String, String>;
 
 /// Where events go. A [`Plug`](crate::Plug) connects it; what it cannot show, it leaves at the default.
 ///
@@ -46,12 +46,11 @@ pub trait Output: 'static {
     }
 
     /// Connects to the tool that was detected, or gives `None` to be asked again later.
-    /// [`keep`](crate::text::keep) makes a message.
     ///
     /// Threads that race each call this, so that one which holds the loader's lock need not wait
     /// for one that wants it. Put what must happen once in a [`Once`](crate::sys::Once).
     fn attach() -> Option<Attachment> {
-        Some(Ok(""))
+        Some(Ok(String::new()))
     }
 
     /// Called before a site's first event. The result is kept for the rest of the run.

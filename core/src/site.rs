@@ -5,9 +5,10 @@ use crate::{
     filter::Filter,
     flag::Flag,
     gate::OUTPUT_LIMIT,
+    hash::stable_hash,
     spec::{Group, Name, Spec},
     sys::RawLock,
-    text::{CText, keep, stable_hash},
+    text::{CText, Text},
 };
 use std::{
     fmt,
@@ -42,7 +43,7 @@ pub(crate) fn admits(spec: &Spec, label: &str) -> bool {
 impl Site {
     pub(crate) fn new(spec: &Spec) -> Self {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
-        let text = keep(format_args!("{}{}", spec.name, Group(spec.group)));
+        let text = Text::format(format_args!("{}{}", spec.name, Group(spec.group))).leak();
         let label = text.as_str();
         Self {
             is_admitted: spec.has(Flag::NamedPerHit) || admits(spec, label),

@@ -23,12 +23,10 @@ pub fn start(outputs: &[Option<&'static Plug>]) -> bool {
     keeping_errno(|| outputs.iter().flatten().all(is_done)) && gate::finish_start()
 }
 
-#[inline(never)]
 fn detect(plug: &Plug) -> Result<(), &'static str> {
     if env::is_privileged() { Err("a setuid program loads no tool") } else { (plug.detect)() }
 }
 
-#[inline(never)]
 fn attach(plug: &'static Plug) -> Option<()> {
     let _thread = thread::enter_rarely()?;
     plug.install();
@@ -44,10 +42,10 @@ fn attach(plug: &'static Plug) -> Option<()> {
 
 /// What start-up found for one of its outputs.
 pub fn attachment(plug: &Plug) -> Attachment {
-    plug.attachment.get().copied().unwrap_or_else(|| {
+    plug.attachment.get().cloned().unwrap_or_else(|| {
         let why =
             if gate::has_started() { "its tool came too late" } else { "a tool is still loading" };
-        Err(detect(plug).err().unwrap_or(why))
+        Err(detect(plug).err().unwrap_or(why).into())
     })
 }
 

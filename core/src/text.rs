@@ -4,15 +4,9 @@ use crate::{limits::TEXT_LIMIT, value::Value};
 use std::{
     ffi::{CStr, c_char},
     fmt::{self, Write},
-    sync::atomic::{AtomicPtr, Ordering::Relaxed},
 };
 
-pub use crate::strings::{find, mix, split_once, stable_hash, trim, words};
-
 const INLINE: usize = 256;
-const SHORT: usize = 15;
-/// U+FFFD, which stands for a NUL.
-const REPLACEMENT: [u8; 3] = [0xef, 0xbf, 0xbd];
 
 /// A string and the NUL after it.
 #[derive(Clone, Copy)]
@@ -52,41 +46,22 @@ pub struct Text {
     /// The text and zeros after it, until it outgrows them.
     inline: [u8; INLINE + 1],
     length: usize,
-    /// After that, the same with room for what decides where the cut falls.
-    heap: Option<Box<[u8; TEXT_LIMIT + 8]>>,
+    /// After that, the text and its NUL.
+    heap: String,
     is_cut: bool,
 }
 
 impl Write for Text {
-    #[inline(never)]
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        let (bytes, end) = (text.as_bytes(), self.length + text.len());
-        let Some(place) =
-            self.inline[..INLINE].get_mut(self.length..end).filter(|_| self.heap.is_none())
-        else {
-            return self.write_to_heap(bytes);
-        };
-        if bytes.len() > SHORT && !bytes.contains(&0) {
-            place.copy_from_slice(bytes);
-        } else {
-            // For a short piece, one pass beats two calls. Indexing is quick in debug builds too.
-            let mut index = 0;
-            while index < bytes.len() {
-                if bytes[index] == 0 {
-                    return self.write_to_heap(bytes);
-                }
-                place[index] = bytes[index];
-                index += 1;
+        let end = self.length + text.len();
+        match self.inline[..INLINE].get_mut(self.length..end) {
+            Some(place) if self.heap.is_empty() && !text.as_bytes().contains(&0) => {
+                place.copy_from_slice(text.as_bytes());
+                self.length = end;
+                Ok(())
             }
+            _ => self.write_to_heap(text),
         }
-        self.length = end;
-        Ok(())
-    }
-
-    /// Out of line, so that a program has one table of these methods.
-    #[inline(never)]
-    fn write_fmt(&mut self, arguments: fmt::Arguments) -> fmt::Result {
-        fmt::write(self, arguments)
     }
 }
 
@@ -98,30 +73,28 @@ impl fmt::Debug for Text {
 
 impl Text {
     /// No text.
-    pub const EMPTY: Self = Self { inline: [0; INLINE + 1], length: 0, heap: None, is_cut: false };
+    pub const EMPTY: Self =
+        Self { inline: [0; INLINE + 1], length: 0, heap: String::new(), is_cut: false };
 
     #[cold]
-    #[inline(never)]
-    fn write_to_heap(&mut self, mut bytes: &[u8]) -> fmt::Result {
-        let heap = self.heap.get_or_insert_with(|| {
-            let mut heap = Box::new([0; TEXT_LIMIT + 8]);
-            heap[..=INLINE].copy_from_slice(&self.inline);
-            heap
-        });
-        let mut end = self.length.min(TEXT_LIMIT);
-        while let ([byte, rest @ ..], false) = (bytes, self.is_cut) {
-            let [a, b, c] = if *byte == 0 { REPLACEMENT } else { [*byte, 0, 0] };
-            heap[end..end + 4].copy_from_slice(&[a, b, c, 0]);
-            (bytes, end) = (rest, end + if *byte == 0 { 3 } else { 1 });
-            if end > TEXT_LIMIT {
-                let starts_a_character = |at: &usize| heap[*at] & 0xc0 != 0x80;
-                let cut = (TEXT_LIMIT - 6..=TEXT_LIMIT - 3).rfind(starts_a_character).unwrap_or(0);
-                heap[cut..cut + 4].copy_from_slice("…\0".as_bytes());
-                (end, self.is_cut) = (cut + 3, true);
-            }
-            end = end.min(TEXT_LIMIT);
+    fn write_to_heap(&mut self, text: &str) -> fmt::Result {
+        if self.is_cut {
+            return Err(fmt::Error);
         }
-        self.length = end;
+        if self.heap.is_empty() {
+            self.heap = self.as_c().0.to_owned();
+        }
+        self.heap.pop();
+        let characters = text.chars().take(TEXT_LIMIT + 1);
+        self.heap
+            .extend(characters.map(|c| if c == '\0' { char::REPLACEMENT_CHARACTER } else { c }));
+        self.is_cut = self.heap.len() > TEXT_LIMIT;
+        if self.is_cut {
+            let room = TEXT_LIMIT - '…'.len_utf8();
+            self.heap.truncate((0..=room).rfind(|at| self.heap.is_char_boundary(*at)).unwrap_or(0));
+            self.heap.push('…');
+        }
+        self.heap.push('\0');
         if self.is_cut { Err(fmt::Error) } else { Ok(()) }
     }
 
@@ -134,7 +107,6 @@ impl Text {
     }
 
     /// Formats, and stops at the limit.
-    #[inline(never)]
     pub fn format(arguments: fmt::Arguments) -> Self {
         Self::build(|text| text.write_fmt(arguments))
     }
@@ -145,7 +117,6 @@ impl Text {
     }
 
     /// A value, as an output that has no type for it shows it.
-    #[inline(never)]
     pub fn of_value(value: &Value) -> Self {
         match value {
             Value::Str(text) => Self::new(text),
@@ -156,9 +127,16 @@ impl Text {
     /// With its NUL.
     #[inline]
     pub fn as_c(&self) -> CText<'_> {
-        let bytes = self.heap.as_ref().map_or(&self.inline[..], |heap| &heap[..]);
-        // SAFETY: these are whole characters, and the zero after them, which each write leaves room for.
-        CText(unsafe { str::from_utf8_unchecked(bytes.get_unchecked(..=self.length)) })
+        if !self.heap.is_empty() {
+            return CText(&self.heap);
+        }
+        // SAFETY: these are whole characters, and the zero after them.
+        CText(unsafe { str::from_utf8_unchecked(&self.inline[..=self.length]) })
+    }
+
+    /// A copy for the rest of the run.
+    pub fn leak(&self) -> CText<'static> {
+        CText(self.as_c().0.to_owned().leak())
     }
 
     /// Without the NUL.
@@ -174,26 +152,12 @@ impl Text {
     }
 }
 
-/// Formats text that is kept for the rest of the run. What is never dropped needs no code to
-/// drop or unwind it, so start-up's messages are made this way.
-#[inline(never)]
-pub fn keep(arguments: fmt::Arguments) -> CText<'static> {
-    // SAFETY: it is a copy of a `str`.
-    CText(unsafe {
-        str::from_utf8_unchecked(keep_bytes(Text::format(arguments).as_c().0.as_bytes()))
-    })
-}
-
-#[inline(never)]
-pub(crate) fn keep_bytes(bytes: &[u8]) -> &'static [u8] {
-    /// Each copy starts with the address of the one before, so leak checkers see them all in use.
-    static LATEST: AtomicPtr<u8> = AtomicPtr::new(std::ptr::null_mut());
-    let copy = vec![0; size_of::<usize>() + bytes.len()].leak();
-    let before = LATEST.swap(copy.as_mut_ptr(), Relaxed).addr();
-    let (link, text) = copy.split_at_mut(size_of::<usize>());
-    link.copy_from_slice(&before.to_ne_bytes());
-    text.copy_from_slice(bytes);
-    text
+/// The bytes in memory order, with zeros to fill the last word.
+#[inline]
+pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
+    let (whole, rest) = bytes.as_chunks();
+    let last = rest.iter().rfold(0, |word, byte| word << 8 | u64::from(*byte)).to_le();
+    whole.iter().map(|word| u64::from_ne_bytes(*word)).chain((!rest.is_empty()).then_some(last))
 }
 
 #[cfg(test)]
@@ -203,7 +167,7 @@ mod tests {
 
     #[test]
     fn the_limits_are_exact() {
-        assert_eq!(Text::new(&"x".repeat(256)).heap, None);
+        assert_eq!(Text::new(&"x".repeat(256)).heap, "");
         assert_eq!(Text::new(&"x".repeat(TEXT_LIMIT)).as_str(), "x".repeat(TEXT_LIMIT));
         assert_eq!(
             Text::new(&"x".repeat(TEXT_LIMIT + 1)).as_str(),

@@ -25,7 +25,7 @@ pub(crate) fn lacks_gpu(error: &Error) -> bool {
 }
 
 /// The search holds a lock of the loader's, which a fork meanwhile would leave locked for good.
-fn search() -> Option<&'static str> {
+fn search() -> Option<String> {
     static TURN: ColdLock<()> = ColdLock::new();
     static IS_UNDER_WAY: AtomicBool = AtomicBool::new(false);
     TURN.with(|()| {
@@ -40,7 +40,7 @@ fn search() -> Option<&'static str> {
 impl Hip {
     pub(crate) fn loaded() -> Option<&'static Self> {
         static HIP: Once<Option<Hip>> = Once::new();
-        HIP.get().or_else(|| Some(HIP.try_set(Box::new(Self::open(search()?))).0))?.as_ref()
+        HIP.get().or_else(|| Some(HIP.try_set(Box::new(Self::open(&search()?))).0))?.as_ref()
     }
 
     fn open(path: &str) -> Option<Self> {

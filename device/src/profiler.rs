@@ -14,11 +14,8 @@ pub fn may_be_attached() -> bool {
 
 /// Whether nsys or ncu runs the program. They obey windows even when they take no ranges.
 pub fn is_attached() -> bool {
-    let variables = [
-        c"CUDA_INJECTION64_PATH",
-        c"NSYS_PROFILING_SESSION_ID",
-        c"NV_COMPUTE_PROFILER_PERFWORKS_DIR",
-    ];
+    let variables =
+        ["CUDA_INJECTION64_PATH", "NSYS_PROFILING_SESSION_ID", "NV_COMPUTE_PROFILER_PERFWORKS_DIR"];
     MAY_BE_ATTACHED.store(variables.into_iter().any(env::is_set), Relaxed);
     may_be_attached()
 }

@@ -1,9 +1,6 @@
 //! Start-up, and what a program may ask or change while it runs.
 
-use crate::{
-    outputs,
-    status::{self, Status},
-};
+use crate::{outputs, status::Status};
 use gpu_range_core::{
     Named,
     filter::Filter,
@@ -13,7 +10,6 @@ use gpu_range_core::{
 };
 
 /// Looks for profilers, unless that has been done, and says whether it now has.
-#[inline(never)]
 pub(crate) fn start() -> bool {
     #[cfg(feature = "cupti")]
     if !gate::has_started() {
@@ -26,8 +22,8 @@ pub(crate) fn start() -> bool {
                  add `--features gpu-range/recorder` to the cargo command"
             ));
         }
-        if env::switch(c"GPU_RANGE_LOG") == Some(true) {
-            status::log();
+        if env::switch("GPU_RANGE_LOG") == Some(true) {
+            Status::now().to_string().lines().for_each(|line| notice(format_args!("{line}")));
         }
     }
     gate::COMPILED_IN && gate::has_started()

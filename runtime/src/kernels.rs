@@ -4,7 +4,7 @@ use gpu_range_core::{gate, sys::env};
 
 /// Any recording that starts from now on has GPU work, unless `GPU_RANGE_KERNELS` says no.
 pub(crate) fn connect() {
-    if gate::COMPILED_IN && env::switch(c"GPU_RANGE_KERNELS") != Some(false) {
+    if gate::COMPILED_IN && env::switch("GPU_RANGE_KERNELS") != Some(false) {
         gpu_range_recorder::collect_with(&gpu_range_cupti::COLLECTOR);
     }
 }

@@ -39,40 +39,24 @@ pub(crate) static LISTED: &[Option<&Plug>] =
 
 /// Whether `GPU_RANGE_TRACE` asks for what this build lacks.
 pub(crate) fn misses_recorder() -> bool {
-    RECORDER.is_none() && env::switch(c"GPU_RANGE_TRACE") == Some(true)
+    RECORDER.is_none() && env::switch("GPU_RANGE_TRACE") == Some(true)
 }
 
 /// Of NVTX, ROCTx, ITT and the recorder.
 pub(crate) fn states() -> [Attachment; 4] {
     fn of(plug: Option<&Plug>, why_not: &'static str) -> Attachment {
         match plug {
-            _ if cfg!(feature = "off") => Err("built with the feature `off`"),
-            _ if !gate::COMPILED_IN => Err("this platform has no profiler"),
+            _ if cfg!(feature = "off") => Err("built with the feature `off`".into()),
+            _ if !gate::COMPILED_IN => Err("this platform has no profiler".into()),
             Some(plug) => startup::attachment(plug),
-            None => Err(why_not),
+            None => Err(why_not.into()),
         }
     }
     [
         of(NVTX, "it needs the feature `nvtx`"),
         of(ROCTX, "it needs the feature `roctx`"),
         of(ITT, "it needs the feature `itt`, on a platform that Intel supports"),
-        with_feature!("recorder", recorder_state())
-            .unwrap_or(Err("it needs the feature `recorder`")),
+        with_feature!("recorder", gpu_range_recorder::status())
+            .unwrap_or_else(|| of(None, "it needs the feature `recorder`")),
     ]
-}
-
-/// Unlike the others' it changes, so each text is kept only once.
-#[cfg(feature = "recorder")]
-fn recorder_state() -> Attachment {
-    static TEXTS: gpu_range_core::Table<String> = gpu_range_core::Table::new();
-    let keep = |text: String| {
-        TEXTS
-            .find_or_add(
-                gpu_range_core::text::stable_hash(&text),
-                |known| *known == text,
-                || text.clone(),
-            )
-            .as_str()
-    };
-    gpu_range_recorder::status().map(keep).map_err(keep)
 }

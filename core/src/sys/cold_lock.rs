@@ -5,7 +5,7 @@ use std::cell::UnsafeCell;
 
 /// A lock that gives up where a `Mutex` would deadlock.
 pub struct ColdLock<T> {
-    holder: RawLock,
+    raw: RawLock,
     value: UnsafeCell<Option<T>>,
 }
 
@@ -16,17 +16,17 @@ impl<T: Default> ColdLock<T> {
     /// Its value starts as the default.
     #[allow(clippy::new_without_default, reason = "it is for statics")]
     pub const fn new() -> Self {
-        Self { holder: RawLock::new(), value: UnsafeCell::new(None) }
+        Self { raw: RawLock::new(), value: UnsafeCell::new(None) }
     }
 
     /// Gives `None` if this thread holds the lock already, or the holder is stuck.
     #[cold]
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
-        let held = self.holder.acquire()?;
+        let turn = self.raw.acquire()?;
         // SAFETY: this thread is the holder. An inherited value may be half written, so it is
         // replaced without being read or dropped.
         let value = unsafe {
-            if held.is_inherited {
+            if turn.is_inherited {
                 self.value.get().write(None);
             }
             &mut *self.value.get()

@@ -11,7 +11,7 @@ pub struct Library(platform::Handle);
 impl Library {
     /// Loads a vendor's library, or one that the user asked for. The error is the loader's.
     #[inline]
-    pub fn open(name: impl AsRef<OsStr>) -> Result<Self, &'static str> {
+    pub fn open(name: impl AsRef<OsStr>) -> Result<Self, String> {
         platform::open(name.as_ref()).map(Self)
     }
 
@@ -27,38 +27,29 @@ impl Library {
     }
 }
 
-#[cfg(unix)]
-#[inline(never)]
-fn keep_c(text: &CStr) -> &'static str {
-    let text = <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(text.to_bytes());
-    crate::text::keep(format_args!("{}", text.display())).as_str()
-}
-
 // `libloading` would add 18 KiB to every program.
 #[cfg(unix)]
 mod platform {
-    use super::{CStr, OsStr, c_void, keep_c};
+    use super::{CStr, OsStr, c_void};
+    use std::ffi::CString;
 
     pub(super) type Handle = *mut c_void;
 
-    #[inline(never)]
-    pub(super) fn open(name: &OsStr) -> Result<Handle, &'static str> {
+    pub(super) fn open(name: &OsStr) -> Result<Handle, String> {
         // glibc would load it all the same, beside a second C library, and crash.
         if address(&libc::RTLD_DEFAULT, c"dlopen").is_null() {
-            return Err("a statically linked program cannot load a library");
+            return Err("a statically linked program cannot load a library".into());
         }
-        let mut buffer = [0; 4096];
-        let place = buffer[..4095].get_mut(..name.len()).ok_or("the path is too long")?;
-        place.copy_from_slice(name.as_encoded_bytes());
+        let name = CString::new(name.as_encoded_bytes()).map_err(|_| "the path holds a NUL")?;
         // SAFETY: the name is a C string, and `dlerror` gives null or another.
         unsafe {
-            let handle = libc::dlopen(buffer.as_ptr().cast(), libc::RTLD_LAZY | libc::RTLD_LOCAL);
+            let handle = libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_LOCAL);
             if !handle.is_null() {
                 return Ok(handle);
             }
             let error = libc::dlerror();
             let error = if error.is_null() { c"the loader refused" } else { CStr::from_ptr(error) };
-            Err(keep_c(error))
+            Err(error.to_string_lossy().into_owned())
         }
     }
 
@@ -71,17 +62,14 @@ mod platform {
 #[cfg(windows)]
 mod platform {
     use super::{CStr, OsStr, c_void};
-    use crate::text::keep;
     use std::{error::Error, mem::ManuallyDrop, ptr};
 
     pub(super) type Handle = ManuallyDrop<libloading::Library>;
 
-    pub(super) fn open(name: &OsStr) -> Result<Handle, &'static str> {
+    pub(super) fn open(name: &OsStr) -> Result<Handle, String> {
         // SAFETY: this is a vendor's library, or one that the user asked to have loaded.
         let library = unsafe { libloading::Library::new(name) };
-        library
-            .map(ManuallyDrop::new)
-            .map_err(|error| keep(format_args!("{}", error.source().unwrap_or(&error))).as_str())
+        library.map(ManuallyDrop::new).map_err(|error| error.source().unwrap_or(&error).to_string())
     }
 
     pub(super) fn address(library: &Handle, name: &CStr) -> *mut c_void {
@@ -96,8 +84,8 @@ mod platform {
 
     pub(super) enum Handle {}
 
-    pub(super) fn open(_: &OsStr) -> Result<Handle, &'static str> {
-        Err("this platform has no shared libraries")
+    pub(super) fn open(_: &OsStr) -> Result<Handle, String> {
+        Err("this platform has no shared libraries".into())
     }
 
     pub(super) fn address(library: &Handle, _: &CStr) -> *mut c_void {
@@ -108,9 +96,9 @@ mod platform {
 /// The path of a loaded library whose path contains `part`. Unlike a `dlopen` that finds
 /// nothing, this searches no folder.
 #[cfg(target_os = "linux")]
-pub fn loaded_path(part: &str) -> Option<&'static str> {
+pub fn loaded_path(part: &str) -> Option<String> {
     use std::ffi::c_int;
-    type Search<'a> = (&'a str, Option<&'static str>);
+    type Search<'a> = (&'a str, Option<String>);
 
     unsafe extern "C" fn visit(
         info: *mut libc::dl_phdr_info,
@@ -121,8 +109,8 @@ pub fn loaded_path(part: &str) -> Option<&'static str> {
         let (path, (part, found)) = unsafe { ((*info).dlpi_name, &mut *data.cast::<Search>()) };
         if !path.is_null() {
             // SAFETY: an entry's name is a C string.
-            let path = unsafe { CStr::from_ptr(path) };
-            *found = crate::text::find(path.to_bytes(), part).map(|_| keep_c(path));
+            let path = unsafe { CStr::from_ptr(path) }.to_string_lossy();
+            *found = path.contains(*part).then(|| path.into_owned());
         }
         c_int::from(found.is_some())
     }
@@ -135,7 +123,7 @@ pub fn loaded_path(part: &str) -> Option<&'static str> {
 
 /// The path of a loaded library, which only Linux is asked for.
 #[cfg(not(target_os = "linux"))]
-pub fn loaded_path(_: &str) -> Option<&'static str> {
+pub fn loaded_path(_: &str) -> Option<String> {
     None
 }
 

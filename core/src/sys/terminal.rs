@@ -5,7 +5,6 @@ use std::fmt::{self, Display, Write};
 
 /// Prints one line on stderr, in which control characters are spelt out.
 #[cold]
-#[inline(never)]
 pub fn notice(message: fmt::Arguments) {
     let line =
         Text::format(format_args!("gpu-range: {}\n", Printable(Text::format(message).as_str())));
@@ -28,7 +27,6 @@ macro_rules! notice_once {
 }
 
 /// Writes to stderr. It cannot panic, and does not wait for a lock that the program may hold.
-#[inline(never)]
 pub fn print(text: &str) {
     #[cfg(unix)]
     super::errno::keeping_errno(|| {

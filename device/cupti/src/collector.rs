@@ -94,7 +94,7 @@ fn subscribe(sink: Sink) -> Result<&'static State, String> {
         return Ok(state);
     }
     // Such a tool subscribes only when CUDA starts, and would then find its place taken.
-    if env::is_set(c"CUDA_INJECTION64_PATH") {
+    if env::is_set("CUDA_INJECTION64_PATH") {
         return Err(format!("{TAKEN} (CUDA_INJECTION64_PATH is set)"));
     }
     let driver = Driver::load()?;

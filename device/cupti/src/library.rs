@@ -6,7 +6,7 @@ use gpu_range_core::sys::{
     library::{Library, loaded_path},
 };
 use std::{
-    ffi::{CStr, OsStr, c_char, c_int, c_void},
+    ffi::{CStr, OsString, c_char, c_int, c_void},
     path::{Path, PathBuf},
     ptr,
 };
@@ -72,10 +72,11 @@ fn folders() -> Vec<PathBuf> {
     let runtime = loaded_path("libcudart.so");
     let beside = runtime.iter().filter_map(|path| Path::new(path).parent());
     let wheels = beside.flat_map(|at| [at.to_owned(), at.join("../../cuda_cupti/lib")]);
-    let named = [c"CUDA_HOME", c"CUDA_PATH", c"CUDA_ROOT", c"CONDA_PREFIX"].map(env::get);
+    let named = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"].map(env::get);
     let toolkits =
-        named.into_iter().flatten().chain(["/usr/local/cuda", "/opt/cuda"].map(OsStr::new));
-    let within = |root| ["lib64", "lib", "extras/CUPTI/lib64"].map(|at| Path::new(&root).join(at));
+        named.into_iter().flatten().chain(["/usr/local/cuda", "/opt/cuda"].map(OsString::from));
+    let within =
+        |root: OsString| ["lib64", "lib", "extras/CUPTI/lib64"].map(|at| Path::new(&root).join(at));
     [PathBuf::new()].into_iter().chain(wheels).chain(toolkits.flat_map(within)).collect()
 }
 

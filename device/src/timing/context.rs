@@ -5,7 +5,7 @@ use crate::{
     gpu::Gpu,
     inventory,
 };
-use gpu_range_core::{Table, text::mix};
+use gpu_range_core::{Table, hash::mix};
 use std::sync::{Mutex, MutexGuard};
 
 pub(super) struct Context {

@@ -4,7 +4,7 @@ use crate::unitrace::{NAME_LIMIT, UNITRACE, Unitrace, prepare};
 use gpu_range_core::{
     AsWord, Attachment, TEXT_LIMIT, Value, ValueType,
     sys::{Once, env, library::Library},
-    text::{CText, Text, keep},
+    text::{CText, Text},
 };
 use ittapi_sys::*;
 #[cfg(windows)]
@@ -15,16 +15,10 @@ use ittapi_sys::{
     __itt_string_handle_createA_ptr__3_0 as __itt_string_handle_create_ptr__3_0,
     __itt_thread_set_nameA_ptr__3_0 as __itt_thread_set_name_ptr__3_0,
 };
-use std::{
-    ffi::{CStr, c_int},
-    ptr,
-};
+use std::{ffi::c_int, ptr};
 
-pub(crate) const VARIABLE: &CStr = if cfg!(target_pointer_width = "32") {
-    c"INTEL_LIBITTNOTIFY32"
-} else {
-    c"INTEL_LIBITTNOTIFY64"
-};
+pub(crate) const VARIABLE: &str =
+    if cfg!(target_pointer_width = "32") { "INTEL_LIBITTNOTIFY32" } else { "INTEL_LIBITTNOTIFY64" };
 
 macro_rules! call {
     ($pointer:ident($($argument:expr),*)) => {
@@ -41,10 +35,10 @@ pub(crate) fn attach() -> Option<Attachment> {
         safe fn __itt_get_collection_state() -> c_int;
     }
     let path = env::text(VARIABLE).unwrap_or_default();
-    match Library::open(path) {
-        Ok(library) => Unitrace::recognize(path, &library),
+    match Library::open(&path) {
+        Ok(library) => Unitrace::recognize(&path, &library),
         Err(why) => {
-            return Some(Err(keep(format_args!("the collector does not load: {why}")).as_str()));
+            return Some(Err(format!("the collector does not load: {why}")));
         }
     }
     // Until this has run, every pointer is a stub that would load the collector.
@@ -53,11 +47,7 @@ pub(crate) fn attach() -> Option<Attachment> {
     // SAFETY: ITT is initialised, so nothing writes the pointers any more.
     let (begin, end) = unsafe { (__itt_task_begin_ptr__3_0, __itt_task_end_ptr__3_0) };
     let is_collector = is_loaded && begin.is_some() && end.is_some();
-    Some(if is_collector {
-        Ok(path)
-    } else {
-        Err(keep(format_args!("{path} has no task calls")).as_str())
-    })
+    Some(if is_collector { Ok(path) } else { Err(format!("{path} has no task calls")) })
 }
 
 macro_rules! handles {
@@ -191,7 +181,6 @@ impl Domain {
         call!(__itt_metadata_add_ptr__3_0(self.raw(), id(0), key.raw(), kind, 1, number));
     }
 
-    #[inline(never)]
     fn add_text(self, key: Name, value: &Value) {
         let mut owned = Text::of_value(value);
         if UNITRACE.get().is_some() {

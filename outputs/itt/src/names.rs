@@ -1,10 +1,7 @@
 //! ITT's domains, string handles and counters. All live for ever, and cost a lock to make.
 
 use crate::calls::{self, Counter, Domain, Name};
-use gpu_range_core::{
-    Flag, Hit, Site, Table, ValueType,
-    text::{Text, stable_hash},
-};
+use gpu_range_core::{Flag, Hit, Site, Table, ValueType, hash::stable_hash, text::Text};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// How many names from run time get a handle. Later ones show as metadata.

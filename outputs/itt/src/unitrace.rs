@@ -2,16 +2,15 @@
 
 use gpu_range_core::{
     sys::{Once, env, library::Library},
-    text,
     tool::Phase,
 };
-use std::borrow::Cow;
+use std::{
+    borrow::Cow,
+    ffi::{CStr, c_char},
+};
 
 /// It cuts a name at 510 bytes, even inside a character or an escape.
 pub(crate) const NAME_LIMIT: usize = 500;
-/// Its pause and resume set this, and programs may too.
-const COLLECTION: &std::ffi::CStr = c"PTI_ENABLE_COLLECTION";
-
 pub(crate) struct Unitrace {
     pub(crate) starts_paused: bool,
 }
@@ -23,26 +22,35 @@ impl Unitrace {
     pub(crate) fn recognize(path: &str, library: &Library) {
         // SAFETY: the function, which only unitrace has, is never called.
         let own_call = unsafe { library.function::<fn()>(c"__itt_task_end_internal_ex_info") };
-        if own_call.is_some() || text::find(path.as_bytes(), "libunitrace").is_some() {
-            let starts_paused = env::is(c"UNITRACE_StartPaused", "1")
-                || env::is(c"UNITRACE_ConditionalCollection", "1");
+        if own_call.is_some() || path.contains("libunitrace") {
+            let starts_paused = env::is("UNITRACE_StartPaused", "1")
+                || env::is("UNITRACE_ConditionalCollection", "1");
             UNITRACE.try_set(Box::new(Self { starts_paused }));
         }
     }
 
     /// Whether it would take the begin or the end of a task now.
     pub(crate) fn hears(&self, phase: Phase) -> bool {
-        if !self.starts_paused {
+        match (self.starts_paused, collection()) {
             // In such a run a pause does nothing but set the variable.
-            return phase != Phase::Paused || env::is_set(COLLECTION);
+            (false, set) => phase != Phase::Paused || set.is_some(),
+            (true, None) => phase == Phase::Collecting,
+            (true, Some(is_on)) => is_on && phase != Phase::Closing,
         }
-        let mut is_on = phase == Phase::Collecting;
-        env::test(COLLECTION, |value| {
-            is_on = phase != Phase::Closing && !value.starts_with(b"0");
-            true
-        });
-        is_on
     }
+}
+
+/// What the variable says that its pause and resume set, and programs may too.
+fn collection() -> Option<bool> {
+    unsafe extern "C" {
+        fn getenv(name: *const c_char) -> *const c_char;
+    }
+    // SAFETY: `getenv` gives null or a C string. unitrace makes the same call for each event, past
+    // std's lock, so a program that runs under it cannot set variables meanwhile.
+    let value = unsafe {
+        getenv(c"PTI_ENABLE_COLLECTION".as_ptr()).as_ref().map(|value| CStr::from_ptr(value))
+    };
+    value?.to_bytes().first().map(|first| *first != b'0')
 }
 
 /// The text as the collector must get it. unitrace copies it into JSON as it is.

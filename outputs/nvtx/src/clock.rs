@@ -5,10 +5,7 @@ use crate::{
     handshake::VARIABLE,
     table, version,
 };
-use gpu_range_core::{
-    sys::{Once, clock::Tsc, env, terminal::notice},
-    text::keep,
-};
+use gpu_range_core::sys::{Once, clock::Tsc, env, terminal::notice};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Clock {
@@ -23,7 +20,6 @@ impl Clock {
     pub(crate) const UNDER_A_MILLISECOND: u64 = 800_000;
 
     /// `None` if events must stay live: the tool takes no batches, or the user wants none.
-    #[inline(never)]
     pub(crate) fn get() -> Option<Self> {
         *CLOCK.get_or_make(Self::choose)?
     }
@@ -34,14 +30,12 @@ impl Clock {
     }
 
     fn choose() -> Option<Self> {
-        table::submit_batch().filter(|_| env::switch(c"GPU_RANGE_BATCH") != Some(false))?;
+        table::submit_batch().filter(|_| env::switch("GPU_RANGE_BATCH") != Some(false))?;
         // nsys sets this variable when it can place time-stamp counter readings.
-        let takes_tsc = env::is(c"NSYS_TSC_SUPPORT", "enable");
+        let takes_tsc = env::is("NSYS_TSC_SUPPORT", "enable");
         let tsc = Tsc::invariant().filter(|_| takes_tsc).map(Self::Tsc);
         let clock = tsc.or_else(|| (Self::Tool.now() != 0).then_some(Self::Tool))?;
-        if env::text(VARIABLE)
-            .is_some_and(|path| version::keeps_batches(keep(format_args!("{path}")).as_c_str()))
-        {
+        if env::get(VARIABLE).is_some_and(|path| version::keeps_batches(path.as_ref())) {
             return Some(clock);
         }
         notice(format_args!(

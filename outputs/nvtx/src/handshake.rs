@@ -7,24 +7,22 @@ use crate::{
 use gpu_range_core::{
     Attachment,
     sys::{Once, env, library::Library},
-    text::keep,
 };
 use std::{
-    ffi::{CStr, c_int, c_uint, c_void},
+    ffi::{c_int, c_uint, c_void},
     mem, ptr,
     sync::atomic::{AtomicPtr, Ordering::Relaxed},
 };
 
-pub(crate) const VARIABLE: &CStr = if cfg!(target_pointer_width = "32") {
-    c"NVTX_INJECTION32_PATH"
+pub(crate) const VARIABLE: &str = if cfg!(target_pointer_width = "32") {
+    "NVTX_INJECTION32_PATH"
 } else {
-    c"NVTX_INJECTION64_PATH"
+    "NVTX_INJECTION64_PATH"
 };
 const ABSENT: &str = "no NVIDIA profiler started this program";
 
-#[derive(Clone, Copy)]
 struct Tool {
-    name: &'static str,
+    name: String,
     core: InitializeCore,
     extension: Option<InitializeExtension>,
 }
@@ -37,23 +35,18 @@ pub(crate) fn detect() -> Result<(), &'static str> {
 pub(crate) fn attach() -> Option<Attachment> {
     static ATTACHED: Once<Attachment> = Once::new();
     let tool = find_tool();
-    ATTACHED.get_or_make(|| start(tool)).copied()
+    ATTACHED.get_or_make(|| start(tool)).cloned()
 }
 
-#[inline(never)]
-fn failure<T>(subject: &str, what: &str) -> Result<T, &'static str> {
-    Err(keep(format_args!("{subject}{what}")).as_str())
-}
-
-fn start(tool: Result<Tool, &'static str>) -> Attachment {
+fn start(tool: Result<Tool, String>) -> Attachment {
     let is_linked = table::link();
     if is_linked && tool.is_err() {
-        return Ok("a tool linked into the program");
+        return Ok("a tool linked into the program".into());
     }
     let tool = tool?;
     // SAFETY: the export tables and the slots that they lead to are statics.
     if !is_linked && unsafe { (tool.core)(export_table) } == 0 {
-        return failure(tool.name, " failed to start");
+        return Err(format!("{} failed to start", tool.name));
     }
     if let Some(initialize) = tool.extension {
         let type_info = TYPE_INFO.as_ptr().cast();
@@ -75,17 +68,14 @@ fn start(tool: Result<Tool, &'static str>) -> Attachment {
     Ok(tool.name)
 }
 
-fn find_tool() -> Result<Tool, &'static str> {
+fn find_tool() -> Result<Tool, String> {
     let (Some(path), Some(name)) = (env::get(VARIABLE), env::text(VARIABLE)) else {
         return match driver_has_tool() {
-            true => ask_driver().or_else(|why| failure("nvtx-cuda.yaml exists, but ", why)),
-            false => Err(ABSENT),
+            true => ask_driver().map_err(|why| format!("nvtx-cuda.yaml exists, but {why}")),
+            false => Err(ABSENT.into()),
         };
     };
-    let library = match Library::open(path) {
-        Ok(library) => library,
-        Err(why) => return failure("the tool does not load: ", why),
-    };
+    let library = Library::open(path).map_err(|why| format!("the tool does not load: {why}"))?;
     // SAFETY: these are the documented signatures of the entry points.
     let (core, extension) = unsafe {
         (
@@ -95,13 +85,12 @@ fn find_tool() -> Result<Tool, &'static str> {
     };
     match core {
         Some(core) => Ok(Tool { name, core, extension }),
-        None => failure(name, " has no InitializeInjectionNvtx2"),
+        None => Err(format!("{name} has no InitializeInjectionNvtx2")),
     }
 }
 
 /// A tool that attaches through the CUDA driver leaves a marker file, for all users or for one.
 #[cfg(unix)]
-#[inline(never)]
 fn driver_has_tool() -> bool {
     const MARKER: &[u8] = b"/nvidia/nvtx/nvtx-cuda.yaml\0";
     // SAFETY: each path ends in a NUL.
@@ -118,22 +107,22 @@ fn driver_has_tool() -> bool {
         // SAFETY: the call has no preconditions.
         || match unsafe { libc::geteuid() } {
             0 => exists(b"/run/nvidia/nvtx/user.0/nvtx-cuda.yaml\0"),
-            _ => env::test(c"XDG_RUNTIME_DIR", has_marker),
+            _ => env::test_inherited("XDG_RUNTIME_DIR", has_marker),
         }
 }
 
 #[cfg(not(unix))]
 fn driver_has_tool() -> bool {
     let places = [
-        (c"ProgramFiles", r"NVIDIA Corporation\NVTX\runtime\nvtx-cuda.yaml"),
-        (c"LOCALAPPDATA", r"NVIDIA Corporation\NVTX\nvtx-cuda.yaml"),
+        ("ProgramFiles", r"NVIDIA Corporation\NVTX\runtime\nvtx-cuda.yaml"),
+        ("LOCALAPPDATA", r"NVIDIA Corporation\NVTX\nvtx-cuda.yaml"),
     ];
     places.iter().any(|(variable, rest)| {
         env::get(variable).is_some_and(|base| std::path::Path::new(base).join(rest).exists())
     })
 }
 
-fn ask_driver() -> Result<Tool, &'static str> {
+fn ask_driver() -> Result<Tool, String> {
     type GetInitializer = unsafe extern "system" fn(kind: c_int, found: *mut *mut c_void) -> c_int;
     const CORE: c_int = 1;
     const EXTENSION: c_int = 2;
@@ -154,7 +143,7 @@ fn ask_driver() -> Result<Tool, &'static str> {
         )
     };
     let core = core.ok_or("the CUDA driver offers no tool")?;
-    Ok(Tool { name: "a tool of the CUDA driver", core, extension })
+    Ok(Tool { name: "a tool of the CUDA driver".into(), core, extension })
 }
 
 extern "system" fn export_table(id: u32) -> *const c_void {
@@ -204,12 +193,15 @@ unsafe extern "system" fn module_table(
     }
     // SAFETY: the caller vouches for the pointers.
     let (table, size) = unsafe { (table.as_mut(), size.as_mut()) };
-    table.into_iter().for_each(|table| *table = addresses.as_ptr().cast());
-    size.into_iter().for_each(|size| *size = slots.len() as c_uint);
+    if let Some(table) = table {
+        *table = addresses.as_ptr().cast();
+    }
+    if let Some(size) = size {
+        *size = slots.len() as c_uint;
+    }
     1
 }
 
-#[inline(never)]
 fn start_extension(
     initialize: InitializeExtension,
     module_id: u16,
@@ -231,10 +223,9 @@ fn start_extension(
     };
     // SAFETY: the description outlives the call, and the slots are a static.
     let has_started = unsafe { initialize(&mut module) } != 0;
-    // A tool may mark a slot as disabled with a small number in place of null. The `black_box`
-    // keeps the compiler from writing this loop out several times.
+    // A tool may mark a slot as disabled with a small number in place of null.
     for slot in slots {
-        if slot.load(Relaxed).addr() < 4096 || !std::hint::black_box(has_started) {
+        if slot.load(Relaxed).addr() < 4096 || !has_started {
             slot.store(ptr::null_mut(), Relaxed);
         }
     }

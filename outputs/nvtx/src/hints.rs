@@ -3,7 +3,6 @@
 use gpu_range_core::{
     Flag, Hit, Output, Plug, Site,
     sys::{env, terminal::notice},
-    text,
 };
 use std::{
     fmt::{self, Display, Write},
@@ -19,7 +18,6 @@ pub(crate) struct Unsaid(&'static Site, AtomicBool);
 
 impl Unsaid {
     /// `ncu_suffix` is `None` for an instant.
-    #[inline(never)]
     fn say(&self, ncu_suffix: Option<&'static str>) -> Option<u64> {
         let site = self.1.swap(false, Relaxed).then_some(self.0)?;
         if ncu_suffix.is_none() {
@@ -35,7 +33,6 @@ impl Unsaid {
     }
 }
 
-#[inline(never)]
 fn say(site: &Site, words: &str, tool: Option<Tool>) {
     let selector = Selector { site, tool };
     notice(format_args!("{}:{}: {}: {words}{selector}", site.file(), site.line(), site.label()));
@@ -46,7 +43,7 @@ impl Output for Hints {
     const CHOOSES: bool = true;
 
     fn detect() -> Result<(), &'static str> {
-        if env::switch(c"GPU_RANGE_LOG") == Some(true) { Ok(()) } else { Err("") }
+        if env::switch("GPU_RANGE_LOG") == Some(true) { Ok(()) } else { Err("") }
     }
 
     fn register(site: &'static Site) -> Unsaid {
@@ -91,8 +88,7 @@ impl Display for Selector<'_> {
         let (label, domain) = (self.site.label(), self.site.domain().unwrap_or(""));
         let at = if domain.is_empty() { "" } else { "@" };
         // ncu has no escape for a semicolon, which `[u8; 4]` puts in a label. A pattern can skip it.
-        let has_semicolon =
-            text::split_once(label, b';').or(text::split_once(domain, b';')).is_some();
+        let has_semicolon = label.contains(';') || domain.contains(';');
         let (prefix, operators, first, second, suffix) = match self.tool {
             None => return Ok(()),
             Some(Tool::Nsys) => ("", "@", label, domain, ""),
@@ -111,7 +107,7 @@ impl Display for Name<'_> {
         let is_pattern = self.1.is_empty() && !self.0.is_empty();
         f.write_str(if is_pattern { "^" } else { "" })?;
         for c in self.0.chars() {
-            if c.is_ascii() && text::split_once(self.1, c as u8).is_some() {
+            if self.1.contains(c) {
                 f.write_str("\\")?;
             }
             match c {

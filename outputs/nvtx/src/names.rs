@@ -3,8 +3,9 @@
 use crate::{abi::Handle, table};
 use gpu_range_core::{
     Table,
+    hash::{mix, stable_hash},
     sys::RawLock,
-    text::{keep, mix, stable_hash},
+    text::Text,
 };
 use std::sync::atomic::{
     AtomicBool, AtomicU64, AtomicUsize,
@@ -94,7 +95,7 @@ pub(crate) fn handle(domain: Handle, purpose: Purpose, name: Option<&'static str
 
 pub(crate) fn tell(domain: Handle, purpose: Purpose, name: &str) -> Option<Handle> {
     // A category's id comes from its name, so that two copies of this crate agree on it.
-    let (id, name) = (((stable_hash(name) >> 33) as u32).max(1), keep(format_args!("{name}")));
+    let (id, name) = (((stable_hash(name) >> 33) as u32).max(1), Text::new(name));
     // SAFETY: the domain is the tool's, and the name is a C string.
     unsafe {
         match purpose {

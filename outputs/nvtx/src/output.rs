@@ -26,7 +26,7 @@ impl Output for Nvtx {
     }
 
     fn register(site: &'static Site) -> Handles {
-        Handles::register(site, env::is(c"GPU_RANGE_BATCH", "all"))
+        Handles::register(site, env::is("GPU_RANGE_BATCH", "all"))
     }
 
     #[inline]

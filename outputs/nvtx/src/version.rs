@@ -5,8 +5,11 @@
 //! live range, from any library, overtakes the ones that wait. No call tells those releases from
 //! later ones, so the version is read from the tool's library.
 
-use gpu_range_core::sys::file;
-use std::ffi::CStr;
+use std::{
+    fs::File,
+    io::{BufRead, BufReader},
+    path::Path,
+};
 
 /// A year and a number.
 type Release = (u32, u32);
@@ -14,56 +17,38 @@ type Release = (u32, u32);
 const FIRST_KNOWN_TO_SORT: Release = (2026, 1);
 
 /// False too where the version cannot be read.
-pub(crate) fn keeps_batches(library: &CStr) -> bool {
-    let mut search = Search::NEW;
-    file::scan(library, |piece| search.read(piece));
-    search.newest >= FIRST_KNOWN_TO_SORT
+pub(crate) fn keeps_batches(library: &Path) -> bool {
+    File::open(library).is_ok_and(|file| newest(BufReader::new(file)) >= Some(FIRST_KNOWN_TO_SORT))
 }
 
-/// For the C strings of the form `2025.3.2.0`.
-struct Search {
-    /// The greatest so far, or zeros.
-    newest: Release,
-    numbers: [u32; 4],
-    dots: usize,
+/// Of the C strings of the form `2025.3.2.0`.
+fn newest(library: impl BufRead) -> Option<Release> {
+    let mut between_dots: [Vec<u8>; 4] = Default::default();
+    let releases = library.split(b'.').map_while(Result::ok).filter_map(|piece| {
+        between_dots.rotate_left(1);
+        between_dots[3] = piece;
+        release(&between_dots)
+    });
+    releases.max()
 }
 
-const NO_VERSION: usize = usize::MAX;
-
-impl Search {
-    const NEW: Self = Self { newest: (0, 0), numbers: [0; 4], dots: NO_VERSION };
-
-    fn read(&mut self, mut rest: &[u8]) {
-        let Self { mut newest, mut numbers, mut dots } = *self;
-        // A slice pattern is quick in debug builds too, and the library has 15 MB.
-        while let [byte, after @ ..] = rest {
-            rest = after;
-            match *byte {
-                0 => {
-                    if dots == 3 && numbers[0] / 100 == 20 {
-                        newest = newest.max((numbers[0], numbers[1]));
-                    }
-                    (numbers, dots) = ([0; 4], 0);
-                }
-                b'.' if dots < 3 => dots += 1,
-                digit @ b'0'..=b'9' if dots <= 3 && numbers[dots] < 10_000 => {
-                    numbers[dots] = numbers[dots] * 10 + u32::from(digit - b'0');
-                }
-                _ => dots = NO_VERSION,
-            }
-        }
-        *self = Self { newest, numbers, dots };
-    }
+fn release([first, second, third, last]: &[Vec<u8>; 4]) -> Option<Release> {
+    let number = |digits: &[u8]| str::from_utf8(digits).ok()?.parse::<u32>().ok();
+    let [0, year @ ..] = first.last_chunk::<5>()? else { return None };
+    number(third)
+        .and(number(last.split(|byte| *byte == 0).next()?).filter(|_| last.contains(&0)))?;
+    number(year).filter(|year| year / 100 == 20).zip(number(second))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Search, keeps_batches};
+    use super::{keeps_batches, newest};
     use proptest::{prelude::*, test_runner::RngSeed};
+    use std::io::BufReader;
 
     #[test]
     fn a_library_with_no_version_gets_no_batches() {
-        assert!(!keeps_batches(c"missing.so") && !keeps_batches(c"Cargo.toml"));
+        assert!(!keeps_batches("missing.so".as_ref()) && !keeps_batches("Cargo.toml".as_ref()));
     }
 
     proptest! {
@@ -74,9 +59,7 @@ mod tests {
             let mut file = b"\x002025.5.2.0\x00\x002027.1\x00x2028.1.1.0\x0020290.1.1.0\x002030.1.1.1.0\x00".to_vec();
             file.resize(padding, b'x');
             file.extend(b"\x002025.10.1.0\x00");
-            let mut search = Search::NEW;
-            file.chunks(8192).for_each(|piece| search.read(piece));
-            prop_assert_eq!(search.newest, (2025, 10));
+            prop_assert_eq!(newest(BufReader::new(&file[..])), Some((2025, 10)));
         }
     }
 }

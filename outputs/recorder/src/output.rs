@@ -11,7 +11,7 @@ use crate::{
 use gpu_range_core::{
     AsWord, Attachment, Hit, Named, Output, Plug, Site, Value, ValueType, correlation, names,
     sys::{NoDropLocal, Once, env, terminal::notice, thread_id},
-    text::{Text, keep},
+    text::Text,
 };
 use std::{thread, time::Instant};
 
@@ -83,9 +83,9 @@ pub(crate) fn attach_once() -> Option<Attachment> {
     let start = || {
         let started = session::start(Destination::of_run(run), &PLUG);
         let started = started.inspect_err(|error| notice(format_args!("{error}")));
-        started.map(|()| "").map_err(|error| keep(format_args!("{error}")).as_str())
+        started.map(|()| String::new()).map_err(|error| error.to_string())
     };
-    STARTED.get_or_make(start).copied()
+    STARTED.get_or_make(start).cloned()
 }
 
 /// Says whether `GPU_RANGE_TRACE` asks for a recording.
@@ -141,7 +141,7 @@ impl Output for Producer {
     type Site = &'static Site;
 
     fn detect() -> Result<(), &'static str> {
-        let is_wanted = env::switch(c"GPU_RANGE_TRACE") == Some(true);
+        let is_wanted = env::switch("GPU_RANGE_TRACE") == Some(true);
         is_wanted.then_some(()).ok_or("GPU_RANGE_TRACE names no file")
     }
 

@@ -4,15 +4,15 @@
 use crate::process;
 use gpu_range_core::sys::{Once, env, process::is_forked};
 use std::{
-    ffi::{CStr, OsStr},
+    ffi::OsStr,
     fs, iter,
     path::{self, Path, PathBuf},
     time::SystemTime,
 };
 
-const SETTING: &CStr = c"GPU_RANGE_TRACE";
+const SETTING: &str = "GPU_RANGE_TRACE";
 /// How a run's first process with a recorder tells its children: `ID OWNER PATH`.
-const INHERITED: &CStr = c"GPU_RANGE_RUN";
+const INHERITED: &str = "GPU_RANGE_RUN";
 
 pub(crate) struct Run {
     /// `GPU_RANGE_TRACE`, as it was typed.
@@ -39,7 +39,7 @@ impl Run {
         let is_current =
             |run: &&Run| env::test(SETTING, |now| now == run.setting.as_encoded_bytes());
         RUN.get().filter(is_current).or_else(|| {
-            let run = Box::leak(Box::new(Self::join(env::get(SETTING)?)));
+            let run = Box::leak(Box::new(Self::join(Box::leak(env::get(SETTING)?.into()))));
             RUN.set_static(run);
             Some(run)
         })
@@ -59,7 +59,7 @@ impl Run {
                 std::ffi::OsString::from(format!("{} {} ", self.id, std::process::id()));
             value.push(&self.pattern);
             // SAFETY: this is the only thread.
-            unsafe { std::env::set_var(&*INHERITED.to_string_lossy(), value) };
+            unsafe { std::env::set_var(INHERITED, value) };
         }
     }
 }
@@ -108,7 +108,7 @@ fn discover(setting: &OsStr) -> (String, bool, PathBuf) {
 /// Slurm's step, which spans hosts, or else the parent.
 fn launcher() -> Option<String> {
     let number = |name| env::text(name)?.parse::<u64>().ok();
-    let step = number(c"SLURM_JOB_ID").zip(number(c"SLURM_STEP_ID"));
+    let step = number("SLURM_JOB_ID").zip(number("SLURM_STEP_ID"));
     step.map(|(job, step)| format!("{job}.{step}"))
         .or_else(|| Some(Stat::of(Stat::of(std::process::id())?.parent)?.name()))
 }

@@ -1,6 +1,6 @@
 //! `GPU_RANGE_WINDOW`: when the recorder takes events. Outside the window it is paused.
 
-use crate::{collector, process::variable};
+use crate::collector;
 use gpu_range_core::{
     Plug,
     sys::{Once, terminal::notice},
@@ -38,7 +38,7 @@ static PAUSED: Once<Plug> = Once::new();
 impl Window {
     /// A malformed one is named, and leaves everything recorded.
     pub(crate) fn from_environment() -> Self {
-        let text = variable(c"GPU_RANGE_WINDOW").unwrap_or_default();
+        let text = gpu_range_core::sys::env::text("GPU_RANGE_WINDOW").unwrap_or_default();
         Self::parse(&text).unwrap_or_else(|why| {
             notice(format_args!("GPU_RANGE_WINDOW: ignoring `{text}`: {why}"));
             Self::Always
@@ -168,7 +168,8 @@ pub(crate) fn forked() {
 /// Takes SIGUSR2, if the window is `signal`. Until then, that signal ends the process.
 pub(crate) fn listen() {
     #[cfg(unix)]
-    if variable(c"GPU_RANGE_WINDOW").is_some_and(|text| Window::parse(&text) == Ok(Window::Signal))
+    if gpu_range_core::sys::env::text("GPU_RANGE_WINDOW")
+        .is_some_and(|text| Window::parse(&text) == Ok(Window::Signal))
     {
         signal::install(|| {
             IS_SIGNALLED.fetch_not(SeqCst);

@@ -33,7 +33,6 @@ fn named<R>(hit: &Hit, send: impl FnOnce(*const c_char) -> R) -> R {
 }
 
 /// Opens a range with an id, unless the tool would mistake its end.
-#[inline(never)]
 fn start(calls: &Calls, hit: &Hit, phase: Phase) -> Option<u64> {
     if phase != Phase::Collecting && (calls.is_deaf_while_paused || calls.ignores_range_ids) {
         return None;
@@ -50,12 +49,10 @@ fn pop_if_heard(calls: &Calls, stranded: u32) {
     }
 }
 
-#[inline(never)]
 fn pop(calls: &Calls) {
     AMD.call(Call::Pop, || (calls.pop)());
 }
 
-#[inline(never)]
 fn stop(calls: &Calls, id: u64) {
     AMD.call(Call::End, || (calls.stop)(id));
 }
@@ -85,7 +82,7 @@ impl Output for Roctx {
     fn attach() -> Option<Attachment> {
         let attachment = library::attach();
         if CALLS.get().is_some_and(|calls| calls.resume.is_some()) {
-            AMD.follow_pauses(env::switch(c"ROCPROF_SELECTED_REGIONS") == Some(true));
+            AMD.follow_pauses(env::switch("ROCPROF_SELECTED_REGIONS") == Some(true));
         }
         Some(attachment)
     }
@@ -160,7 +157,7 @@ impl Output for Roctx {
         AMD.window(is_open, &|is_open| {
             // Others may have paused it, and a second pause aborts it. A second resume does
             // nothing, unless the tool was asked to count them.
-            if is_open || env::switch(c"ROCPROF_SELECTED_REGIONS_REF_COUNT") != Some(true) {
+            if is_open || env::switch("ROCPROF_SELECTED_REGIONS_REF_COUNT") != Some(true) {
                 resume(0);
             }
             if !is_open {

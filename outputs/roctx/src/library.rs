@@ -6,12 +6,8 @@ use gpu_range_core::{
         Once, env,
         library::{Library, loaded_path},
     },
-    text::{self, keep},
 };
-use std::{
-    ffi::{CStr, c_char, c_int},
-    mem::transmute,
-};
+use std::ffi::{CStr, c_char, c_int};
 
 const SDK: &[&str] = &["librocprofiler-sdk-roctx.so.1", "librocprofiler-sdk-roctx.so.0"];
 const LEGACY: &[&str] = &["libroctx64.so.4"];
@@ -59,7 +55,7 @@ pub(crate) struct Calls {
 pub(crate) static CALLS: Once<Calls> = Once::new();
 
 pub(crate) fn detect() -> Result<(), &'static str> {
-    match env::switch(c"GPU_RANGE_ROCTX") {
+    match env::switch("GPU_RANGE_ROCTX") {
         _ if !cfg!(target_os = "linux") => Err("it needs Linux"),
         Some(true) => Ok(()),
         Some(false) => Err("GPU_RANGE_ROCTX turns it off"),
@@ -68,33 +64,31 @@ pub(crate) fn detect() -> Result<(), &'static str> {
     }
 }
 
-#[inline]
 pub(crate) fn attach() -> Attachment {
     // Old tools hear only the old library, and new tools only the new.
     let is_old = has_old_tool() && !has_new_tool();
     if is_old && loaded_path("libroctx64.so").is_none() {
         return Err(
-            "roctracer hears only a library that was there first: set LD_PRELOAD=libroctx64.so.4",
+            "roctracer hears only a library that was there first: set LD_PRELOAD=libroctx64.so.4"
+                .into(),
         );
     }
-    let names = match env::text(c"GPU_RANGE_ROCTX") {
+    let setting = env::text("GPU_RANGE_ROCTX");
+    let names = match setting.as_deref() {
         None if is_old => LEGACY,
         None => SDK,
-        Some(word) if env::is_word(word.as_bytes(), "sdk") => SDK,
-        Some(word) if env::is_word(word.as_bytes(), "legacy") => LEGACY,
-        Some(path) if path.bytes().any(|byte| matches!(byte, b'/' | b'.')) => &[path],
+        Some(word) if word.eq_ignore_ascii_case("sdk") => SDK,
+        Some(word) if word.eq_ignore_ascii_case("legacy") => LEGACY,
+        Some(path) if path.contains(['/', '.']) => &[path],
         Some(word) => {
-            return Err(keep(format_args!(
-                "GPU_RANGE_ROCTX is `{word}`: write sdk, legacy, off or a path"
-            ))
-            .as_str());
+            return Err(format!("GPU_RANGE_ROCTX is `{word}`: write sdk, legacy, off or a path"));
         }
     };
     // ROCm's folder may lie outside the loader's search path, with only some of it loaded.
     let loaded = names.iter().find_map(|name| loaded_path(name));
     let mut first_error = None;
     for name in names {
-        for path in [loaded, Some(name), beside_sdk(name)].iter().flatten() {
+        for path in [loaded.as_deref(), Some(name), beside_sdk(name).as_deref()].iter().flatten() {
             match Library::open(path) {
                 Ok(library) => return connect(&library, path),
                 Err(error) => _ = first_error.get_or_insert(error),
@@ -104,73 +98,58 @@ pub(crate) fn attach() -> Attachment {
     Err(first_error.unwrap_or_default())
 }
 
-fn beside_sdk(name: &str) -> Option<&'static str> {
-    const SIBLING: &str = "/librocprofiler-";
-    let sibling = loaded_path(SIBLING)?;
-    let folder = sibling.get(..text::find(sibling.as_bytes(), SIBLING)?)?;
-    Some(keep(format_args!("{folder}/{name}")).as_str())
+fn beside_sdk(name: &str) -> Option<String> {
+    let sibling = loaded_path("/librocprofiler-")?;
+    Some(format!("{}/{name}", sibling.rsplit_once('/')?.0))
 }
 
-#[inline(never)]
 fn has_new_tool() -> bool {
-    env::is_set(c"ROCP_TOOL_LIBRARIES")
-        || env::is_set(c"ROCP_TOOL_ATTACH")
+    env::is_set("ROCP_TOOL_LIBRARIES")
+        || env::is_set("ROCP_TOOL_ATTACH")
         // A tool inside the process shows itself only here.
-        || env::switch(c"ROCPROFILER_REGISTER_FORCE_LOAD")
-            .unwrap_or_else(|| env::is_set(c"ROCPROFILER_REGISTER_LIBRARY"))
+        || env::switch("ROCPROFILER_REGISTER_FORCE_LOAD")
+            .unwrap_or_else(|| env::is_set("ROCPROFILER_REGISTER_LIBRARY"))
         || is_defined!("rocprofiler_configure")
 }
 
-#[inline(never)]
 fn has_old_tool() -> bool {
-    mentions(c"ROCTRACER_DOMAIN", "roctx") || env::is_set(c"ROCPROFILER_ROCTX_TRACE")
+    mentions("ROCTRACER_DOMAIN", "roctx") || env::is_set("ROCPROFILER_ROCTX_TRACE")
 }
 
-fn mentions(variable: &CStr, part: &str) -> bool {
-    env::test(variable, |value| text::find(value, part).is_some())
+fn mentions(variable: &str, part: &str) -> bool {
+    env::test(variable, |value| str::from_utf8(value).is_ok_and(|value| value.contains(part)))
 }
 
 /// Takes every call from the one library.
-fn connect(library: &Library, path: &'static str) -> Attachment {
-    /// In the order of the fields of `Calls`. One string is smaller than a table.
-    const SYMBOLS: &str = "roctxMarkA\0roctxRangePushA\0roctxRangePop\0roctxRangeStartA\0\
-        roctxRangeStop\0roctxProfilerPause\0roctxProfilerResume\0roctxNameOsThread\0\
-        roctxNameHipDevice\0roctxNameHipStream\0";
-    const REQUIRED: usize = 5;
-    let (mut found, mut rest) = ([None::<fn()>; 10], SYMBOLS);
-    for (index, function) in found.iter_mut().enumerate() {
-        let Some((symbol, after)) = text::split_once(rest, 0) else { break };
-        // SAFETY: a NUL follows the name, and the function gets its own type below.
-        *function = unsafe { library.function(CStr::from_ptr(symbol.as_ptr().cast())) };
-        if function.is_none() && index < REQUIRED {
-            return Err(keep(format_args!("{path} has no {symbol}")).as_str());
-        }
-        rest = after;
-    }
+fn connect(library: &Library, path: &str) -> Attachment {
     let ignores_range_ids =
-        is_defined!("rocprofsys_push_region") || mentions(c"ROCP_TOOL_LIBRARIES", "rocprof-sys");
-    let is_deaf_while_paused = text::find(path.as_bytes(), "roctx.so.0").is_some();
-    let has_period = env::is_set(c"ROCPROF_COLLECTION_PERIOD");
-    // SAFETY: each field's type is the documented signature of its symbol, and those that are no
-    // `Option` were found.
-    #[allow(clippy::missing_transmute_annotations, reason = "the fields give the types")]
+        is_defined!("rocprofsys_push_region") || mentions("ROCP_TOOL_LIBRARIES", "rocprof-sys");
+    let is_deaf_while_paused = path.contains("roctx.so.0");
+    let has_period = env::is_set("ROCPROF_COLLECTION_PERIOD");
+    let lacks = |symbol: &CStr| format!("{path} has no {}", symbol.to_string_lossy());
+    macro_rules! required {
+        ($symbol:literal) => {
+            library.function($symbol).ok_or_else(|| lacks($symbol))?
+        };
+    }
+    // SAFETY: each field's type is the documented signature of its symbol.
     let calls = unsafe {
         Calls {
-            mark: transmute(found[0]),
-            push: transmute(found[1]),
-            pop: transmute(found[2]),
-            start: transmute(found[3]),
-            stop: transmute(found[4]),
-            pause: transmute(found[5]),
-            resume: transmute(found[6]),
-            name_thread: transmute(found[7]),
-            name_device: transmute(found[8]),
-            name_stream: transmute(found[9]),
+            mark: required!(c"roctxMarkA"),
+            push: required!(c"roctxRangePushA"),
+            pop: required!(c"roctxRangePop"),
+            start: required!(c"roctxRangeStartA"),
+            stop: required!(c"roctxRangeStop"),
+            pause: library.function(c"roctxProfilerPause"),
+            resume: library.function(c"roctxProfilerResume"),
+            name_thread: library.function(c"roctxNameOsThread"),
+            name_device: library.function(c"roctxNameHipDevice"),
+            name_stream: library.function(c"roctxNameHipStream"),
             ignores_range_ids,
             is_deaf_while_paused,
             pauses_itself: has_period && !ignores_range_ids && !is_deaf_while_paused,
         }
     };
     CALLS.try_set(Box::new(calls));
-    Ok(path)
+    Ok(path.into())
 }

@@ -14,7 +14,7 @@ use crate::{
     callsite::Callsite,
     expansion::field::{Field, Number},
 };
-use gpu_range_core::{Hit, Spec, Table, Value, emit, gate, text::stable_hash};
+use gpu_range_core::{Hit, Spec, Table, Value, emit, gate, hash::stable_hash};
 use std::{fmt, panic::Location, ptr};
 
 struct Sites {

@@ -2,8 +2,10 @@
 
 use crate::callsite::Callsite;
 use gpu_range_core::{
-    Spec, Table, notice_once,
-    text::{self, mix, stable_hash},
+    Spec, Table,
+    hash::{mix, stable_hash},
+    notice_once,
+    text::Text,
     thread,
 };
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -101,5 +103,5 @@ impl Names<'_> {
 /// A copy within the limits on text, for the rest of the run.
 #[inline]
 pub(super) fn keep(name: &str) -> &'static str {
-    text::keep(format_args!("{name}")).as_str()
+    Text::new(name).leak().as_str()
 }

@@ -3,9 +3,7 @@
 use super::run_time_sites::keep;
 use crate::callsite::Callsite;
 use gpu_range_core::{
-    AsWord, Color, Flag, Hit, OwnedHit, Spec, Table, Value, gate,
-    sys::Once,
-    text::{Text, mix},
+    AsWord, Color, Flag, Hit, OwnedHit, Spec, Table, Value, gate, hash::mix, sys::Once, text::Text,
 };
 use std::{fmt, ptr};
 use tracing_core::{

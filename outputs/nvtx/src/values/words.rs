@@ -12,8 +12,9 @@ use crate::{
 };
 use gpu_range_core::{
     AsWord, VALUE_LIMIT, Value, ValueType,
+    hash::{self, mix},
     sys::NoDropLocal,
-    text::{self, Text, keep, mix},
+    text::{self, Text},
 };
 use std::ptr;
 
@@ -170,11 +171,11 @@ fn register(site: &Handles, role: Role, signature: [u64; 2]) -> Typed {
 fn share(domain: Handle, role: Role, values: &[Entry]) -> Option<&'static Told> {
     // Names and types could outgrow any text, so their hash stands for them.
     let add =
-        |hash, (name, r#type): &Entry| mix(mix(hash, text::stable_hash(name)), *r#type as u64);
-    let description = keep(format_args!("{}", values.iter().fold(role as u64, add))).as_str();
+        |hash, (name, r#type): &Entry| mix(mix(hash, hash::stable_hash(name)), *r#type as u64);
+    let description = values.iter().fold(role as u64, add).to_string().leak();
     let add = |entries: &mut Entries| {
         for (name, r#type) in values {
-            let name = keep(format_args!("{name}")).as_c_str();
+            let name = Text::new(name).leak().as_c_str();
             let (r#type, flags, size) = match r#type {
                 ValueType::Text => {
                     (entry_type(*r#type), PAYLOAD_ENTRY_FLAG_ARRAY_ZERO_TERMINATED, 0)
