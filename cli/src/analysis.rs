@@ -2,8 +2,8 @@
 
 use crate::{
     event::Event,
+    input,
     kernels::Kernels,
-    lines,
     slowest::{Single, Slowest},
     unplaced::Unplaced,
 };
@@ -16,7 +16,6 @@ use gpu_range_trace::{
 use serde::Deserialize;
 use std::{
     collections::{BTreeMap, HashMap},
-    ops::ControlFlow,
     path::Path,
 };
 
@@ -32,7 +31,6 @@ pub struct Analysis {
     unplaced: Unplaced,
     /// By kind, domain and name.
     named_rows: HashMap<String, RowId>,
-    processes_seen: u64,
 }
 
 #[derive(Default)]
@@ -105,24 +103,21 @@ impl Analysis {
         paths: &[impl AsRef<Path>],
         slowest: Slowest,
     ) -> Result<(Table, Vec<Single>, Kernels)> {
-        let (table, kernels, unplaced, named_rows, processes_seen) = Default::default();
-        let mut this = Self { table, slowest, kernels, unplaced, named_rows, processes_seen };
-        paths.iter().try_for_each(|path| this.read(path.as_ref()))?;
+        let (table, kernels, unplaced, named_rows) = Default::default();
+        let mut this = Self { table, slowest, kernels, unplaced, named_rows };
+        let mut processes = Vec::new();
+        let sources = input::read(paths, |event, _, place| {
+            while processes.len() <= place {
+                let number = processes.len() as u64;
+                processes.push(Process { number, nodes: vec![ROOT], ..Process::default() });
+            }
+            this.take(event, &mut processes[place])
+        })?;
+        for (source, process) in sources.iter().zip(processes) {
+            this.end_open_ranges(source.id, process)?;
+        }
         this.unplaced.count_in(&mut this.table).context(NO_ROOM)?;
         Ok((this.table, this.slowest.into_list(), this.kernels))
-    }
-
-    fn read(&mut self, path: &Path) -> Result<()> {
-        let mut processes = BTreeMap::new();
-        lines::read(path, |line| {
-            let event: Event = serde_json::from_str(line)?;
-            let process = processes.entry(event.pid).or_insert_with(|| {
-                self.processes_seen += 1;
-                Process { number: self.processes_seen, nodes: vec![ROOT], ..Process::default() }
-            });
-            self.take(&event, process).map(ControlFlow::Continue)
-        })?;
-        processes.into_iter().try_for_each(|(id, process)| self.end_open_ranges(id, process))
     }
 
     fn take(&mut self, event: &Event, process: &mut Process) -> Result<()> {
@@ -167,7 +162,6 @@ impl Analysis {
     }
 
     fn define(&mut self, event: &Event, process: &mut Process) -> Result<()> {
-        event.header()?;
         if event.name == format::ROW {
             let RowDefinition { id, label, kind, domain, function } = event.args()?;
             if let Some(kind) = Kind::named(&kind).filter(|_| id == process.rows.len()) {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use gpu_range_trace::format::{HEADER, VERSION};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::value::RawValue;
 use std::borrow::Cow;
 
@@ -46,8 +46,17 @@ impl From<f64> for Time {
 /// What a process says of itself, from version 2 on.
 #[derive(Deserialize)]
 pub struct Header {
-    pub origin_ns: String,
+    /// Its wall clock at zero.
+    #[serde(deserialize_with = "number_in_text")]
+    pub origin_ns: u64,
     pub host: String,
+    pub run: Option<String>,
+    pub launcher: Option<String>,
+    pub rank: Option<u64>,
+}
+
+fn number_in_text<'de, D: Deserializer<'de>>(text: D) -> Result<u64, D::Error> {
+    String::deserialize(text)?.parse().map_err(D::Error::custom)
 }
 
 /// The arguments of `process_name`.

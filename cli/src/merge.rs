@@ -1,10 +1,11 @@
 //! `gpu-range merge`.
 
 use crate::{
-    event::{Event, Header, Name},
-    lines,
+    event::{Event, Name},
+    input::{self, Process},
 };
 use anyhow::{Context, Result, ensure};
+use flate2::{Compression, write::GzEncoder};
 use gpu_range_core::sys::terminal::notice;
 use serde_json::{
     Value, json,
@@ -12,46 +13,55 @@ use serde_json::{
 };
 use std::{
     borrow::Cow,
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{BTreeMap, HashSet},
     fs::{self, File},
-    io::{BufWriter, Write},
-    ops::ControlFlow,
+    io::{self, BufRead, BufReader, BufWriter, Seek, Write},
     path::{Path, PathBuf},
 };
 
 /// Where the ids start for processes whose own is taken: above any that Linux gives.
 const FIRST_SPARE_ID: u64 = 1 << 22;
+const BUFFER: usize = 1 << 18;
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// Files, folders, or - for standard input
     #[arg(required = true, value_name = "TRACE")]
     traces: Vec<PathBuf>,
-    /// The trace to write
+    /// The trace to write, compressed if its name ends in .gz, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
 
-struct Input<'a> {
-    path: &'a Path,
-    /// Its wall clock at zero, and its host. Version 1 has neither.
-    origin: Option<(u64, String)>,
-}
-
-impl<'a> Input<'a> {
-    fn open(path: &'a Path) -> Result<Self> {
-        let mut origin = None;
-        lines::read(path, |line| {
-            match serde_json::from_str::<Event>(line)?.header()? {
-                Some(Header { origin_ns, host }) => origin = Some((origin_ns.parse()?, host)),
-                None => notice(format_args!(
-                    "{} has version 1, which holds no clock: it starts with the earliest trace",
-                    path.display()
-                )),
-            }
-            Ok(ControlFlow::Break(()))
-        })?;
-        Ok(Self { path, origin })
+pub fn run(Options { traces, output }: &Options) -> Result<()> {
+    let cannot_write = || format!("cannot write {}", output.display());
+    let target = fs::canonicalize(output).unwrap_or_else(|_| Path::new(".").join(output));
+    let is_input =
+        traces.iter().any(|path| fs::canonicalize(path).is_ok_and(|path| path == target));
+    ensure!(!is_input, "{} is one of the traces: name another output", output.display());
+    if output == Path::new("-") {
+        return Merged::read(traces, &std::env::temp_dir())?.write(io::stdout().lock());
     }
+    let write = |merged: Merged, file: &File| {
+        if output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
+            let mut encoder = GzEncoder::new(file, Compression::default());
+            merged.write(&mut encoder)?;
+            Ok(encoder.try_finish()?)
+        } else {
+            merged.write(file)
+        }
+    };
+    // A device or a pipe must not be replaced.
+    if target.exists() && !target.is_file() {
+        let file = File::create(output).with_context(cannot_write)?;
+        let merged = Merged::read(traces, &std::env::temp_dir())?;
+        return write(merged, &file).with_context(cannot_write);
+    }
+    let folder = target.parent().unwrap_or(&target);
+    let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
+    let draft = draft.with_context(cannot_write)?;
+    write(Merged::read(traces, folder)?, draft.as_file()).with_context(cannot_write)?;
+    draft.persist(&target).map(drop).with_context(cannot_write)
 }
 
 type Members<'a> = BTreeMap<Cow<'a, str>, Cow<'a, RawValue>>;
@@ -62,68 +72,66 @@ fn set(members: &mut Members, name: &'static str, value: impl serde::Serialize) 
 }
 
 struct Merged {
-    out: BufWriter<File>,
-    separator: &'static str,
-    /// The earliest origin.
+    /// A line for each event, after its process's place. A pipe can be read only once, and no
+    /// event can be written until the earliest origin is known.
+    events: File,
+    processes: Vec<Process>,
+    /// Each process's id in the result.
+    ids: Vec<u64>,
     origin: u64,
     shows_hosts: bool,
-    inputs: u64,
-    taken_ids: HashSet<u64>,
-}
-
-pub fn run(Options { traces, output }: &Options) -> Result<()> {
-    let is_output = |path| fs::canonicalize(output).is_ok_and(|output| output == path);
-    let is_input = traces.iter().filter_map(|path| fs::canonicalize(path).ok()).any(is_output);
-    ensure!(!is_input, "{} is one of the traces: name another output", output.display());
-    let mut inputs = traces.iter().map(|path| Input::open(path)).collect::<Result<Vec<_>>>()?;
-    // The result starts with a header, so that it can be merged in turn.
-    inputs.sort_by_key(|input| input.origin.as_ref().map_or(u64::MAX, |(origin, _)| *origin));
-    let origins = || inputs.iter().filter_map(|input| input.origin.as_ref());
-    let cannot_write = || format!("cannot write {}", output.display());
-    let mut merged = Merged {
-        out: BufWriter::with_capacity(1 << 18, File::create(output).with_context(cannot_write)?),
-        separator: "\n",
-        origin: origins().next().map_or(0, |(origin, _)| *origin),
-        shows_hosts: origins().map(|(_, host)| host).collect::<HashSet<_>>().len() > 1,
-        inputs: inputs.len() as u64,
-        taken_ids: HashSet::new(),
-    };
-    merged.out.write_all(b"[")?;
-    for (index, input) in (0..).zip(&inputs) {
-        let mut ids = HashMap::new();
-        lines::read(input.path, |line| {
-            let members = merged.rewrite(line, input, index, &mut ids)?;
-            merged.write(&members).with_context(cannot_write).map(ControlFlow::Continue)
-        })?;
-    }
-    merged.out.write_all(b"\n]\n").and_then(|()| merged.out.flush()).with_context(cannot_write)
 }
 
 impl Merged {
-    fn write(&mut self, members: &Members) -> std::io::Result<()> {
-        self.out.write_all(std::mem::replace(&mut self.separator, ",\n").as_bytes())?;
-        Ok(serde_json::to_writer(&mut self.out, members)?)
+    fn read(traces: &[PathBuf], scratch: &Path) -> Result<Self> {
+        let no_room = || format!("cannot keep a temporary file in {}", scratch.display());
+        let events = tempfile::tempfile_in(scratch).with_context(no_room)?;
+        let mut events = BufWriter::with_capacity(BUFFER, events);
+        let processes = input::read(traces, |_, json, place| {
+            write!(events, "{place} ")
+                .and_then(|()| json.lines().try_for_each(|l| events.write_all(l.trim().as_bytes())))
+                .and_then(|()| writeln!(events))
+                .with_context(no_room)
+        })?;
+        for Process { file, .. } in processes.iter().filter(|process| process.header.is_none()) {
+            notice(format_args!(
+                "{} has version 1, which holds no clock: it starts with the earliest trace",
+                file.display()
+            ));
+        }
+        let headers = || processes.iter().filter_map(|process| process.header.as_ref());
+        Ok(Self {
+            events: events.into_inner().with_context(no_room)?,
+            ids: distinct_ids(&processes),
+            origin: headers().map(|header| header.origin_ns).min().unwrap_or(0),
+            shows_hosts: headers().map(|header| &header.host).collect::<HashSet<_>>().len() > 1,
+            processes,
+        })
     }
 
-    /// Ids repeat across hosts, across `exec`, and for each copy of gpu-range in a process.
-    fn free_id(&mut self, own: u64) -> u64 {
-        let spare = FIRST_SPARE_ID + self.taken_ids.len() as u64..;
-        [own].into_iter().chain(spare).find(|id| self.taken_ids.insert(*id)).unwrap_or(own)
+    fn write(mut self, out: impl Write) -> Result<()> {
+        let (mut out, mut separator) = (BufWriter::with_capacity(BUFFER, out), "\n");
+        self.events.rewind()?;
+        out.write_all(b"[")?;
+        for line in BufReader::with_capacity(BUFFER, &self.events).lines() {
+            let line = line?;
+            let (place, json) = line.split_once(' ').unwrap_or_default();
+            let place: usize = place.parse()?;
+            if self.processes[place].copy_of.is_none() {
+                out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+                serde_json::to_writer(&mut out, &self.rewrite(json, place)?)?;
+            }
+        }
+        out.write_all(b"\n]\n")?;
+        Ok(out.flush()?)
     }
 
-    fn rewrite<'a>(
-        &mut self,
-        line: &'a str,
-        input: &Input,
-        index: u64,
-        ids: &mut HashMap<u64, u64>,
-    ) -> Result<Members<'a>> {
-        let event: Event = serde_json::from_str(line)?;
-        let members: BTreeMap<Cow<str>, &RawValue> = serde_json::from_str(line)?;
+    fn rewrite<'a>(&self, json: &'a str, place: usize) -> Result<Members<'a>> {
+        let event: Event = serde_json::from_str(json)?;
+        let members: BTreeMap<Cow<str>, &RawValue> = serde_json::from_str(json)?;
         let mut members = members.into_iter().map(|(key, raw)| (key, Cow::Borrowed(raw))).collect();
-        let id = *ids.entry(event.pid).or_insert_with(|| self.free_id(event.pid));
-        set(&mut members, "pid", id)?;
-        let Some((origin, host)) = &input.origin else {
+        set(&mut members, "pid", self.ids[place])?;
+        let Some(header) = &self.processes[place].header else {
             return upgrade(&event, &mut members).map(|()| members);
         };
         if event.header()?.is_some() {
@@ -131,20 +139,31 @@ impl Merged {
             header["origin_ns"] = json!(self.origin.to_string());
             set(&mut members, "args", header)?;
         } else if event.ph != 'M' {
-            let time = event.ts.0.saturating_add(origin - self.origin);
+            let time = event.ts.0.saturating_add(header.origin_ns - self.origin);
             let time = RawValue::from_string(format!("{}.{:03}", time / 1000, time % 1000))?;
             members.insert("ts".into(), Cow::Owned(time));
         } else if event.name == "process_name" && self.shows_hosts {
             let Name { name } = event.args()?;
-            set(&mut members, "args", json!({ "name": format!("{name} on {host}") }))?;
+            set(&mut members, "args", json!({ "name": format!("{name} on {}", header.host) }))?;
         }
         // Unlike those of ranges, the ids of arrows are not their process's own.
         if let ('s' | 'f', Some(arrow)) = (event.ph, members.get("id")) {
             let arrow: u64 = serde_json::from_str(arrow.get())?;
-            set(&mut members, "id", arrow.wrapping_mul(self.inputs).wrapping_add(index))?;
+            let arrow = arrow.wrapping_mul(self.ids.len() as u64).wrapping_add(place as u64);
+            set(&mut members, "id", arrow)?;
         }
         Ok(members)
     }
+}
+
+/// Ids repeat across hosts, across `exec`, and for each copy of gpu-range in a process.
+fn distinct_ids(processes: &[Process]) -> Vec<u64> {
+    let mut taken = HashSet::new();
+    let free_id = |&Process { id, .. }: &Process| {
+        let spare = FIRST_SPARE_ID + taken.len() as u64..;
+        [id].into_iter().chain(spare).find(|id| taken.insert(*id)).unwrap_or(id)
+    };
+    processes.iter().map(free_id).collect()
 }
 
 /// Writes an event of version 1 so that Perfetto shows its text, numbers and tracks right.

@@ -16,6 +16,7 @@ const LISTED: usize = 10_000;
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// Files, folders, or - for standard input
     #[arg(required = true, value_name = "TRACE")]
     traces: Vec<PathBuf>,
     /// Show each range under those that it was nested in

@@ -3,57 +3,15 @@
 //! The traces in `traces/` come from one program, which makes every kind of event. Each `.txt` is
 //! the table that it printed at exit.
 
+mod running;
+
 use gpu_range::{Attributes, gpu_range, scoped_range, start_range, with_correlation};
 use gpu_range_conformance::scenario;
 use proptest::{prelude::*, test_runner::RngSeed};
+use running::{command, listed, report, stored, written};
 use serde_json::{Value, json};
-use std::{
-    ffi::OsStr,
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-    thread,
-    time::Duration,
-};
+use std::{fs, process::Command, thread, time::Duration};
 use tempfile::TempDir;
-
-struct Ran {
-    code: i32,
-    stdout: String,
-    stderr: String,
-}
-
-fn command(words: &str, paths: &[&dyn AsRef<OsStr>]) -> Ran {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gpu-range"));
-    let output = command.args(words.split(' ')).args(paths).output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
-    Ran { code: output.status.code().unwrap(), stdout, stderr }
-}
-
-fn report(options: &str, path: &Path) -> Value {
-    let ran = command(format!("report --json {options}").trim(), &[&path]);
-    assert_eq!(ran.code, 0, "{}", ran.stderr);
-    serde_json::from_str(&ran.stdout).unwrap()
-}
-
-/// These members of each item, as one line.
-fn listed(items: &Value, members: &[&str]) -> Vec<String> {
-    let line = |item: &Value| {
-        let cells: Vec<_> = members.iter().map(|name| item[name].to_string()).collect();
-        cells.join(" ").replace('"', "")
-    };
-    items.as_array().unwrap().iter().map(line).collect()
-}
-
-fn stored(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces").join(name)
-}
-
-fn written(folder: &TempDir, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
-    let path = folder.path().join(name);
-    fs::write(&path, content).unwrap();
-    path
-}
 
 #[test]
 fn each_version_gives_the_table_that_it_printed_at_exit() {
@@ -140,15 +98,16 @@ fn a_fresh_trace_gives_the_table_at_exit_and_its_slowest_request() {
 #[test]
 fn a_file_that_is_no_trace_is_named_with_its_line() {
     let (folder, event) = (TempDir::new().unwrap(), r#"{"pid":1,"ph":"X","name":"a"}"#);
-    let newer = r#"{"pid":1,"ph":"M","name":"gpu_range","args":{"version":3}}"#;
+    let newer = r#"{"pid":1,"ph":"M","name":"gpu_range","args":{"version":1000}}"#;
     for (content, line, why) in [
-        (String::new(), 1, "it is empty"),
-        ("\n\x1b[2J notes\n".into(), 2, "does not start with `[`"),
+        ("\n\x1b[2J notes\n".to_owned(), 2, "does not start with `[`"),
         ("[1, 2]".into(), 1, "not a trace"),
         (format!("[\n{event},\n{{\"pid\":1,\n{event}\n]"), 3, "not a trace"),
         (format!("[\n{event},\n{{\"size\":1}},\n{event}\n]"), 3, "missing field"),
         (format!("[\n{newer}\n]"), 2, "needs a newer gpu-range"),
-        ("[".repeat(17 << 20), 1, "longer than"),
+        (format!("[{{\"name\":\"{}", "a".repeat(40 << 20)), 1, "over 16 MiB"),
+        (r#"{"rows":[1],"size":2}"#.into(), 1, "no `traceEvents`"),
+        (format!("[{event},{{\"pid\":oops}},{event}]"), 1, "not a trace"),
     ] {
         let ran = command("report", &[&written(&folder, "bad.json", content)]);
         let is_named = ran.stderr.contains(&format!("bad.json:{line}: "));
@@ -253,7 +212,7 @@ fn merge_puts_traces_on_one_clock_and_keeps_every_row() {
     let later = text.replace(&origin.to_string(), &(origin + 1_000_000_007).to_string());
     let later = written(&folder, "later.json", later.replace("\"host\":\"", "\"host\":\"other-"));
     let merged = folder.path().join("merged.json");
-    let ran = command("merge", &[&old, &later, &first, &"-o", &merged]);
+    let ran = command("merge", &[&first, &later, &old, &"-o", &merged]);
     assert!(ran.code == 0 && ran.stderr.contains("holds no clock"), "{}", ran.stderr);
     assert_eq!(
         command("report", &[&merged]).stdout,

@@ -1,0 +1,11 @@
+//! From the command's arguments to events.
+
+mod events;
+mod files;
+mod processes;
+mod progress;
+mod runs;
+mod shape;
+mod text;
+
+pub use processes::{Process, read};
