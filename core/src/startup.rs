@@ -6,9 +6,10 @@ use crate::{
     plug::{self, Plug},
     site::Site,
     spec::Spec,
-    sys::{Once, env, keeping_errno},
+    sys::{Once, env, inherited_env, keeping_errno},
     thread,
 };
+use std::cell::Cell;
 
 /// Attaches those of `outputs` whose tools show themselves, unless that has been done. Says
 /// whether this call was the one that finished it.
@@ -20,7 +21,18 @@ pub fn start(outputs: &[Option<&'static Plug>]) -> bool {
         return false;
     }
     let is_done = |plug: &&'static Plug| detect(plug).is_err() || attach(plug).is_some();
-    keeping_errno(|| outputs.iter().flatten().all(is_done)) && gate::finish_start()
+    unless_reentered(|| keeping_errno(|| outputs.iter().flatten().all(is_done)))
+        && gate::finish_start()
+}
+
+/// Copying a variable's value may reach a site in the allocator, which would copy it again.
+fn unless_reentered(look: impl FnOnce() -> bool) -> bool {
+    thread_local!(static IS_LOOKING: Cell<bool> = const { Cell::new(false) });
+    // A library's first use of a thread-local allocates, too.
+    if inherited_env::is_unchanged() {
+        return look();
+    }
+    !IS_LOOKING.replace(true) && (look(), IS_LOOKING.set(false)).0
 }
 
 fn detect(plug: &Plug) -> Result<(), &'static str> {
@@ -28,7 +40,7 @@ fn detect(plug: &Plug) -> Result<(), &'static str> {
 }
 
 fn attach(plug: &'static Plug) -> Option<()> {
-    let _thread = thread::enter_rarely()?;
+    let _thread = thread::enter()?;
     plug.install();
     let attachment = match plug.attachment.get() {
         Some(attachment) => attachment,
@@ -55,7 +67,7 @@ pub fn make_site(place: &Once<Site>, spec: &Spec) -> Option<&'static Site> {
     if !gate::has_started() || !gate::is_recording() {
         return None;
     }
-    let _thread = thread::enter_rarely()?;
+    let _thread = thread::enter()?;
     place.get_or_make(|| {
         let site = Site::new(spec);
         if !site.is_admitted() {

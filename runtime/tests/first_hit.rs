@@ -46,6 +46,12 @@ fn first_hit(form: &str) {
 
 fn in_each_form(scenario: &mut gpu_range_conformance::Scenario) {
     for form in ["function", "values", "counter", "window", "attributes"] {
+        if cfg!(all(target_os = "linux", target_env = "gnu")) {
+            scenario
+                .env("GPU_RANGE_TRACE", "0")
+                .env("GPU_RANGE_LOG", "off")
+                .env("XDG_RUNTIME_DIR", "/nowhere");
+        }
         scenario
             .env("GPU_RANGE_FILTER", "a*")
             .env("GPU_RANGE_BATCH", "all")
@@ -75,4 +81,15 @@ fn it_leaves_the_c_librarys_heap_and_the_loader_alone() {
         first_hit(&form);
         assert_eq!(state(), before);
     }));
+}
+
+#[test]
+fn it_sees_variables_that_the_program_has_set_or_replaced() {
+    let mut scenario = scenario(|| {
+        // SAFETY: no other thread reads the environment past std's lock.
+        unsafe { std::env::set_var("GPU_RANGE_LOG", "1") };
+        mark!("first");
+    });
+    assert!(scenario.run().stderr.contains("NVTX: not attached"));
+    assert!(scenario.env("GPU_RANGE_LOG", "0").run().stderr.contains("NVTX: not attached"));
 }

@@ -47,7 +47,7 @@ pub(super) fn value(name: &str) -> Option<&'static [u8]> {
 }
 
 /// Whether it is still the process's environment.
-pub(super) fn is_unchanged() -> bool {
+pub(crate) fn is_unchanged() -> bool {
     #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
     {
         unsafe extern "C" {

@@ -5,7 +5,7 @@ pub mod clock;
 mod cold_lock;
 pub mod env;
 mod errno;
-mod inherited_env;
+pub(crate) mod inherited_env;
 pub mod library;
 mod mutex;
 mod no_drop_local;

@@ -97,3 +97,22 @@ fn an_entry_of_the_filter_that_matches_nothing_is_named() {
         "gpu-range: GPU_RANGE_FILTER: `atention*` matched no annotation that ran\n"
     );
 }
+
+#[test]
+fn another_thread_may_set_variables_meanwhile() {
+    scenario(|| {
+        std::thread::spawn(|| {
+            loop {
+                std::hint::black_box(gpu_range::status());
+            }
+        });
+        // The junk takes the place of each list that the C library frees.
+        let mut junk = Vec::new();
+        for count in 0..3000 {
+            // SAFETY: the other thread is to read variables only as std allows.
+            unsafe { std::env::set_var(format!("V{count}"), "x") };
+            junk.push(vec![0xff_u8; 8 * count + 64]);
+        }
+    })
+    .run();
+}
