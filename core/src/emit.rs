@@ -6,9 +6,8 @@ use crate::{
     named::Named,
     plug,
     site::Site,
-    stack::Stack,
     text::Text,
-    thread::{defer, enter, enter_rarely, is_busy, quickly},
+    thread::{defer, enter, is_busy},
     value::Value,
 };
 
@@ -19,8 +18,7 @@ pub use crate::stack::{Key, Serial};
 pub fn is_wanted(site: &'static Site) -> bool {
     #[inline(never)]
     fn ask(site: &'static Site) -> bool {
-        enter_rarely()
-            .is_some_and(|_thread| Binding::all(site).any(|binding| binding.output.wants()))
+        enter().is_some_and(|_thread| Binding::all(site).any(|binding| binding.output.wants()))
     }
     let is_sure = || Binding::sole(site).is_some_and(|sole| !sole.plug.chooses) && !is_busy();
     site.is_admitted() && (is_sure() || ask(site))
@@ -29,31 +27,27 @@ pub fn is_wanted(site: &'static Site) -> bool {
 /// Opens a push/pop range.
 #[inline(always)]
 pub fn push(hit: &Hit) -> Serial {
-    #[cold]
-    #[inline(never)]
-    fn push_to_all(hit: &Hit) -> Serial {
-        enter_rarely().map_or(0, |mut thread| thread.stack().push(hit))
+    let Some(mut thread) = enter() else { return 0 };
+    match Binding::sole(hit.site) {
+        Some(sole) => thread.stack().push_sole(sole, hit),
+        None => thread.stack().push(hit),
     }
-    // SAFETY: `quickly` calls it only if there is room.
-    let push = |stack: &mut Stack, sole| unsafe { stack.push_sole(sole, hit) }.unwrap_or(0);
-    let to_sole = |sole| quickly(|stack| stack.has_room().and(Some(sole)), push);
-    Binding::sole(hit.site).and_then(to_sole).unwrap_or_else(|| push_to_all(hit))
 }
 
 /// Ends a push/pop range of the calling thread.
 #[cold]
 #[inline(never)]
 pub fn pop(serial: Serial) {
-    quickly(|stack| stack.take_sole(serial), |_, (binding, note)| binding.pop(note, None))
-        .unwrap_or_else(|| pop_with(serial, None));
+    pop_with(serial, None);
 }
 
 /// Ends a push/pop range with the result of the function that it covers.
-#[inline(never)]
+#[inline(always)]
 pub fn pop_with(serial: Serial, returned: Option<&Value>) {
-    match enter_rarely() {
-        Some(mut thread) => thread.stack().pop(serial, returned),
-        None => defer(move || pop(serial)),
+    let Some(mut thread) = enter() else { return defer(move || pop(serial)) };
+    match thread.stack().take_sole(serial) {
+        Some((binding, note)) => binding.pop(note, returned),
+        None => thread.stack().pop(serial, returned),
     }
 }
 

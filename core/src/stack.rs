@@ -2,7 +2,7 @@
 //! gate nor the filter.
 
 use crate::{binding::Binding, correlation, hit::Hit, value::Value};
-use std::{hint::assert_unchecked, ptr};
+use std::{mem, ptr};
 
 /// How many ranges may wait for the ones inside them.
 const OVERDUE_LIMIT: usize = 64;
@@ -58,7 +58,6 @@ impl Frame {
     }
 
     /// Whether a pop meant for one of the two would end the other.
-    #[inline(never)]
     fn shares_a_stack(&self, other: &Self) -> bool {
         let both = self.binding().zip(other.binding());
         both.is_some_and(|(a, b)| {
@@ -66,8 +65,8 @@ impl Frame {
         })
     }
 
-    #[inline(never)]
-    fn pop(&self, returned: Option<&Value>) {
+    /// The frame must be off the stack by now: an output that unwinds must not get its note twice.
+    fn pop(self, returned: Option<&Value>) {
         match self.owner {
             Owner::Output(binding) => binding.pop(self.note, returned),
             Owner::Correlation(before) => correlation::leave(self.note, before),
@@ -85,7 +84,7 @@ pub(crate) struct Stack {
 impl Stack {
     pub(crate) const EMPTY: Self = Self { frames: Vec::new(), latest: 0, overdue: 0 };
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn push(&mut self, hit: &Hit) -> Serial {
         self.latest += 1;
         let mut serial = 0;
@@ -103,28 +102,13 @@ impl Stack {
         self.frames.push(Frame::new(serial, owner, note, false));
     }
 
-    #[inline]
-    pub(crate) fn has_room(&mut self) -> Option<()> {
-        (self.frames.len() < self.frames.capacity()).then_some(())
-    }
-
     /// `push` for one output.
-    ///
-    /// # Safety
-    /// There must be room.
     #[inline]
-    pub(crate) unsafe fn push_sole(
-        &mut self,
-        binding: &'static Binding,
-        hit: &Hit,
-    ) -> Option<Serial> {
-        let note = binding.output.push(hit)?;
+    pub(crate) fn push_sole(&mut self, binding: &'static Binding, hit: &Hit) -> Serial {
+        let Some(note) = binding.output.push(hit) else { return 0 };
         self.latest += 1;
-        let frame = Frame::new(self.latest, Owner::Output(binding), note, true);
-        // SAFETY: the caller has checked, and an output cannot reach the stack.
-        unsafe { assert_unchecked(self.has_room().is_some()) };
-        self.frames.push(frame);
-        Some(self.latest)
+        self.frames.push(Frame::new(self.latest, Owner::Output(binding), note, true));
+        self.latest
     }
 
     /// Takes the range off, if it is on top and one pop ends it.
@@ -135,18 +119,13 @@ impl Stack {
         Some((binding, self.frames.pop()?.note))
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn pop(&mut self, serial: Serial, returned: Option<&Value>) {
         if self.frames.last().is_some_and(|frame| frame.serial > serial) {
             return self.pop_out_of_order(serial, returned);
         }
-        while let Some(frame) = self.frames.last().filter(|frame| frame.serial == serial) {
-            if frame.is_awaited {
-                self.close(self.frames.len() - 1, returned);
-            } else {
-                frame.pop(returned);
-                self.frames.pop();
-            }
+        while self.frames.last().is_some_and(|frame| frame.serial == serial) {
+            self.close(self.frames.len() - 1, returned);
         }
     }
 
@@ -180,7 +159,6 @@ impl Stack {
 
     /// A tool can only pop its innermost range. Where that is another, this one waits for it.
     #[cold]
-    #[inline(never)]
     fn pop_out_of_order(&mut self, serial: Serial, returned: Option<&Value>) {
         let (mut index, mut waiting) = (self.frames.partition_point(|f| f.serial <= serial), 0);
         while let Some(([.., frame], above)) = self.frames.split_at_mut_checked(index)
@@ -211,20 +189,15 @@ impl Stack {
     }
 
     /// Pops a frame, then those under it that were waiting for it. Gives how many that makes.
-    #[cold]
-    #[inline(never)]
-    fn close(&mut self, index: usize, returned: Option<&Value>) -> usize {
-        let (mut next, mut returned, before) = (Some(index), returned, self.frames.len());
-        while let Some(index) = next
-            && let Some(from_here @ &mut [frame, ..]) = self.frames.get_mut(index..)
-        {
-            // Unlike `Vec::remove`, this links no panic.
-            from_here.copy_within(1.., 0);
-            self.frames.pop();
+    #[inline]
+    fn close(&mut self, index: usize, mut returned: Option<&Value>) -> usize {
+        let (mut next, before) = (Some(index), self.frames.len());
+        while let Some(index) = next {
+            let frame = self.frames.remove(index);
             self.overdue -= usize::from(frame.is_overdue);
             frame.pop(returned.take());
-            let under = self.frames.get(..index).filter(|_| frame.is_awaited);
-            next = under.and_then(|under| under.iter().rposition(|f| f.shares_a_stack(&frame)));
+            let under = if frame.is_awaited { &self.frames[..index] } else { &[] };
+            next = under.iter().rposition(|under| under.shares_a_stack(&frame));
         }
         before - self.frames.len()
     }
@@ -232,7 +205,6 @@ impl Stack {
     /// Pops from the top, until all are gone or none is overdue. The ranges that are still open
     /// keep their frames, since their ends are yet to come.
     #[cold]
-    #[inline(never)]
     pub(crate) fn cut_short(&mut self, pops_all: bool) {
         let mut index = self.frames.len();
         while (pops_all || self.overdue != 0)
@@ -242,8 +214,7 @@ impl Stack {
             if pops_all || frame.is_overdue {
                 self.close(index, None);
             } else if frame.binding().is_some() {
-                frame.pop(None);
-                frame.owner = Owner::Nobody;
+                mem::replace(frame, Frame { owner: Owner::Nobody, ..*frame }).pop(None);
             }
         }
     }

@@ -43,17 +43,11 @@ thread_local! {
 }
 
 impl Drop for ThreadEnd {
-    #[inline]
     fn drop(&mut self) {
-        /// The C ABI never unwinds, which spares a program std's code for a destructor that does.
-        #[inline(never)]
-        extern "C" fn end() {
-            if let Some(mut thread) = enter_rarely() {
-                thread.stack().cut_short(true);
-                thread.state.add(ENDED);
-            }
+        if let Some(mut thread) = enter() {
+            thread.stack().cut_short(true);
+            thread.state.add(ENDED);
         }
-        end();
     }
 }
 
@@ -123,38 +117,12 @@ pub(crate) fn enter() -> Option<Entered> {
     Some(Entered { state, errno: state.errno().get() })
 }
 
-/// Enters and runs `work` only on the usual path, and only if `check` finds what that needs.
-/// Neither may panic.
-#[inline(always)]
-pub(crate) fn quickly<T, R>(
-    check: impl FnOnce(&mut Stack) -> Option<T>,
-    work: impl FnOnce(&mut Stack, T) -> R,
-) -> Option<R> {
-    let state = State::get();
-    (state.phase.get() == 0).then(|| state.phase.set(BUSY))?;
-    // SAFETY: the phase is `BUSY`, and was not before.
-    let Some(found) = check(unsafe { &mut *state.stack.get() }) else {
-        state.remove(BUSY);
-        return None;
-    };
-    let mut thread = ManuallyDrop::new(Entered { state, errno: state.errno().get() });
-    let result = work(thread.stack(), found);
-    drop(ManuallyDrop::into_inner(thread));
-    Some(result)
-}
-
 impl Entered {
     #[inline]
     pub(crate) fn stack(&mut self) -> &mut Stack {
         // SAFETY: while the phase is `BUSY`, no other `Entered` can be made.
         unsafe { &mut *self.state.stack.get() }
     }
-}
-
-/// The same for paths where size counts more than a call does.
-#[inline(never)]
-pub(crate) fn enter_rarely() -> Option<Entered> {
-    enter()
 }
 
 impl Drop for Entered {
@@ -177,7 +145,7 @@ pub fn is_busy() -> bool {
 
 /// Runs `work` so that the annotations which it hits are not recorded, and keeps `errno`.
 pub fn unrecorded<R>(work: impl FnOnce() -> R) -> R {
-    let _entered = enter_rarely();
+    let _entered = enter();
     work()
 }
 
@@ -188,7 +156,9 @@ pub fn defer(work: impl FnOnce() + 'static) {
     let state = State::get();
     let earlier = state.deferred.take();
     state.deferred.set(Some(Box::new(move || {
-        earlier.into_iter().for_each(|earlier| earlier());
+        if let Some(earlier) = earlier {
+            earlier();
+        }
         work();
     })));
     state.add(HAS_DEFERRED);

@@ -63,7 +63,12 @@ impl Drop for Guard {
 /// Ends the range of a C function's wrapper with its result.
 #[inline]
 pub fn returned(guard: Guard, result: Option<Value>) {
+    #[cold]
+    #[inline(never)]
+    fn pop(serial: Serial, result: Option<Value>) {
+        emit::pop_with(serial, result.as_ref());
+    }
     if guard.is_recorded() {
-        emit::pop_with(ManuallyDrop::new(guard).serial, result.as_ref());
+        pop(ManuallyDrop::new(guard).serial, result);
     }
 }

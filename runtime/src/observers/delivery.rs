@@ -6,7 +6,7 @@ use gpu_range_core::{
     sys::{ColdLock, NoDropLocal, thread_id},
 };
 use std::{
-    fmt,
+    fmt, mem,
     panic::{AssertUnwindSafe, catch_unwind},
     ptr,
     sync::{
@@ -89,7 +89,12 @@ struct Known {
 
 impl Known {
     fn call<R>(&self, call: impl FnOnce(&dyn Observer) -> R) -> Option<R> {
-        catch_unwind(AssertUnwindSafe(|| self.observer.upgrade().map(|o| call(&*o)))).ok()?
+        let call = AssertUnwindSafe(|| self.observer.upgrade().map(|observer| call(&*observer)));
+        catch_unwind(call).unwrap_or_else(|payload| {
+            // Dropping it may panic too, with a payload that is no safer.
+            mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
+            None
+        })
     }
 
     fn wants(&mut self, site: &'static Site) -> bool {
