@@ -59,15 +59,8 @@ impl<T> Table<T> {
         Err(place)
     }
 
-    /// The same, for where entries are seldom looked up: it makes one first, and so is less code.
     #[cold]
-    #[inline(never)]
-    pub fn add(
-        &self,
-        hash: u64,
-        matches: impl Fn(&T) -> bool,
-        make: impl FnOnce() -> T,
-    ) -> &'static T {
+    fn add(&self, hash: u64, matches: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> &'static T {
         let mut node = Box::new(Node { hash, value: make(), children: [const { Self::new() }; 4] });
         loop {
             match self.search(hash, &matches).map_err(|place| place.0.try_set(node)) {

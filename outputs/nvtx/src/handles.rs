@@ -2,19 +2,10 @@
 
 use crate::{
     abi::{self, EventAttributes, Handle},
-    names::{self, Purpose, Told},
-    schema::Role,
+    layout::Layouts,
+    names::{self, Purpose, Registration},
 };
-use gpu_range_core::{Color, Flag, Hit, Site, Table, sys::Once};
-
-/// What is registered for one role and set of value types. A generic function may have several.
-pub(crate) struct Typed {
-    pub(crate) role: Role,
-    pub(crate) signature: [u64; 2],
-    /// For the numbers and the first string. `None` if the tool refused.
-    pub(crate) schema: Option<&'static Told>,
-    pub(crate) further_strings: Vec<u64>,
-}
+use gpu_range_core::{Color, Flag, Hit, Site, sys::Once};
 
 pub(crate) struct Handles {
     pub(crate) domain: Handle,
@@ -26,14 +17,13 @@ pub(crate) struct Handles {
     pub(crate) is_special: bool,
     /// `GPU_RANGE_BATCH=all`: it begins a batch wherever none is open.
     pub(crate) opens_any_batch: bool,
-    /// For its batched ranges and marks, where they have no values.
-    pub(crate) bare_schemas: [Once<Told>; 2],
-    /// The first of those, once a range has been stamped, and the words that then follow its times.
-    pub(crate) stamped_as: Once<Told>,
-    pub(crate) bare_label_and_style: [u64; 2],
-    pub(crate) typed: Table<Typed>,
+    /// For its batched ranges that add nothing, once there has been one.
+    pub(crate) bare_schema: Once<Registration>,
+    pub(crate) layouts: Layouts,
+    /// Where its values go as text, if the tool takes no typed ones.
+    pub(crate) text_domain: Once<Handle>,
     /// The ids of its integer track and its float track.
-    pub(crate) counters: [Once<Told>; 2],
+    pub(crate) counters: [Once<Option<u64>>; 2],
     pub(crate) site: &'static Site,
 }
 
@@ -63,32 +53,16 @@ impl Handles {
         };
         Self {
             domain,
-            bare_label_and_style: label_and_style(&bare, site.color()),
             bare,
             can_wait: label != 0 && !is_live,
             is_special: is_live || opens_any_batch,
             opens_any_batch,
-            bare_schemas: Default::default(),
-            stamped_as: Once::new(),
-            typed: Table::new(),
+            bare_schema: Once::new(),
+            layouts: Layouts::new(domain, site.value_names()),
+            text_domain: Once::new(),
             counters: Default::default(),
             site,
         }
-    }
-
-    /// What `place` keeps of the tool's answer to this name, unless it refused.
-    #[inline]
-    pub(crate) fn told(
-        &self,
-        place: &Once<Told>,
-        tell: impl FnOnce(Handle) -> &'static Told,
-    ) -> Option<&'static Told> {
-        let told = place.get().unwrap_or_else(|| {
-            let told = tell(self.domain);
-            place.set_static(told);
-            told
-        });
-        (told.answer() != 0).then_some(told)
     }
 
     /// With the hit's label and colour, and none of its values.
@@ -105,11 +79,6 @@ impl Handles {
     /// What follows the times of a batched event.
     #[inline]
     pub(crate) fn label_and_style(&self, color: Color) -> [u64; 2] {
-        label_and_style(&self.bare, color)
+        [self.bare.message as u64, u64::from(color.to_argb()) | u64::from(self.bare.category) << 32]
     }
-}
-
-#[inline]
-fn label_and_style(bare: &EventAttributes, color: Color) -> [u64; 2] {
-    [bare.message as u64, u64::from(color.to_argb()) | u64::from(bare.category) << 32]
 }

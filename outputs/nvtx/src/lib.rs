@@ -2,18 +2,22 @@
 #![warn(missing_docs)]
 
 mod abi;
+mod as_text;
 mod batch;
 mod clock;
+mod counter;
 mod handles;
 mod handshake;
 mod hints;
+mod layout;
 mod live;
 mod names;
-mod note;
+mod open_values;
 mod output;
+mod push_pop;
 mod schema;
 mod table;
-mod values;
+mod typed;
 mod version;
 
 pub use hints::HINTS;

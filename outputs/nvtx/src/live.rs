@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// `push`, `start` or `mark`.
-pub(crate) type Call = fn(Handle, &EventAttributes) -> Option<u64>;
+pub(crate) type SendEvent = fn(Handle, &EventAttributes) -> Option<u64>;
 
 /// The note of a plain live range, unless the tool could not pop it.
 #[inline]

@@ -4,19 +4,14 @@ use crate::{abi::Handle, table};
 use gpu_range_core::{
     Table,
     hash::{mix, stable_hash},
-    sys::RawLock,
+    sys::Once,
     text::Text,
 };
-use std::sync::atomic::{
-    AtomicBool, AtomicU64, AtomicUsize,
-    Ordering::{Acquire, Relaxed, Release},
-};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
     Domain,
-    /// The domain for values as text that goes with the one of this name.
-    TextDomain,
     Category,
     Label,
     IntegerCounter,
@@ -25,78 +20,58 @@ pub(crate) enum Purpose {
     Schema,
 }
 
-pub(crate) struct Told {
+/// The tool's answer to a name.
+pub(crate) struct Registration {
     pub(crate) domain: Handle,
-    purpose: Purpose,
-    name: &'static str,
-    answer: AtomicU64,
-    is_told: AtomicBool,
-    telling: RawLock,
+    /// The handle or id.
+    pub(crate) id: u64,
     /// Counts the schemas.
     pub(crate) index: usize,
 }
 
-impl Told {
-    /// The handle or id. Zero is a refusal.
-    #[inline]
-    pub(crate) fn answer(&self) -> u64 {
-        self.answer.load(Relaxed)
-    }
+struct Entry {
+    domain: Handle,
+    purpose: Purpose,
+    name: String,
+    registration: Once<Registration>,
 }
 
-static TOLD: Table<Told> = Table::new();
+static ENTRIES: Table<Entry> = Table::new();
 
-/// Has `register` tell the tool of this name, unless that has been done.
-#[inline(never)]
+/// Has `register` tell the tool of this name, unless that has been done. Zero is a refusal.
 pub(crate) fn once(
     domain: Handle,
     purpose: Purpose,
-    name: &'static str,
+    name: &str,
     register: &dyn Fn() -> u64,
-) -> &'static Told {
-    let told = entry(domain, purpose, name);
-    // Where another thread is stuck in the tool, a second handle is better than a lost event.
-    let _turn = told.telling.acquire();
-    if !told.is_told.load(Acquire) {
-        told.answer.store(register(), Relaxed);
-        told.is_told.store(true, Release);
-    }
-    told
-}
-
-fn entry(domain: Handle, purpose: Purpose, name: &'static str) -> &'static Told {
+) -> Option<&'static Registration> {
     static SCHEMAS: AtomicUsize = AtomicUsize::new(0);
-    TOLD.add(
+    let Entry { registration, .. } = ENTRIES.find_or_add(
         mix(stable_hash(name), domain as u64),
-        |told| (told.domain, told.purpose, told.name) == (domain, purpose, name),
-        || {
-            let index = SCHEMAS.fetch_add(usize::from(purpose == Purpose::Schema), Relaxed);
-            Told {
-                domain,
-                purpose,
-                name,
-                answer: AtomicU64::new(0),
-                is_told: false.into(),
-                telling: RawLock::default(),
-                index,
-            }
-        },
-    )
+        |entry| (entry.domain, entry.purpose, &*entry.name) == (domain, purpose, name),
+        || Entry { domain, purpose, name: name.into(), registration: Once::new() },
+    );
+    let make = || {
+        let index = SCHEMAS.fetch_add(usize::from(purpose == Purpose::Schema), Relaxed);
+        Registration { domain, id: register(), index }
+    };
+    // Where another thread is stuck in the tool, a second handle is better than a lost event.
+    let made =
+        registration.get_or_make(make).unwrap_or_else(|| registration.try_set(Box::new(make())).0);
+    (made.id != 0).then_some(made)
 }
 
 /// The handle of a domain or a label, or the id of a category. Zero for no name.
-#[inline(never)]
-pub(crate) fn handle(domain: Handle, purpose: Purpose, name: Option<&'static str>) -> Handle {
-    name.map_or(0, |name| {
-        once(domain, purpose, name, &|| tell(domain, purpose, name).unwrap_or(0) as u64).answer()
-            as Handle
-    })
+pub(crate) fn handle(domain: Handle, purpose: Purpose, name: Option<&str>) -> Handle {
+    let tell =
+        |name| once(domain, purpose, name, &|| register(domain, purpose, name).unwrap_or(0) as u64);
+    name.and_then(tell).map_or(0, |registration| registration.id as Handle)
 }
 
-pub(crate) fn tell(domain: Handle, purpose: Purpose, name: &str) -> Option<Handle> {
+fn register(domain: Handle, purpose: Purpose, name: &str) -> Option<Handle> {
     // A category's id comes from its name, so that two copies of this crate agree on it.
     let (id, name) = (((stable_hash(name) >> 33) as u32).max(1), Text::new(name));
-    // SAFETY: the domain is the tool's, and the name is a C string.
+    // SAFETY: the domain is the tool's, and the name is a C string, which the tool copies.
     unsafe {
         match purpose {
             Purpose::Category => {
@@ -113,5 +88,5 @@ pub(crate) fn tell(domain: Handle, purpose: Purpose, name: &str) -> Option<Handl
 
 /// A forked child's tool knows none of its parent's names.
 pub(crate) fn forget() {
-    TOLD.forget();
+    ENTRIES.forget();
 }

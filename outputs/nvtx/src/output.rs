@@ -1,12 +1,11 @@
 //! NVTX as an output.
 
 use crate::{
-    batch, clock::Clock, handles::Handles, handshake, live, names, note, schema::Role, table,
-    values,
+    as_text, batch, counter, handles::Handles, handshake, layout::Numbers, live, names,
+    open_values, push_pop, schema::Role, table, typed,
 };
 use gpu_range_core::{
-    Api, Attachment, Flag, Hit, Named, Output, Plug, Site, Value, os_thread, sys::env, text::Text,
-    window,
+    Api, Attachment, Hit, Named, Output, Plug, Site, Value, os_thread, sys::env, text::Text,
 };
 
 /// Ranges, marks and counters for Nsight Systems, Nsight Compute and the like.
@@ -31,31 +30,12 @@ impl Output for Nvtx {
 
     #[inline]
     fn push(site: &Handles, hit: &Hit) -> Option<u64> {
-        match batch::clock() {
-            None if hit.is_bare() && !site.is_special => live::push(site.domain, &site.bare),
-            Some(Clock::Tsc(tsc))
-                if hit.is_bare()
-                    && site.stamped_as.get().is_some()
-                    && !window::may_close_elsewhere() =>
-            {
-                Some(note::stamped(tsc.read()))
-            }
-            _ => push_unusual(site, hit),
-        }
+        push_pop::push(site, hit)
     }
 
     #[inline]
     fn pop(site: &Handles, note: u64, returned: Option<&Value>) {
-        if note & note::STAMPED != 0 {
-            let Some(schema) = site.stamped_as.get() else { return };
-            let label_and_style = site.bare_label_and_style;
-            batch::Event { schema, begin: Some(note >> 1), label_and_style, values: &[] }
-                .add_quickly();
-        } else if note == 0 && returned.is_none() && !batch::is_open() {
-            live::pop(site.domain);
-        } else {
-            pop_unstamped(site, note, returned);
-        }
+        push_pop::pop(site, note, returned);
     }
 
     fn stack_of(site: &Handles) -> usize {
@@ -65,7 +45,11 @@ impl Output for Nvtx {
     // nsys takes a start/end range in a batch only whole, and gives it to the thread that
     // submits it. So these stay live: they may end on another thread, or never.
     fn start(site: &Handles, hit: &Hit) -> Option<u64> {
-        values::start(site, hit)
+        let (id, is_whole) = typed::send(site, hit, live::start);
+        if id.is_some() && !is_whole {
+            as_text::mark(site, hit);
+        }
+        id
     }
 
     fn end(site: &Handles, id: u64) {
@@ -74,25 +58,27 @@ impl Output for Nvtx {
     }
 
     fn mark(site: &Handles, hit: &Hit) {
-        if !hit.is_bare() {
-            values::mark(site, hit);
-        } else if batch::clock_for(site).is_some()
-            && let Some(schema) = batch::bare_schema(site, Role::Mark)
-        {
-            batch::Event {
-                schema,
-                begin: None,
-                label_and_style: site.label_and_style(hit.color()),
-                values: &[],
+        if batch::clock_for(site).is_some() {
+            let mut numbers = Numbers::NONE;
+            numbers.set(hit.values());
+            if let Some(schema) = site.layouts.get(Role::Mark, &numbers).schema {
+                return batch::add(
+                    schema,
+                    None,
+                    site.label_and_style(hit.color()),
+                    numbers.words(),
+                );
             }
-            .add();
-        } else {
-            live::mark(site.domain, &site.attributes(hit));
+        }
+        if let (_, false) = typed::send(site, hit, live::mark) {
+            as_text::mark(site, hit);
         }
     }
 
-    fn counter(site: &Handles, hit: &Hit, sample: &Value) {
-        values::counter(site, hit, sample);
+    fn counter(site: &'static Handles, hit: &Hit, sample: &Value) {
+        if counter::sample(site, sample).is_none() {
+            Self::mark(site, hit);
+        }
     }
 
     fn name(named: Named, name: &Text) {
@@ -116,7 +102,8 @@ impl Output for Nvtx {
 
     fn release_thread() {
         batch::release_thread();
-        values::release_thread();
+        open_values::release_thread();
+        typed::release_thread();
     }
 
     /// In a child, nsys discards events whose handles are the parent's.
@@ -125,35 +112,4 @@ impl Output for Nvtx {
         batch::stop_in_child();
         true
     }
-}
-
-/// Pushes a range that is special, is the first of its site in a batch, or has a label or values
-/// of its own.
-#[inline(never)]
-fn push_unusual(site: &Handles, hit: &Hit) -> Option<u64> {
-    if hit.is_bare()
-        && let Some(clock) = batch::clock_for(site)
-        && let Some(schema) = batch::bare_schema(site, Role::Range)
-    {
-        site.stamped_as.set_static(schema);
-        return Some(note::stamped(clock.now()));
-    }
-    let note = values::push(site, hit)?;
-    if site.site.has(Flag::Batch) || site.opens_any_batch && !batch::is_open() {
-        batch::open_root();
-        return Some(note | note::ROOT);
-    }
-    Some(note)
-}
-
-#[inline(never)]
-fn pop_unstamped(site: &Handles, note: u64, returned: Option<&Value>) {
-    if note & note::ROOT != 0 {
-        batch::close_root();
-    }
-    // Under `nsys -c nvtx`, this very pop may close the window.
-    if note & note::ROOT != 0 || site.is_special && site.site.has(Flag::Capture) {
-        batch::submit();
-    }
-    values::pop(site, note, returned);
 }

@@ -1,8 +1,16 @@
 //! Payload schemas: how the tool is to read an event.
 
-use crate::{abi::*, clock::Clock, table};
-use gpu_range_core::VALUE_LIMIT;
-use std::{ffi::CStr, mem::MaybeUninit, ptr};
+use crate::{
+    abi::*,
+    clock::Clock,
+    names::{self, Purpose, Registration},
+    table,
+};
+use gpu_range_core::ValueType;
+use std::{
+    ffi::{CStr, CString},
+    ptr,
+};
 
 /// What a schema is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,82 +23,122 @@ pub(crate) enum Role {
     Mark,
 }
 
-/// A schema in the making.
-pub(crate) struct Entries {
-    role: Role,
-    entries: [MaybeUninit<PayloadSchemaEntry>; 5 + VALUE_LIMIT],
-    count: usize,
-    size: usize,
+/// A value's name and type. Each number takes a word, and a string must come last.
+pub(crate) type Column<'a> = (&'a str, ValueType);
+
+/// The schema, unless the tool refuses it. Sites that agree share one.
+#[cold]
+pub(crate) fn of(domain: Handle, role: Role, values: &[Column]) -> Option<&'static Registration> {
+    let mut description = format!("{}", role as u8);
+    for (name, r#type) in values {
+        description += &format!("\0{} {name}", *r#type as u8);
+    }
+    names::once(domain, Purpose::Schema, &description, &|| register(domain, role, values))
 }
 
-impl Entries {
-    /// Registers a schema with what every event of the role has, then what `add` adds. The tool
-    /// shows the former beside the user's, so their names are unlike a field's. Zero is a refusal.
-    #[inline(never)]
-    pub(crate) fn register(domain: Handle, role: Role, add: Option<&dyn Fn(&mut Self)>) -> u64 {
-        let entries = [const { MaybeUninit::uninit() }; 5 + VALUE_LIMIT];
-        let mut new = Self { role, entries, count: 0, size: 0 };
-        if role != Role::Live {
-            let (time, is_mark) = (PAYLOAD_ENTRY_FLAG_TIMESTAMP, role == Role::Mark);
-            let edge =
-                if is_mark { PAYLOAD_ENTRY_FLAG_MARK } else { PAYLOAD_ENTRY_FLAG_RANGE_BEGIN };
-            new.add(c"_begin", PAYLOAD_ENTRY_TYPE_INT64, time | edge, 8);
-            if !is_mark {
-                new.add(c"_end", PAYLOAD_ENTRY_TYPE_INT64, time | PAYLOAD_ENTRY_FLAG_RANGE_END, 8);
-            }
-            let handle = PAYLOAD_ENTRY_TYPE_NVTX_REGISTERED_STRING_HANDLE;
-            new.add(c"_label", handle, PAYLOAD_ENTRY_FLAG_EVENT_MESSAGE, 8);
-            new.add(c"_color", PAYLOAD_ENTRY_TYPE_COLOR_ARGB, 0, 4);
-            new.add(c"_category", PAYLOAD_ENTRY_TYPE_CATEGORY, 0, 4);
-        }
-        add.into_iter().for_each(|add| add(&mut new));
-        new.finish(domain)
-    }
-
-    /// An entry of no size is a string, which must come last.
-    #[inline(never)]
-    pub(crate) fn add(&mut self, name: &'static CStr, r#type: u64, flags: u64, size: usize) {
-        let Some(place) = self.entries.get_mut(self.count) else { return };
+/// The tool shows what every event of a role has beside the user's values, so those names are
+/// unlike a field's.
+fn register(domain: Handle, role: Role, values: &[Column]) -> u64 {
+    let (mut entries, mut size) = (Vec::new(), 0);
+    let mut add = |name: &CStr, r#type: u64, flags: u64, width: usize| {
         let clock = (flags & PAYLOAD_ENTRY_FLAG_TIMESTAMP != 0).then(Clock::get).flatten();
-        place.write(PayloadSchemaEntry {
+        entries.push(PayloadSchemaEntry {
             flags,
             r#type,
             name: name.as_ptr(),
             description: 0,
             array_or_union_detail: 0,
-            offset: self.size as u64,
+            offset: size as u64,
             semantics: clock.map_or(ptr::null(), |clock| clock.semantics()),
             reserved: 0,
         });
-        (self.count, self.size) = (self.count + 1, if size == 0 { 0 } else { self.size + size });
+        size = if width == 0 { 0 } else { size + width };
+    };
+    let (times, flags): (&[_], _) = match role {
+        Role::Live => (&[], 0),
+        Role::Range => (
+            &[(c"_begin", PAYLOAD_ENTRY_FLAG_RANGE_BEGIN), (c"_end", PAYLOAD_ENTRY_FLAG_RANGE_END)],
+            PAYLOAD_SCHEMA_FLAG_RANGE_PUSHPOP,
+        ),
+        Role::Mark => (&[(c"_begin", PAYLOAD_ENTRY_FLAG_MARK)], PAYLOAD_SCHEMA_FLAG_MARK),
+    };
+    for (name, edge) in times {
+        add(name, PAYLOAD_ENTRY_TYPE_INT64, PAYLOAD_ENTRY_FLAG_TIMESTAMP | edge, 8);
     }
+    if role != Role::Live {
+        let handle = PAYLOAD_ENTRY_TYPE_NVTX_REGISTERED_STRING_HANDLE;
+        add(c"_label", handle, PAYLOAD_ENTRY_FLAG_EVENT_MESSAGE, 8);
+        add(c"_color", PAYLOAD_ENTRY_TYPE_COLOR_ARGB, 0, 4);
+        add(c"_category", PAYLOAD_ENTRY_TYPE_CATEGORY, 0, 4);
+    }
+    let names: Vec<_> =
+        values.iter().map(|(name, _)| CString::new(*name).unwrap_or_default()).collect();
+    for (name, (_, r#type)) in names.iter().zip(values) {
+        match r#type {
+            ValueType::Text => {
+                add(name, entry_type(*r#type), PAYLOAD_ENTRY_FLAG_ARRAY_ZERO_TERMINATED, 0)
+            }
+            ValueType::Bool => add(name, bool_type(domain), 0, 8),
+            _ => add(name, entry_type(*r#type), 0, 8),
+        }
+    }
+    let (r#type, size_field) = match size {
+        0 => (PAYLOAD_SCHEMA_TYPE_DYNAMIC, 0),
+        _ => (PAYLOAD_SCHEMA_TYPE_STATIC, PAYLOAD_SCHEMA_ATTR_FIELD_STATIC_SIZE),
+    };
+    let schema = PayloadSchemaAttr {
+        field_mask: PAYLOAD_SCHEMA_ATTR_FIELD_TYPE
+            | PAYLOAD_SCHEMA_ATTR_FIELD_FLAGS
+            | PAYLOAD_SCHEMA_ATTR_FIELD_ENTRIES
+            | PAYLOAD_SCHEMA_ATTR_FIELD_NUM_ENTRIES
+            | size_field,
+        name: 0,
+        r#type,
+        flags,
+        entries: entries.as_ptr(),
+        num_entries: entries.len(),
+        payload_static_size: size,
+        pack_align: 0,
+        schema_id: 0,
+        extension: 0,
+    };
+    // SAFETY: the description, its entries and their names outlive the call, which copies them.
+    table::register_schema().map_or(0, |register| unsafe { register(domain, &schema) })
+}
 
-    fn finish(&self, domain: Handle) -> u64 {
-        let (r#type, size_field) = match self.size {
-            0 => (PAYLOAD_SCHEMA_TYPE_DYNAMIC, 0),
-            _ => (PAYLOAD_SCHEMA_TYPE_STATIC, PAYLOAD_SCHEMA_ATTR_FIELD_STATIC_SIZE),
-        };
-        let schema = PayloadSchemaAttr {
-            field_mask: PAYLOAD_SCHEMA_ATTR_FIELD_TYPE
-                | PAYLOAD_SCHEMA_ATTR_FIELD_FLAGS
-                | PAYLOAD_SCHEMA_ATTR_FIELD_ENTRIES
-                | PAYLOAD_SCHEMA_ATTR_FIELD_NUM_ENTRIES
-                | size_field,
-            name: 0,
-            r#type,
-            flags: match self.role {
-                Role::Live => 0,
-                Role::Range => PAYLOAD_SCHEMA_FLAG_RANGE_PUSHPOP,
-                Role::Mark => PAYLOAD_SCHEMA_FLAG_MARK,
-            },
-            entries: self.entries.as_ptr().cast(),
-            num_entries: self.count,
-            payload_static_size: self.size,
-            pack_align: 0,
-            schema_id: 0,
-            extension: 0,
-        };
-        // SAFETY: the description, its entries and their names outlive the call.
-        table::register_schema().map_or(0, |register| unsafe { register(domain, &schema) })
+pub(crate) fn entry_type(r#type: ValueType) -> u64 {
+    match r#type {
+        ValueType::I32 => PAYLOAD_ENTRY_TYPE_INT32,
+        ValueType::U32 => PAYLOAD_ENTRY_TYPE_UINT32,
+        ValueType::I64 => PAYLOAD_ENTRY_TYPE_INT64,
+        ValueType::U64 => PAYLOAD_ENTRY_TYPE_UINT64,
+        ValueType::F32 => PAYLOAD_ENTRY_TYPE_FLOAT,
+        ValueType::F64 => PAYLOAD_ENTRY_TYPE_DOUBLE,
+        ValueType::Bool => PAYLOAD_ENTRY_TYPE_UINT8,
+        ValueType::Pointer => PAYLOAD_ENTRY_TYPE_ADDRESS,
+        ValueType::Text => PAYLOAD_ENTRY_TYPE_CSTRING_UTF8,
     }
+}
+
+/// NVTX has no `bool`, but an enumeration shows its names.
+fn bool_type(domain: Handle) -> u64 {
+    let names = [(c"false", 0), (c"true", 1)].map(|(name, value)| PayloadEnum {
+        name: name.as_ptr(),
+        value,
+        is_flag: 0,
+    });
+    let enumeration = PayloadEnumAttr {
+        field_mask: PAYLOAD_ENUM_ATTR_FIELD_ENTRIES
+            | PAYLOAD_ENUM_ATTR_FIELD_NUM_ENTRIES
+            | PAYLOAD_ENUM_ATTR_FIELD_SIZE,
+        name: 0,
+        entries: names.as_ptr(),
+        num_entries: names.len(),
+        size_of_enum: 8,
+        schema_id: 0,
+        extension: 0,
+    };
+    // SAFETY: the description and its entries outlive the call.
+    let id = table::register_enum().map(|register| unsafe { register(domain, &enumeration) });
+    id.filter(|id| *id != 0).unwrap_or(entry_type(ValueType::Bool))
 }

@@ -85,7 +85,7 @@ impl Names<'_> {
         // The key is whole, so that a name past the limit on text is found again.
         let new =
             || (self.copied(|name| name.to_owned().leak()), Callsite::new(spec(self.copied(keep))));
-        &SITES.add(self.hash(), |(known, _)| *known == self, new).1
+        &SITES.find_or_add(self.hash(), |(known, _)| *known == self, new).1
     }
 
     #[inline]

@@ -7,22 +7,18 @@ use crate::{
     live,
     names::{self, Purpose},
 };
-use gpu_range_core::{Hit, text::Text};
+use gpu_range_core::Hit;
 
 /// One for each of the user's, so that its pops come in that one's order.
-#[inline(never)]
 fn domain(site: &Handles) -> Handle {
     let create = || {
         let (of, name) = site.site.domain().map_or(("", ""), |name| (" of ", name));
-        let name = Text::format(format_args!("gpu-range fields{of}{name}"));
-        names::tell(0, Purpose::Domain, name.as_str()).unwrap_or(0) as u64
+        names::handle(0, Purpose::Domain, Some(&format!("gpu-range fields{of}{name}")))
     };
-    names::once(0, Purpose::TextDomain, site.site.domain().unwrap_or(""), &create).answer()
-        as Handle
+    *site.text_domain.get().unwrap_or_else(|| site.text_domain.try_set(Box::new(create())).0)
 }
 
-#[inline(never)]
-fn spelt_out(site: &Handles, hit: &Hit, send: live::Call) -> Option<u64> {
+fn spelt_out(site: &Handles, hit: &Hit, send: live::SendEvent) -> Option<u64> {
     let text = hit.describe();
     send(
         domain(site),
@@ -31,17 +27,14 @@ fn spelt_out(site: &Handles, hit: &Hit, send: live::Call) -> Option<u64> {
 }
 
 /// Opens a second range inside the hit's own, if the tool has domains.
-#[cold]
-pub(super) fn push(site: &Handles, hit: &Hit) -> Option<u64> {
+pub(crate) fn push(site: &Handles, hit: &Hit) -> Option<u64> {
     (domain(site) != 0).then(|| spelt_out(site, hit, live::push))?
 }
 
-#[cold]
-pub(super) fn pop(site: &Handles) {
+pub(crate) fn pop(site: &Handles) {
     live::pop(domain(site));
 }
 
-#[cold]
-pub(super) fn mark(site: &Handles, hit: &Hit) {
+pub(crate) fn mark(site: &Handles, hit: &Hit) {
     spelt_out(site, hit, live::mark);
 }
