@@ -11,7 +11,6 @@ mod mutex;
 mod no_drop_local;
 mod once;
 pub(crate) mod own_library;
-pub mod process;
 mod raw_lock;
 pub mod terminal;
 pub mod thread_id;

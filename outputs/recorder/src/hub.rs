@@ -5,6 +5,7 @@
 //! leave a thread's park token alone, and need no thread-local.
 
 use crate::{
+    file::TraceFile,
     ring::Ring,
     writer::{Arrival, Trace},
 };
@@ -110,6 +111,7 @@ impl Hub {
                 if self::epoch() == epoch {
                     keep_time();
                     self.write_all();
+                    self.work(lock(&self.trace), |trace| trace.with_file(TraceFile::flush));
                 }
             }
         });
@@ -177,13 +179,18 @@ impl Hub {
     pub(crate) fn write_one(&self, number: u64, waits: bool) {
         let held = if waits { Some(lock(&self.trace)) } else { self.trace.try_lock().ok() };
         let Some(held) = held else { return };
-        self.work(held, |trace| trace.write_one(number));
+        self.work(held, |trace| {
+            trace.write_one(number);
+            trace.with_file(TraceFile::store);
+        });
     }
 
     /// Writes GPU work, after the events of the threads that launched it.
     #[cfg(feature = "work")]
     pub(crate) fn write_work(&self, batch: &gpu_range_device::work::Batch) {
         self.work(lock(&self.trace), |trace| trace.write_work(batch));
+        // In a compressed trace, they are not in the file yet.
+        self.wake();
     }
 
     /// Whether a recording is running, and has not failed.

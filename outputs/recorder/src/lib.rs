@@ -48,8 +48,9 @@ use std::{io, path::Path};
 pub struct Recorder(());
 
 impl Recorder {
-    /// Starts writing to `path`, in which `%p` stands for the process id. If a running process
-    /// or its children hold that file, this one's id goes before the extension.
+    /// Starts writing to `path`, in which `%p` stands for the process id. A name in `.gz` is
+    /// compressed, and a folder gets a new file. If the file is another rank's, or a running
+    /// process holds it, this one's id goes before the extension.
     ///
     /// # Errors
     /// If the file cannot be written, or a recording is running, as under `GPU_RANGE_TRACE`.

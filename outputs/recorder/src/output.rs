@@ -92,9 +92,7 @@ pub(crate) fn attach_once() -> Option<Attachment> {
 #[cfg(any(target_os = "linux", feature = "work"))]
 pub(crate) fn prepare_run() -> bool {
     let prepare = || {
-        let _run = Run::get()?;
-        #[cfg(target_os = "linux")]
-        _run.pass_on();
+        session::reserve(Run::get()?);
         window::listen();
         Some(())
     };

@@ -18,6 +18,14 @@ pub(crate) fn rank() -> Option<u32> {
         .find_map(|name| env::text(name)?.parse().ok())
 }
 
+/// What started this rank: Slurm's step or MPI's job, which span hosts, or else the parent.
+pub(crate) fn launcher() -> Option<String> {
+    let step = env::text("SLURM_JOB_ID").zip(env::text("SLURM_STEP_ID"));
+    step.map(|(job, step)| format!("{job}.{step}"))
+        .or_else(|| env::text("PMIX_NAMESPACE"))
+        .or_else(|| Some(Stat::own()?.parent()?.name()))
+}
+
 #[cfg(unix)]
 pub(crate) fn host() -> String {
     let mut name = [0_u8; 256];
@@ -29,4 +37,60 @@ pub(crate) fn host() -> String {
 #[cfg(not(unix))]
 pub(crate) fn host() -> String {
     env::text("COMPUTERNAME").unwrap_or_default()
+}
+
+/// From `/proc/ID/stat`, which only Linux has.
+pub(crate) struct Stat {
+    pub(crate) id: u32,
+    parent: u32,
+    /// It was forked and has not called `exec`, even if that was before any hook was in place.
+    pub(crate) is_forked: bool,
+    pub(crate) threads: u64,
+    started: u64,
+}
+
+impl Stat {
+    pub(crate) fn own() -> Option<Self> {
+        Self::parse(&std::fs::read("/proc/self/stat").ok()?)
+    }
+
+    pub(crate) fn parent(&self) -> Option<Self> {
+        Self::parse(&std::fs::read(format!("/proc/{}/stat", self.parent)).ok()?)
+    }
+
+    fn parse(stat: &[u8]) -> Option<Self> {
+        const FORKED_WITHOUT_EXEC: u64 = 0x40;
+        let stat = String::from_utf8_lossy(stat);
+        // The program's name stands between these, and may hold anything.
+        let (id, fields) = (stat.split_once(' ')?.0, stat.rsplit_once(')')?.1);
+        let field = |index| fields.split_ascii_whitespace().nth(index)?.parse::<u64>().ok();
+        Some(Self {
+            id: id.parse().ok()?,
+            parent: field(1)? as u32,
+            is_forked: field(6)? & FORKED_WITHOUT_EXEC != 0,
+            threads: field(17)?,
+            started: field(19)?,
+        })
+    }
+
+    /// Unlike an id, it is not used again.
+    pub(crate) fn name(&self) -> String {
+        format!("{}-{}", self.id, self.started)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(14), ..Default::default() })]
+
+        #[test]
+        fn a_programs_name_moves_no_field(name in prop::collection::vec(prop::sample::select(&b"() 1\n\xff"[..]), 0..16)) {
+            let fields = b") S 3 7 7 0 -1 4194368 1 0 0 0 0 0 0 0 20 0 5 0 1234 99\n";
+            let stat = super::Stat::parse(&[b"7 (", &name[..], fields].concat()).unwrap();
+            prop_assert_eq!((&*stat.name(), stat.parent, stat.is_forked, stat.threads), ("7-1234", 3, true, 5));
+        }
+    }
 }

@@ -1,31 +1,27 @@
-//! A run: the processes that one setting of `GPU_RANGE_TRACE` reaches. They keep each other's
-//! traces, and replace those of earlier runs.
+//! A run: a program that has the recorder, and the processes that it starts.
 
-use crate::process;
-use gpu_range_core::sys::{Once, env, process::is_forked};
+use crate::process::{self, Stat};
+use gpu_range_core::sys::{Once, env};
 use std::{
-    ffi::OsStr,
-    fs, iter,
-    path::{self, Path, PathBuf},
-    time::SystemTime,
+    ffi::{OsStr, OsString},
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+    time::UNIX_EPOCH,
 };
 
 const SETTING: &str = "GPU_RANGE_TRACE";
-/// How a run's first process with a recorder tells its children: `ID OWNER PATH`.
+/// How a run's first process tells its children: `RUN PROCESS SETTING in FOLDER`.
 const INHERITED: &str = "GPU_RANGE_RUN";
 
+#[derive(Clone)]
 pub(crate) struct Run {
     /// `GPU_RANGE_TRACE`, as it was typed.
-    pub(crate) setting: &'static OsStr,
-    /// The same, from the folder in which the run began.
-    pub(crate) pattern: PathBuf,
-    pub(crate) id: String,
-    /// Who started this rank, and its number. Ranks may have no ancestor with the variable.
-    pub(crate) rank: Option<(String, u32)>,
-    /// Whether an ancestor has a recorder too, and so the first right to the plain name.
-    pub(crate) is_child: bool,
-    /// When this process joined.
-    pub(crate) since: SystemTime,
+    pub(crate) setting: OsString,
+    /// The folder in which the run began.
+    pub(crate) folder: PathBuf,
+    pub(crate) first_process: u32,
+    pub(crate) owner: Owner,
 }
 
 impl Run {
@@ -39,100 +35,127 @@ impl Run {
         let is_current =
             |run: &&Run| env::test(SETTING, |now| now == run.setting.as_encoded_bytes());
         RUN.get().filter(is_current).or_else(|| {
-            let run = Box::leak(Box::new(Self::join(Box::leak(env::get(SETTING)?.into()))));
+            let setting = env::get(SETTING)?;
+            let run = Self::inherit(&setting).unwrap_or_else(|| Self::begin(&setting));
+            let run = Box::leak(Box::new(run));
             RUN.set_static(run);
             Some(run)
         })
     }
 
-    fn join(setting: &'static OsStr) -> Self {
-        let (id, is_child, pattern) = inherited(setting).unwrap_or_else(|| discover(setting));
-        let rank = process::rank().and_then(|rank| Some((launcher()?, rank)));
-        Self { setting, pattern, id, rank, is_child, since: SystemTime::now() }
+    fn inherit(setting: &OsStr) -> Option<Self> {
+        let value = env::get(INHERITED)?;
+        let mut parts = value.as_encoded_bytes().splitn(3, |byte| *byte == b' ');
+        let mut word = || str::from_utf8(parts.next()?).ok();
+        let (run, first_process) = (plain(word()?), word()?.parse().ok()?);
+        let folder =
+            parts.next()?.strip_prefix(setting.as_encoded_bytes())?.strip_prefix(b" in ")?;
+        // SAFETY: an `OsStr` may be split after an ASCII character.
+        let folder = unsafe { OsStr::from_encoded_bytes_unchecked(folder) }.into();
+        Some(Self { setting: setting.into(), folder, first_process, owner: Owner::in_run(run) })
     }
 
-    /// Tells the children to come. Changing the environment is safe only with no other thread.
-    #[cfg(target_os = "linux")]
-    pub(crate) fn pass_on(&self) {
-        if !self.is_child && Stat::of(std::process::id()).is_some_and(|own| own.threads == 1) {
-            let mut value =
-                std::ffi::OsString::from(format!("{} {} ", self.id, std::process::id()));
-            value.push(&self.pattern);
-            // SAFETY: this is the only thread.
+    fn begin(setting: &OsStr) -> Self {
+        let (mut owner, mut first_process) = (Owner::of_this_process(), std::process::id());
+        let (folder, own) = (std::env::current_dir().unwrap_or_default(), Stat::own());
+        let may_pass_on = cfg!(windows) || own.as_ref().is_some_and(|own| own.threads == 1);
+        // A parent that could not pass its run on has written it in the file.
+        if let Some(parent) = own.as_ref().and_then(Stat::parent)
+            && let Some((Owner { run, .. }, _)) = Owner::of_trace(setting.as_ref())
+            && run.split('.').next() == Some(&parent.name())
+        {
+            (owner.run, first_process) = (run, parent.id);
+        } else if may_pass_on && own.is_some_and(|own| !own.is_forked) {
+            // Two containers may start a process with the same id in the same tick.
+            owner.run += &format!(".{}", nanoseconds());
+        }
+        if may_pass_on {
+            let mut value = OsString::from(format!("{} {first_process} ", owner.run));
+            value.extend([setting, " in ".as_ref(), folder.as_os_str()]);
+            // SAFETY: this is the only thread, or Windows, which guards the environment.
             unsafe { std::env::set_var(INHERITED, value) };
         }
+        Self { setting: setting.into(), folder, first_process, owner }
     }
 }
 
-fn inherited(setting: &OsStr) -> Option<(String, bool, PathBuf)> {
-    let value = env::get(INHERITED)?;
-    let mut parts = value.as_encoded_bytes().splitn(3, |byte| *byte == b' ');
-    let mut word = || str::from_utf8(parts.next()?).ok();
-    let (id, owner) = (word()?.to_owned(), word()?.parse::<u32>().ok()?);
-    // SAFETY: an `OsStr` may be split after an ASCII character.
-    let pattern = Path::new(unsafe { OsStr::from_encoded_bytes_unchecked(parts.next()?) });
-    let is_same_setting = pattern.ends_with(without_dots(Path::new(setting)));
-    is_same_setting.then(|| (id, owner != std::process::id(), pattern.into()))
+/// Whose a trace is, as its header says.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Owner {
+    pub(crate) run: String,
+    /// Who started this rank. The ranks of one launcher belong together, each with its own `run`.
+    launcher: Option<String>,
+    pub(crate) rank: Option<u32>,
 }
 
-fn without_dots(path: &Path) -> PathBuf {
-    path.components().filter(|part| *part != path::Component::CurDir).collect()
-}
-
-/// The run began with the oldest ancestor that has the same setting. Only Linux can tell.
-fn discover(setting: &OsStr) -> (String, bool, PathBuf) {
-    let own = std::process::id();
-    let variable = [b"GPU_RANGE_TRACE=", setting.as_encoded_bytes()].concat();
-    let has_setting = |process: &Stat| {
-        let environment = fs::read(format!("/proc/{}/environ", process.id)).unwrap_or_default();
-        environment.split(|byte| *byte == 0).any(|entry| entry == variable)
-    };
-    // A variable that a process set for itself does not show, in it or in its forks.
-    let shares_memory = 1 + usize::from(is_forked());
-    let first = iter::successors(Stat::of(own), |process| Stat::of(process.parent))
-        .enumerate()
-        .filter(|(age, process)| *age < shares_memory && process.id != 1 || has_setting(process))
-        .last()
-        .map(|(_, process)| process);
-    let folder = first
-        .as_ref()
-        .and_then(|first| fs::read_link(format!("/proc/{}/cwd", first.id)).ok())
-        .or_else(|| std::env::current_dir().ok());
-    let id = first.map_or_else(
-        || format!("{own}-{}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos()),
-        |first| first.name(),
-    );
-    (id, false, folder.unwrap_or_default().join(without_dots(Path::new(setting))))
-}
-
-/// Slurm's step, which spans hosts, or else the parent.
-fn launcher() -> Option<String> {
-    let number = |name| env::text(name)?.parse::<u64>().ok();
-    let step = number("SLURM_JOB_ID").zip(number("SLURM_STEP_ID"));
-    step.map(|(job, step)| format!("{job}.{step}"))
-        .or_else(|| Some(Stat::of(Stat::of(std::process::id())?.parent)?.name()))
-}
-
-/// From `/proc/ID/stat`.
-struct Stat {
-    id: u32,
-    parent: u32,
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-    threads: u64,
-    started: u64,
-}
-
-impl Stat {
-    fn of(id: u32) -> Option<Self> {
-        let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
-        // The program's name comes before these, and may hold anything.
-        let fields = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?;
-        let field = |index| fields.split_ascii_whitespace().nth(index)?.parse::<u64>().ok();
-        Some(Self { id, parent: field(1)? as u32, threads: field(17)?, started: field(19)? })
+impl Owner {
+    /// Copies of this crate in a process agree on it, as do forks of one that has not loaded it.
+    pub(crate) fn of_this_process() -> Self {
+        let first =
+            Stat::own().and_then(|own| if own.is_forked { own.parent() } else { Some(own) });
+        let unique = || format!("{}.{}", std::process::id(), nanoseconds());
+        Self::in_run(first.map_or_else(unique, |first| first.name()))
     }
 
-    /// Unlike an id, it is not used again.
-    fn name(&self) -> String {
-        format!("{}-{}", self.id, self.started)
+    fn in_run(run: String) -> Self {
+        let rank = process::rank();
+        Self {
+            run,
+            launcher: rank.and_then(|_| process::launcher()).map(|name| plain(&name)),
+            rank,
+        }
+    }
+
+    /// Its members of a trace's header, each with a comma after it.
+    pub(crate) fn members(&self) -> String {
+        let launcher = self.launcher.iter().map(|name| format!(r#""launcher":"{name}","#));
+        let rank = self.rank.map(|rank| format!(r#""rank":{rank},"#));
+        format!(r#""run":"{}","#, self.run) + &launcher.chain(rank).collect::<String>()
+    }
+
+    /// That of the trace at `path`, and whether anything follows its header.
+    pub(crate) fn of_trace(path: &Path) -> Option<(Self, bool)> {
+        let mut start = Vec::new();
+        path.is_file().then(|| File::open(path))?.ok()?.take(4096).read_to_end(&mut start).ok()?;
+        let start = String::from_utf8_lossy(&start);
+        let header = start.split_once("[\n")?.1.lines().next()?;
+        Some((Self::parse(header)?, header.ends_with("}},")))
+    }
+
+    fn parse(header: &str) -> Option<Self> {
+        let member = |name| {
+            let (value, _) = header.split_once(&format!(r#""{name}":"#))?.1.split_once(',')?;
+            Some(plain(value.trim_matches('"')))
+        };
+        let rank = member("rank").and_then(|rank| rank.parse().ok());
+        Some(Self { run: member("run")?, launcher: member("launcher"), rank })
+    }
+}
+
+/// A short name that needs no escapes.
+fn plain(name: &str) -> String {
+    let plain = |c: char| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' };
+    name.chars().take(256).map(plain).collect()
+}
+
+fn nanoseconds() -> u128 {
+    UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Owner, plain};
+    use proptest::{option, prelude::*, test_runner::RngSeed};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(14), ..Default::default() })]
+
+        #[test]
+        fn a_header_gives_its_owner_back(run in ".*", launcher in option::of(".*"), rank: Option<u32>) {
+            let owner = Owner { run: plain(&run), launcher: launcher.as_deref().map(plain), rank };
+            let header = format!(r#"{{{}"host":"\"rank\":9,"}}"#, owner.members());
+            serde_json::from_str::<serde_json::Value>(&header)?;
+            prop_assert_eq!(Owner::parse(&header), Some(owner));
+        }
     }
 }

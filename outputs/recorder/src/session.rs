@@ -2,16 +2,17 @@
 
 use crate::{
     collector,
-    file::Destination,
+    file::{Destination, TraceFile},
     hub::{self, Hub, SelfFlush},
+    process::Stat,
+    run::Run,
     window::{self, Window},
-    writer::Trace,
+    writer::{self, Trace},
 };
 use gpu_range_core::{
     Plug,
     sys::{
         ColdLock, atexit,
-        process::is_forked,
         terminal::{self, notice},
     },
     thread::unrecorded,
@@ -25,13 +26,16 @@ use std::{
         OnceLock,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
-    time::Instant,
+    time::{Instant, UNIX_EPOCH},
 };
 
 /// With its heading and notes, the table at exit fits a terminal of 24 lines.
 const ROWS_AT_EXIT: usize = 20;
 
 static SESSION: ColdLock<Option<Session>> = ColdLock::new();
+/// The file that was taken as the program was loaded, until a recording starts.
+static RESERVED: ColdLock<Option<TraceFile>> = ColdLock::new();
+static HAS_RESERVED: AtomicBool = AtomicBool::new(false);
 /// Whether the session may be a parent's.
 static HAS_FORKED: AtomicBool = AtomicBool::new(false);
 static BEFORE_FINISHING: OnceLock<fn()> = OnceLock::new();
@@ -46,11 +50,11 @@ struct Session {
 
 impl Session {
     fn start(to: Destination, parent: Option<&Self>, plug: &'static Plug) -> io::Result<Self> {
-        let is_forked = parent.is_some() || to.run.is_some() && is_forked();
-        let (trace, arrivals) = Trace::create(&to, parent.is_some(), is_forked)?;
-        let (path, is_file) =
-            trace.file().map(|file| (file.path.clone(), file.is_file())).unwrap_or_default();
-        let self_flush = match (is_forked, is_file && to.run.is_some()) {
+        let file = claim(&to)?;
+        let path = file.path.clone();
+        let is_forked =
+            parent.is_some() || to.is_from_variable && Stat::own().is_some_and(|own| own.is_forked);
+        let self_flush = match (is_forked, to.is_from_variable && !file.is_stream) {
             (true, _) => SelfFlush::Always,
             (false, true) => SelfFlush::AtFirst,
             (false, false) => SelfFlush::Never,
@@ -58,7 +62,7 @@ impl Session {
         let (window, start) =
             parent.map_or_else(|| (Window::from_environment(), Instant::now()), |p| p.window);
         window.follow(plug, start);
-        Hub::get().open((trace, arrivals), self_flush, plug, move || window.keep_time(start))?;
+        Hub::get().open(Trace::create(file)?, self_flush, plug, move || window.keep_time(start))?;
         plug.set_attached(true);
         // A capture window may have changed while the plug could not hear of it.
         window::settle();
@@ -74,6 +78,37 @@ impl Session {
     }
 }
 
+/// Empties the named file and holds it. Then a run that records nothing leaves no older trace to
+/// pass for its own, and whatever starts meanwhile finds the name taken.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub(crate) fn reserve(run: &Run) {
+    let destination = Destination::of_run(run);
+    let claim = || {
+        // The program may yet make the folder. If it does not, its first annotation says so.
+        let mut file = TraceFile::claim(&destination).ok()?;
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default();
+        file.begin(writer::header(&destination, now)).ok().map(|()| file)
+    };
+    if destination.is_replaceable() && !HAS_RESERVED.swap(true, SeqCst) {
+        RESERVED.with(|slot| *slot = claim());
+    }
+}
+
+/// A forked child has a copy of its parent's.
+fn take_reserved() -> Option<TraceFile> {
+    RESERVED.with(|slot| slot.take().filter(|file| file.destination.is_first_process()))?
+}
+
+fn claim(destination: &Destination) -> io::Result<TraceFile> {
+    if let Some(mut file) = take_reserved() {
+        if file.destination == *destination && file.is_intact() {
+            return Ok(file);
+        }
+        file.abandon();
+    }
+    TraceFile::claim(destination)
+}
+
 pub(crate) fn start(destination: Destination, plug: &'static Plug) -> io::Result<()> {
     let start = |slot: &mut Option<Session>| {
         if let Some(session) = slot.as_ref().filter(|session| session.is_own()) {
@@ -85,7 +120,7 @@ pub(crate) fn start(destination: Destination, plug: &'static Plug) -> io::Result
         Ok(())
     };
     unrecorded(|| SESSION.with(start)).unwrap_or_else(|| Err(io::ErrorKind::Unsupported.into()))?;
-    collector::with(|collector, file| (collector.start)(*file));
+    collector::with(|collector, sink| (collector.start)(*sink));
     Ok(())
 }
 
@@ -125,7 +160,7 @@ pub(crate) fn finish() -> io::Result<Summary> {
         if !window::has_opened() {
             notice(format_args!("GPU_RANGE_WINDOW never opened, so the trace is empty"));
         }
-        if let (Ok(summary), Some(_)) = (&summary, session.destination.run) {
+        if let (Ok(summary), true) = (&summary, session.destination.is_from_variable) {
             terminal::print(&format!("{summary:.ROWS_AT_EXIT$}\n"));
         }
         Some(summary)
@@ -152,6 +187,8 @@ fn finish_at_exit() {
     extern "C" fn at_exit() {
         if IS_WANTED.load(SeqCst) {
             _ = finish();
+        } else if HAS_RESERVED.load(SeqCst) {
+            unrecorded(|| take_reserved().map(TraceFile::abandon));
         }
     }
     if IS_WANTED.swap(true, SeqCst) {

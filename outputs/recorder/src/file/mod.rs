@@ -1,10 +1,9 @@
 //! Where a trace's bytes go.
 
-mod claim;
 mod descriptor;
-mod mapping;
+mod destination;
+mod gzip;
 mod trace_file;
-mod valid;
 
-pub(crate) use claim::{Destination, owner_members};
+pub(crate) use destination::Destination;
 pub(crate) use trace_file::TraceFile;

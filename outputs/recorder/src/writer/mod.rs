@@ -9,4 +9,5 @@ mod trace;
 #[cfg(feature = "work")]
 mod work;
 
+pub(crate) use out::header;
 pub(crate) use trace::{Arrival, Trace};

@@ -2,7 +2,7 @@
 
 use super::json::Json;
 use crate::{
-    file::{Destination, TraceFile, owner_members},
+    file::{Destination, TraceFile},
     process,
 };
 use gpu_range_trace::{NodeId, RowId, Table, format};
@@ -29,15 +29,20 @@ fn metadata<'a>(text: &'a mut Vec<u8>, name: &str) -> &'a mut Vec<u8> {
     text.raw(r#","ph":"M","name":"#).string(name).raw(r#","args":{"#)
 }
 
-/// The start of a trace, in the array form.
-pub(super) fn opening(destination: &Destination, origin: Duration) -> Vec<u8> {
+/// The start of a trace in the array form, up to the end of its first event.
+pub(crate) fn header(destination: &Destination, origin: Duration) -> Vec<u8> {
     let mut text = b"[".to_vec();
     metadata(&mut text, format::HEADER).raw(r#""version":"#).integer(format::VERSION).raw(",");
-    text.raw(destination.run.map(owner_members).unwrap_or_default());
     // As a number, it would lose digits in readers that have only floats.
-    text.raw(r#""origin_ns":""#).integer(origin.as_nanos());
-    text.raw(r#"","host":"#).string(&process::host()).raw("}},");
-    metadata(&mut text, "process_name").raw(r#""name":"#).string(&process::name()).raw("}}");
+    text.raw(destination.owner.members()).raw(r#""origin_ns":""#).integer(origin.as_nanos());
+    text.raw(r#"","host":"#).string(&process::host()).raw("}}");
+    text
+}
+
+/// The header and the process's name.
+pub(super) fn opening(destination: &Destination, origin: Duration) -> Vec<u8> {
+    let mut text = header(destination, origin);
+    metadata(text.raw(","), "process_name").raw(r#""name":"#).string(&process::name()).raw("}}");
     text
 }
 
@@ -99,13 +104,22 @@ impl Out {
     }
 
     pub(super) fn flush(&mut self) {
-        if !self.text.is_empty()
-            && let Ok(file) = &mut self.file
-            && let Err(error) = file.append(&self.text)
+        if !self.text.is_empty() {
+            self.with_file(TraceFile::append);
+            self.text.clear();
+        }
+    }
+
+    /// After a failure, nothing more is written.
+    pub(super) fn with_file(
+        &mut self,
+        work: impl FnOnce(&mut TraceFile, &mut Vec<u8>) -> io::Result<()>,
+    ) {
+        if let Ok(file) = &mut self.file
+            && let Err(error) = work(file, &mut self.text)
         {
             self.file = Err(error);
         }
-        self.text.clear();
     }
 
     pub(super) fn finish(mut self) -> io::Result<PathBuf> {

@@ -4,11 +4,7 @@ use super::{
     events::{Events, Lane},
     out::{Out, opening},
 };
-use crate::{
-    clock::Clock,
-    file::{Destination, TraceFile},
-    ring::Ring,
-};
+use crate::{clock::Clock, file::TraceFile, ring::Ring};
 use gpu_range_trace::Summary;
 use std::{
     collections::BTreeMap,
@@ -35,14 +31,10 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    /// Gives the way in for new threads too. The flags are those of [`TraceFile::create`].
-    pub(crate) fn create(
-        to: &Destination,
-        has_parent: bool,
-        is_mapped: bool,
-    ) -> io::Result<(Self, Sender<Arrival>)> {
+    /// Gives the way in for new threads too.
+    pub(crate) fn create(mut file: TraceFile) -> io::Result<(Self, Sender<Arrival>)> {
         let clock = Clock::start();
-        let file = TraceFile::create(to, opening(to, clock.origin), has_parent, is_mapped)?;
+        file.begin(opening(&file.destination, clock.origin))?;
         let (events, (sender, arrivals)) = (Events::new(Out::new(file), clock), mpsc::channel());
         Ok((Self { lanes: BTreeMap::new(), arrivals, events }, sender))
     }
@@ -55,6 +47,10 @@ impl Trace {
     /// Its file, or why that can no longer be written.
     pub(crate) fn file(&self) -> Result<&TraceFile, &io::Error> {
         self.events.out.file.as_ref()
+    }
+
+    pub(crate) fn with_file(&mut self, work: fn(&mut TraceFile) -> io::Result<()>) {
+        self.events.out.with_file(|file, _| work(file));
     }
 
     fn take_arrivals(&mut self) {

@@ -175,7 +175,7 @@ fn nothing_waits_for_the_lock_on_stderr() {
 }
 
 #[test]
-fn a_signal_in_the_middle_of_writing_leaves_strict_json() {
+fn a_signal_in_the_middle_of_writing_cuts_at_most_the_last_line() {
     let mut scenario = scenario(|| {
         let text = "x".repeat(1000);
         loop {
@@ -194,6 +194,23 @@ fn a_signal_in_the_middle_of_writing_leaves_strict_json() {
             unsafe { libc::kill(child.id() as i32, signal) };
         }
         child.wait().unwrap();
-        assert!(events(&scenario.read("trace.json")).len() > 1000);
+        let trace = scenario.read("trace.json");
+        let (whole_lines, _) = trace.rsplit_once(",\n").unwrap();
+        assert!(events(&format!("{whole_lines}]")).len() > 1000);
     }
+}
+
+#[test]
+fn a_file_that_was_taken_while_its_descriptor_was_closed_is_left_alone() {
+    let mut scenario = scenario(|| {
+        mark!("first");
+        wait_for_text("trace.json", "first");
+        fs::write("trace.json", "x".repeat(10_000)).unwrap();
+        // SAFETY: nothing else in this process uses these descriptors.
+        (3..1024).for_each(|number| _ = unsafe { libc::close(number) });
+        mark!("second");
+    });
+    let stderr = traced(&mut scenario).run().stderr;
+    assert!(stderr.contains("the program closed it") && stderr.lines().count() == 1, "{stderr}");
+    assert!(!scenario.read("trace.json").contains("second"));
 }

@@ -1,4 +1,6 @@
 #[cfg(target_os = "linux")]
+mod gzip;
+#[cfg(target_os = "linux")]
 mod harm;
 #[cfg(target_os = "linux")]
 mod processes;
@@ -159,9 +161,8 @@ fn the_largest_events_fit() {
 #[test]
 fn an_unwritable_path_or_a_full_disk_gives_one_message() {
     let mut scenario = scenario(|| (0..100_000).for_each(|_| scoped_range!("range", {})));
-    let cases =
-        [("missing/trace.json", "os error"), (".", "os error"), ("/dev/full", "No space left")];
-    for (path, reason) in &cases[..if cfg!(target_os = "linux") { 3 } else { 2 }] {
+    let cases = [("missing/trace.json", "os error"), ("/dev/full", "No space left")];
+    for (path, reason) in &cases[..if cfg!(target_os = "linux") { 2 } else { 1 }] {
         let stderr = scenario.env("GPU_RANGE_TRACE", path).run().stderr;
         assert!(
             stderr.starts_with(&format!("gpu-range: cannot write the trace to {path}: ")),
