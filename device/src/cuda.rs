@@ -1,5 +1,8 @@
 //! The CUDA driver, loaded on first use.
-#![cfg_attr(not(feature = "timing"), allow(dead_code, reason = "only `timing` uses events"))]
+#![cfg_attr(
+    not(all(feature = "timing", feature = "cupti")),
+    allow(dead_code, reason = "they use the rest")
+)]
 
 use crate::error::Error;
 use gpu_range_core::sys::{Once, library::Library};
@@ -59,6 +62,7 @@ macro_rules! driver {
 
 driver! {
     init c"cuInit" (flags: c_uint);
+    version c"cuDriverGetVersion" (version: &mut c_int);
     device_count c"cuDeviceGetCount" (count: &mut c_int);
     device_name c"cuDeviceGetName" (name: &mut [u8; 256], length: c_int, device: c_int);
     device_uuid c"cuDeviceGetUuid_v2" (uuid: &mut [u8; 16], device: c_int);
@@ -142,6 +146,10 @@ impl Driver {
         let context = get(|context| self.primary_retain(context, device))?;
         let result = self.within(context, work);
         result.and(self.primary_release(device))
+    }
+
+    pub(crate) fn is_initialized(&self) -> bool {
+        self.device_count(&mut 0).is_ok()
     }
 
     pub(crate) fn has_primary(&self, device: c_int) -> bool {

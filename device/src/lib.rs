@@ -8,6 +8,8 @@ pub use stream::{AsStream, Stream};
 
 #[cfg(feature = "std")]
 mod cuda;
+#[cfg(feature = "cupti")]
+pub mod cupti;
 #[cfg(feature = "std")]
 mod drm;
 #[cfg(feature = "std")]
@@ -26,8 +28,6 @@ pub mod profiler;
 pub mod timing;
 #[cfg(feature = "std")]
 mod wait;
-#[cfg(feature = "std")]
-pub mod work;
 
 #[cfg(feature = "std")]
 pub use error::Error;

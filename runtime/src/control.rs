@@ -11,10 +11,6 @@ use gpu_range_core::{
 
 /// Looks for profilers, unless that has been done, and says whether it now has.
 pub(crate) fn start() -> bool {
-    #[cfg(feature = "cupti")]
-    if !gate::has_started() {
-        crate::kernels::connect();
-    }
     if startup::start(outputs::LISTED) {
         if outputs::misses_recorder() {
             notice(format_args!(

@@ -106,8 +106,6 @@
 
 pub mod device;
 mod expansion;
-#[cfg(feature = "cupti")]
-mod kernels;
 #[cfg(not(feature = "std"))]
 mod no_std;
 

@@ -1,6 +1,6 @@
 //! Every CUPTI struct, constant and signature in the collector, against NVIDIA's headers.
 
-#[path = "../../../device/cupti/src/abi.rs"]
+#[path = "../../../device/src/cupti/abi.rs"]
 #[allow(dead_code)]
 mod ours;
 
@@ -14,7 +14,7 @@ use std::{
     process::Command,
 };
 
-const SOURCE: &str = include_str!("../../../device/cupti/src/abi.rs");
+const SOURCE: &str = include_str!("../../../device/src/cupti/abi.rs");
 /// A signature as a number: a digit for the size of its result and of each parameter.
 const SHAPE: &str = "template <class R, class... A> constexpr long shape(R (*)(A...)) {
     long n = 1; if constexpr (!std::is_void_v<R>) n = sizeof(R); ((n = n * 10 + sizeof(A)), ...); return n; }";

@@ -12,7 +12,7 @@ use context::Context;
 use gpu_range_core::{Api, Hit, OwnedHit, Site, sys::thread_id, thread::unrecorded};
 use reader::{Edge, Mailbox, Point, TrackKey, report};
 
-pub use reader::Sink;
+pub use reader::Recipient;
 
 /// A range whose first event is on its stream.
 pub struct Timing {
@@ -24,11 +24,11 @@ pub struct Timing {
 
 impl Timing {
     /// `None` if the range can get no GPU time.
-    pub fn begin(hit: &Hit, stream: &Stream, sink: Sink) -> Option<Self> {
-        unrecorded(|| Self::record_first(hit, stream, sink))
+    pub fn begin(hit: &Hit, stream: &Stream, recipient: Recipient) -> Option<Self> {
+        unrecorded(|| Self::record_first(hit, stream, recipient))
     }
 
-    fn record_first(hit: &Hit, stream: &Stream, sink: Sink) -> Option<Self> {
+    fn record_first(hit: &Hit, stream: &Stream, recipient: Recipient) -> Option<Self> {
         let driver = (stream.api == Api::Cuda).then(cuda::driver)?.ok()?;
         // An event recorded now would become a node of the graph.
         if driver.is_capturing(stream.handle) {
@@ -44,7 +44,7 @@ impl Timing {
         }
         let track = TrackKey { context, stream: stream.handle, thread: thread_id::number() };
         let (site, hit) = (hit.site(), Box::new(OwnedHit::new(hit)));
-        let mailbox = Mailbox::start(driver, sink)?;
+        let mailbox = Mailbox::start(driver, recipient)?;
         let event = record(track).inspect_err(report).ok()?;
         mailbox.send(track, Point { event: Some(event), edge: Edge::Begin });
         Some(Self { track, site, hit, stream: stream.clone() })

@@ -28,7 +28,7 @@ const DRAIN_LIMIT: Duration = Duration::from_secs(10);
 
 /// Who takes the times.
 #[derive(Clone, Copy)]
-pub struct Sink {
+pub struct Recipient {
     /// Takes a range, the number and name of its track, and its begin and end.
     pub range: fn(&Hit, u32, &str, (Instant, Instant)),
     /// Takes a function that hands over what is still to come.
@@ -84,16 +84,16 @@ impl Mailbox {
     }
 
     /// Starting a thread is slow, so this comes before a range's first event.
-    pub(super) fn start(driver: &'static Driver, sink: Sink) -> Option<&'static Self> {
+    pub(super) fn start(driver: &'static Driver, recipient: Recipient) -> Option<&'static Self> {
         MAILBOX.get_or_make(|| {
             let (sender, messages) = mpsc::channel();
             _ = os_thread::spawn(c"gpu-range GPU", move || {
                 const RELAXED: i32 = 2;
                 // Otherwise a query from this thread would break another's graph capture.
                 _ = driver.exchange_capture_mode(&mut { RELAXED });
-                Reader::default().run(&messages, sink);
+                Reader::default().run(&messages, recipient);
             });
-            (sink.before_finishing)(drain);
+            (recipient.before_finishing)(drain);
             Self { sender, process: std::process::id() }
         });
         Self::get()
@@ -135,7 +135,7 @@ struct Track {
 }
 
 impl Reader {
-    fn run(mut self, messages: &Receiver<Message>, sink: Sink) {
+    fn run(mut self, messages: &Receiver<Message>, recipient: Recipient) {
         let mut tokens = Vec::new();
         loop {
             let is_idle = self.tracks.values().all(|track| track.unread.is_empty());
@@ -153,7 +153,7 @@ impl Reader {
             }
             for track in self.tracks.values_mut().filter(|track| !track.unread.is_empty()) {
                 let anchor = self.anchors.entry(track.key.context.id).or_default();
-                if let Err(error) = track.read(anchor, sink) {
+                if let Err(error) = track.read(anchor, recipient) {
                     report(&error);
                     track.unread.clear();
                     track.open.clear();
@@ -171,7 +171,7 @@ impl Reader {
 
 impl Track {
     /// Reads the points that the GPU has passed.
-    fn read(&mut self, anchor: &mut Anchor, sink: Sink) -> Result<()> {
+    fn read(&mut self, anchor: &mut Anchor, recipient: Recipient) -> Result<()> {
         let (context, name) = (self.key.context, self.name());
         if !context.is_alive() {
             return Err(Error { message: "its context is gone".into(), code: None });
@@ -197,7 +197,7 @@ impl Track {
                     Some(Edge::End { site, hit, stream }) => {
                         streams.push(stream);
                         if let Some(span) = self.open.pop().flatten().zip(time) {
-                            hit.with(site, |hit| (sink.range)(hit, self.id, &name, span));
+                            hit.with(site, |hit| (recipient.range)(hit, self.id, &name, span));
                         }
                     }
                     _ => self.open.push(time),

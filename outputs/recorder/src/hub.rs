@@ -187,7 +187,7 @@ impl Hub {
 
     /// Writes GPU work, after the events of the threads that launched it.
     #[cfg(feature = "work")]
-    pub(crate) fn write_work(&self, batch: &gpu_range_device::work::Batch) {
+    pub(crate) fn write_work(&self, batch: &gpu_range_device::cupti::Batch) {
         self.work(lock(&self.trace), |trace| trace.write_work(batch));
         // In a compressed trace, they are not in the file yet.
         self.wake();

@@ -5,7 +5,6 @@
 #![warn(missing_docs)]
 
 mod clock;
-mod collector;
 mod file;
 mod hub;
 mod lease;
@@ -24,8 +23,6 @@ mod writer;
 pub use gpu_range_trace::{Device, GpuWork, Gpus, Kind, Row, Summary};
 pub use output::{PLUG, gpu_range};
 pub use session::{before_finishing, status};
-#[cfg(feature = "work")]
-pub use work::{collect_with, start_collecting};
 
 use file::Destination;
 use gpu_range_core::{plug, thread::unrecorded};

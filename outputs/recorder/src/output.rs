@@ -89,7 +89,7 @@ pub(crate) fn attach_once() -> Option<Attachment> {
 }
 
 /// Says whether `GPU_RANGE_TRACE` asks for a recording.
-#[cfg(any(target_os = "linux", feature = "work"))]
+#[cfg(target_os = "linux")]
 pub(crate) fn prepare_run() -> bool {
     let prepare = || {
         session::reserve(Run::get()?);

@@ -1,7 +1,6 @@
 //! The one running recording: its start, its copy in a forked child, and its end.
 
 use crate::{
-    collector,
     file::{Destination, TraceFile},
     hub::{self, Hub, SelfFlush},
     process::Stat,
@@ -120,7 +119,8 @@ pub(crate) fn start(destination: Destination, plug: &'static Plug) -> io::Result
         Ok(())
     };
     unrecorded(|| SESSION.with(start)).unwrap_or_else(|| Err(io::ErrorKind::Unsupported.into()))?;
-    collector::with(|collector, sink| (collector.start)(*sink));
+    #[cfg(feature = "work")]
+    crate::work::start();
     Ok(())
 }
 
@@ -150,7 +150,8 @@ pub(crate) fn follow_fork(plug: &'static Plug) -> bool {
 
 pub(crate) fn finish() -> io::Result<Summary> {
     run_hook();
-    collector::with(|collector, _| (collector.finish)());
+    #[cfg(feature = "work")]
+    gpu_range_device::cupti::finish();
     if Hub::get().is_stuck() {
         return Ok(Summary::default());
     }

@@ -1,6 +1,5 @@
 //! `GPU_RANGE_WINDOW`: when the recorder takes events. Outside the window it is paused.
 
-use crate::collector;
 use gpu_range_core::{
     Plug,
     sys::{Once, terminal::notice},
@@ -152,10 +151,11 @@ pub(crate) fn settle() {
     }
 }
 
-/// The same for the collector of GPU work too, which a signal handler must leave alone.
+/// The same for CUPTI too, which a signal handler must leave alone.
 pub(crate) fn settle_all() {
     settle();
-    collector::with(|collector, _| (collector.resume)());
+    #[cfg(feature = "work")]
+    gpu_range_device::cupti::resume();
 }
 
 /// No thread keeps a forked child's time until its first event, so that one must get through.

@@ -52,10 +52,10 @@ impl OnDevice {
 
 #[cfg(feature = "recorder")]
 fn begin_timing(hit: &Hit, stream: &Stream) -> Option<gpu_range_device::timing::Timing> {
-    use gpu_range_device::timing::{Sink, Timing};
+    use gpu_range_device::timing::{Recipient, Timing};
     use gpu_range_recorder::{PLUG, before_finishing, gpu_range};
     PLUG.is_recording()
-        .then(|| Timing::begin(hit, stream, Sink { range: gpu_range, before_finishing }))?
+        .then(|| Timing::begin(hit, stream, Recipient { range: gpu_range, before_finishing }))?
 }
 
 impl Drop for Open {

@@ -90,7 +90,7 @@ impl Trace {
 
     /// Every launch in the batch is in a ring by now, so those are read first.
     #[cfg(feature = "work")]
-    pub(crate) fn write_work(&mut self, batch: &gpu_range_device::work::Batch) {
+    pub(crate) fn write_work(&mut self, batch: &gpu_range_device::cupti::Batch) {
         self.write_all();
         let Events { ledger, out, table, flows, clock, .. } = &mut self.events;
         ledger.take(batch, (out, table, flows, clock.zero()));

@@ -1,7 +1,7 @@
 //! Launches, from when a thread makes them until their work has come, in bounded memory.
 
 use super::scope::{Chain, Replay};
-use gpu_range_device::work::Origin;
+use gpu_range_device::cupti::Origin;
 use std::{collections::HashMap, mem};
 
 /// More than the driver's queues and CUPTI's buffers hold. Only lost records leave a launch waiting.

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::writer::{flows::Flows, json::Json, out::Out};
 use gpu_range_core::{Value, notice_once};
-use gpu_range_device::work::{Batch, Origin, Size, Work};
+use gpu_range_device::cupti::{Batch, Origin, Size, Work};
 use gpu_range_trace::{Key, NodeId, Piece, ROOT, Table, format};
 use std::{
     collections::{BTreeMap, HashMap},

@@ -5,7 +5,7 @@ use crate::writer::{
     json::Json,
     out::{Out, prefix},
 };
-use gpu_range_device::work::Stream;
+use gpu_range_device::cupti::Stream;
 use gpu_range_trace::format::FIRST_WORK_TRACK;
 use std::{collections::BTreeMap, sync::Arc};
 

@@ -1,17 +1,18 @@
 //! The collector's life: it subscribes, hands work over from a thread of its own, and ends.
 
-use crate::{
+use super::work::Recipient;
+use super::{
     abi, buffers, callbacks,
-    library::{Cupti, Driver},
+    library::{self, Cupti},
     state::{IS_FORKED, STATE, State},
     switch::{self, Phase, say_why_not},
 };
+use crate::inventory::describe;
 use gpu_range_core::{
     Named, names, os_thread,
     sys::{ColdLock, atexit, env, lock, terminal::notice},
     thread::unrecorded,
 };
-use gpu_range_device::work::Sink;
 use std::{
     collections::BTreeSet,
     mem, ptr,
@@ -36,13 +37,13 @@ static DRAINS: OnceLock<Sender<Sender<()>>> = OnceLock::new();
 /// CUPTI takes itself apart in `exit`.
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
-/// Gets ready for a recording, or says on stderr why it cannot. The first sink is kept for good.
-pub(crate) fn start(sink: Sink) {
+/// Gets ready for a recording, or says on stderr why it cannot. The first recipient is kept for good.
+pub fn start(recipient: &'static dyn Recipient) {
     static STARTING: ColdLock<()> = ColdLock::new();
     if IS_FORKED.load(Relaxed) || IS_EXITING.load(Relaxed) {
         return;
     }
-    unrecorded(|| match STARTING.with(|()| subscribe(sink)) {
+    unrecorded(|| match STARTING.with(|()| subscribe(recipient)) {
         Some(Ok(state)) => {
             state.is_started.store(true, Relaxed);
             if state.driver.is_initialized() {
@@ -56,13 +57,13 @@ pub(crate) fn start(sink: Sink) {
     });
 }
 
-/// Starts collecting at once, if the sink wants work. Else that, like stopping, takes a moment.
-pub(crate) fn resume() {
+/// Starts collecting at once, if the recipient wants work. Else that, like stopping, takes a moment.
+pub fn resume() {
     State::get().into_iter().for_each(|state| unrecorded(|| switch::turn_on(state)));
 }
 
 /// Stops collecting, and hands over what is still to come.
-pub(crate) fn finish() {
+pub fn finish() {
     let (Some(state), Some(drains)) = (State::get(), DRAINS.get()) else { return };
     if !state.is_started.swap(false, Relaxed) {
         return;
@@ -88,7 +89,7 @@ pub(crate) fn finish() {
     });
 }
 
-fn subscribe(sink: Sink) -> Result<&'static State, String> {
+fn subscribe(recipient: &'static dyn Recipient) -> Result<&'static State, String> {
     const TAKEN: &str = "another profiler, such as nsys, ncu or torch.profiler, has CUPTI";
     if let Some(state) = STATE.get().filter(|_| switch::is_subscribed()) {
         return Ok(state);
@@ -97,13 +98,13 @@ fn subscribe(sink: Sink) -> Result<&'static State, String> {
     if env::is_set("CUDA_INJECTION64_PATH") {
         return Err(format!("{TAKEN} (CUDA_INJECTION64_PATH is set)"));
     }
-    let driver = Driver::load()?;
-    let cupti = Cupti::load(&driver)?;
+    let driver = library::driver()?;
+    let cupti = Cupti::load(driver)?;
     let (is_started, is_behind, has_launched, reader, streams) = Default::default();
     let state = STATE.get_or_init(|| State {
         cupti,
         driver,
-        sink,
+        recipient,
         is_started,
         is_behind,
         has_launched,
@@ -194,9 +195,9 @@ fn flush(state: &State, flags: u32) {
         batch.streams.push((stream, lock(&state.streams).name(stream.id)));
         if batch.devices.last().is_none_or(|(known, _)| *known != stream.device) {
             let name = names::given(Named::Device(stream.device));
-            let name = name.unwrap_or_else(|| state.driver.device_name(stream.device));
+            let name = name.unwrap_or_else(|| describe(state.driver, stream.device as i32).name);
             batch.devices.push((stream.device, name));
         }
     }
-    (state.sink.deliver)(batch);
+    state.recipient.deliver(batch);
 }

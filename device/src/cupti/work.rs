@@ -6,29 +6,17 @@ use std::{sync::Arc, time::Instant};
 pub type Origin = u64;
 
 /// Who takes the work.
-#[derive(Clone, Copy)]
-pub struct Sink {
+pub trait Recipient: Sync {
     /// Whether work that is launched now is wanted.
-    pub is_wanted: fn() -> bool,
-    /// The calling thread is about to launch work, whose origin fits 32 bits.
-    pub launching: fn(u32),
+    fn wants_work(&self) -> bool;
+    /// The calling thread is about to launch work, which will have this origin.
+    fn launching(&self, launch: u32);
     /// The calling thread has captured work, to be replayed. This lasts until it is forgotten.
-    pub captured: fn(Origin),
+    fn captured(&self, origin: Origin);
     /// Whether any thread is capturing now.
-    pub set_capturing: fn(bool),
+    fn set_capturing(&self, is_capturing: bool);
     /// Takes finished work, after the calls that made its origins. It may wait.
-    pub deliver: fn(Batch),
-}
-
-/// Who finds the work.
-#[derive(Clone, Copy)]
-pub struct Collector {
-    /// A recording has begun.
-    pub start: fn(Sink),
-    /// Work may be wanted again.
-    pub resume: fn(),
-    /// The recording is about to end: deliver what is left.
-    pub finish: fn(),
+    fn deliver(&self, batch: Batch);
 }
 
 /// What has finished since the last batch.

@@ -1,9 +1,9 @@
 //! What CUPTI calls on the program's threads. Nothing here may call CUDA.
 
-use crate::{
+use super::{
     abi::{self, CallbackData, Handle, ResourceData},
     state::State,
-    switch::{self, Call},
+    switch::{self, DriverCall},
 };
 use gpu_range_core::{notice_once, sys::lock, thread::unrecorded};
 use std::{
@@ -15,7 +15,7 @@ use std::{
 };
 
 /// Called whenever CUDA has set itself or a context up.
-pub(crate) static ON_SETUP: OnceLock<fn()> = OnceLock::new();
+pub(super) static ON_SETUP: OnceLock<fn()> = OnceLock::new();
 static OPEN_CAPTURES: Mutex<usize> = Mutex::new(0);
 
 thread_local! {
@@ -25,7 +25,7 @@ thread_local! {
 
 /// # Safety
 /// `data` must be what CUPTI passes for this domain and id.
-pub(crate) unsafe extern "C" fn dispatch(_: Handle, domain: u32, id: u32, data: *const c_void) {
+pub(super) unsafe extern "C" fn dispatch(_: Handle, domain: u32, id: u32, data: *const c_void) {
     // SAFETY: the domain says which struct it is.
     unsafe {
         match (State::get(), domain, id) {
@@ -43,9 +43,9 @@ pub(crate) unsafe extern "C" fn dispatch(_: Handle, domain: u32, id: u32, data: 
 
 #[inline]
 unsafe fn on_call(state: &State, id: u32, data: &CallbackData) {
-    let (call, launch) = (Call::with_id(id), data.correlation_id);
+    let (call, launch) = (DriverCall::with_id(id), data.correlation_id);
     if data.callback_site == abi::API_ENTER {
-        if matches!(call, Call::Launch | Call::LaunchGraph) {
+        if matches!(call, DriverCall::Launch | DriverCall::LaunchGraph) {
             before_launch(state, call, launch);
         }
         return;
@@ -53,47 +53,47 @@ unsafe fn on_call(state: &State, id: u32, data: &CallbackData) {
     // SAFETY: on the way out, it is null or points to the function's result.
     let result = unsafe { data.function_return_value.as_ref() }.copied().unwrap_or(abi::SUCCESS);
     match (call, result) {
-        (Call::Launch | Call::LaunchGraph, abi::SUCCESS)
-            if call == Call::LaunchGraph || !MADE_NODE.get() =>
+        (DriverCall::Launch | DriverCall::LaunchGraph, abi::SUCCESS)
+            if call == DriverCall::LaunchGraph || !MADE_NODE.get() =>
         {
             // Reading first keeps the threads from fighting over the flag.
             if !state.has_launched.load(Relaxed) {
                 state.has_launched.store(true, Relaxed);
             }
         }
-        (Call::Other, _) => {}
-        (Call::Launch | Call::LaunchGraph, _) => {
+        (DriverCall::Other, _) => {}
+        (DriverCall::Launch | DriverCall::LaunchGraph, _) => {
             unrecorded(|| lock(&state.reader).batch.forgotten.push(launch.into()));
         }
-        (Call::BeginCapture, abi::SUCCESS) => count_captures(state, 1),
-        (Call::BeginCapture, _)
+        (DriverCall::BeginCapture, abi::SUCCESS) => count_captures(state, 1),
+        (DriverCall::BeginCapture, _)
         | (
-            Call::EndCapture,
+            DriverCall::EndCapture,
             abi::CUDA_ERROR_ILLEGAL_STATE
             | abi::CUDA_ERROR_STREAM_CAPTURE_UNMATCHED
             | abi::CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD,
         ) => {}
-        (Call::EndCapture, _) => count_captures(state, -1),
+        (DriverCall::EndCapture, _) => count_captures(state, -1),
     }
 }
 
 #[inline]
-fn before_launch(state: &State, call: Call, launch: u32) {
+fn before_launch(state: &State, call: DriverCall, launch: u32) {
     MADE_NODE.set(false);
     while state.is_behind.load(Relaxed) && state.is_on() {
         thread::sleep(Duration::from_micros(200));
     }
-    if call == Call::LaunchGraph {
+    if call == DriverCall::LaunchGraph {
         lock(&state.reader).graphs.latest_launch = launch;
     }
-    (state.sink.launching)(launch);
+    state.recipient.launching(launch);
 }
 
 #[cold]
 fn count_captures(state: &State, change: isize) {
     let mut open = lock(&OPEN_CAPTURES);
     *open = open.saturating_add_signed(change);
-    unrecorded(|| (state.sink.set_capturing)(*open != 0));
+    unrecorded(|| state.recipient.set_capturing(*open != 0));
 }
 
 unsafe fn on_resource(state: &State, id: u32, data: *const ResourceData) -> Option<()> {
@@ -132,7 +132,7 @@ unsafe fn on_resource(state: &State, id: u32, data: *const ResourceData) -> Opti
             MADE_NODE.set(true);
             let node = node(|data| data.node)?;
             let origin = lock(&state.reader).graphs.create(node);
-            (state.sink.captured)(origin);
+            state.recipient.captured(origin);
         }
         abi::CBID_RESOURCE_GRAPHNODE_CLONED => {
             let (clone, original) = both_nodes()?;

@@ -1,6 +1,6 @@
 //! Turns CUPTI's tracing on and off.
 
-use crate::{
+use super::{
     abi::{self, Handle},
     buffers, records,
     state::State,
@@ -20,7 +20,7 @@ const CALL_LIMIT: u32 = 2048;
 
 /// What a function of the driver does.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Call {
+pub(super) enum DriverCall {
     Launch,
     LaunchGraph,
     BeginCapture,
@@ -28,7 +28,7 @@ pub(crate) enum Call {
     Other,
 }
 
-impl Call {
+impl DriverCall {
     /// Going by names finds the variants that each release adds. CUDA's runtime and its libraries
     /// all end in these functions.
     fn named(name: &str) -> Self {
@@ -45,7 +45,7 @@ impl Call {
     }
 
     #[inline]
-    pub(crate) fn with_id(id: u32) -> Self {
+    pub(super) fn with_id(id: u32) -> Self {
         SUBSCRIPTION
             .get()
             .and_then(|own| own.calls.get(id as usize).copied())
@@ -55,14 +55,14 @@ impl Call {
 
 struct Subscription {
     handle: usize,
-    calls: Vec<Call>,
+    calls: Vec<DriverCall>,
 }
 
 static SUBSCRIPTION: OnceLock<Subscription> = OnceLock::new();
 static PHASE: Mutex<Phase> = Mutex::new(Phase::AwaitingCuda);
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Phase {
+pub(super) enum Phase {
     /// Tracing waits for CUDA, so that a child which is forked before that can use the GPU.
     AwaitingCuda,
     Off,
@@ -71,7 +71,7 @@ pub(crate) enum Phase {
 }
 
 /// Asks for the callbacks that are rare enough to stay on outside a window.
-pub(crate) fn subscribed(state: &State, handle: Handle) {
+pub(super) fn subscribed(state: &State, handle: Handle) {
     let call = |id| {
         let mut name = ptr::null();
         // SAFETY: CUPTI writes a static C string, or null.
@@ -79,11 +79,11 @@ pub(crate) fn subscribed(state: &State, handle: Handle) {
             (state.cupti.callback_name)(abi::CB_DOMAIN_DRIVER_API, id, &mut name);
             if name.is_null() { c"" } else { CStr::from_ptr(name) }
         };
-        Call::named(name.to_str().unwrap_or_default())
+        DriverCall::named(name.to_str().unwrap_or_default())
     };
     let calls = (0..CALL_LIMIT).map(call).collect();
     _ = SUBSCRIPTION.set(Subscription { handle: handle.expose_provenance(), calls });
-    set_calls(state, [Call::BeginCapture, Call::EndCapture], true);
+    set_calls(state, [DriverCall::BeginCapture, DriverCall::EndCapture], true);
     for id in [
         abi::CBID_RESOURCE_CU_INIT_FINISHED,
         abi::CBID_RESOURCE_CONTEXT_CREATED,
@@ -99,15 +99,15 @@ pub(crate) fn subscribed(state: &State, handle: Handle) {
     }
 }
 
-pub(crate) fn is_subscribed() -> bool {
+pub(super) fn is_subscribed() -> bool {
     SUBSCRIPTION.get().is_some()
 }
 
-pub(crate) fn phase() -> Phase {
+pub(super) fn phase() -> Phase {
     *lock(&PHASE)
 }
 
-fn set_calls(state: &State, wanted: [Call; 2], is_on: bool) {
+fn set_calls(state: &State, wanted: [DriverCall; 2], is_on: bool) {
     let Some(Subscription { handle, calls }) = SUBSCRIPTION.get() else { return };
     let handle = ptr::with_exposed_provenance_mut(*handle);
     for (id, _) in (0..).zip(calls).filter(|(_, call)| wanted.contains(call)) {
@@ -119,7 +119,7 @@ fn set_calls(state: &State, wanted: [Call; 2], is_on: bool) {
 }
 
 /// CUDA has been initialised.
-pub(crate) fn prepare(state: &State) {
+pub(super) fn prepare(state: &State) {
     // A later caller may be inside the driver, where it must not wait for one who is switching.
     static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
     if IS_CLAIMED.swap(true, Relaxed) {
@@ -147,12 +147,12 @@ pub(crate) fn prepare(state: &State) {
 }
 
 /// Starts tracing, if work is wanted.
-pub(crate) fn turn_on(state: &State) {
+pub(super) fn turn_on(state: &State) {
     if !state.is_on() {
         return;
     }
     change(Phase::Off, || {
-        set_calls(state, [Call::Launch, Call::LaunchGraph], true);
+        set_calls(state, [DriverCall::Launch, DriverCall::LaunchGraph], true);
         let enabled = records::KINDS.into_iter().try_for_each(|kind| {
             // SAFETY: the buffers' callbacks are registered.
             state.cupti.check("cuptiActivityEnable", unsafe { (state.cupti.enable)(kind) })
@@ -162,7 +162,7 @@ pub(crate) fn turn_on(state: &State) {
 }
 
 /// Stops tracing, unless work is wanted. CUPTI 12 may wait for the GPU here.
-pub(crate) fn turn_off(state: &State) {
+pub(super) fn turn_off(state: &State) {
     change(Phase::On, || {
         if state.is_on() {
             return Ok(Phase::On);
@@ -177,7 +177,7 @@ fn disable(state: &State) {
         // SAFETY: the call has no preconditions.
         unsafe { (state.cupti.disable)(kind) };
     }
-    set_calls(state, [Call::Launch, Call::LaunchGraph], false);
+    set_calls(state, [DriverCall::Launch, DriverCall::LaunchGraph], false);
 }
 
 fn change(from: Phase, step: impl FnOnce() -> Result<Phase, String>) {
@@ -187,6 +187,6 @@ fn change(from: Phase, step: impl FnOnce() -> Result<Phase, String>) {
     }
 }
 
-pub(crate) fn say_why_not(why: &str) {
+pub(super) fn say_why_not(why: &str) {
     notice(format_args!("no kernels are recorded: {why}"));
 }

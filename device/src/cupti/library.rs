@@ -1,20 +1,21 @@
-//! Finds CUPTI and the CUDA driver, and loads their functions.
+//! Finds CUPTI, and loads its functions.
 
-use crate::abi::{self, BufferCompleted, BufferRequested, Callback, Handle, Status};
+use super::abi::{self, BufferCompleted, BufferRequested, Callback, Handle, Status};
+use crate::cuda::{self, Driver};
 use gpu_range_core::sys::{
     env,
     library::{Library, loaded_path},
 };
 use std::{
-    ffi::{CStr, OsString, c_char, c_int, c_void},
+    ffi::{CStr, OsString, c_char, c_void},
     path::{Path, PathBuf},
     ptr,
 };
 
 macro_rules! table {
     ($($name:ident $symbol:literal ($($type:ty),*);)*) => {
-        pub(crate) struct Cupti {
-            $(pub(crate) $name: unsafe extern "C" fn($($type),*) -> Status,)*
+        pub(super) struct Cupti {
+            $(pub(super) $name: unsafe extern "C" fn($($type),*) -> Status,)*
         }
 
         impl Cupti {
@@ -31,17 +32,18 @@ abi::functions!(table);
 /// `F` must be the function pointer type of the symbol.
 unsafe fn function<F: Copy>(library: &Library, name: &CStr) -> Result<F, String> {
     // SAFETY: the caller vouches for the type.
-    unsafe { library.function(name) }.ok_or_else(|| format!("CUDA's libraries have no {name:?}"))
+    unsafe { library.function(name) }.ok_or_else(|| format!("CUPTI has no {name:?}"))
 }
 
 impl Cupti {
-    pub(crate) fn load(driver: &Driver) -> Result<Self, String> {
+    pub(super) fn load(driver: &Driver) -> Result<Self, String> {
         // A second copy could not work beside one that is there, such as PyTorch's.
         if let Some(path) = loaded_path("libcupti") {
             return Self::new(&Library::open(path)?);
         }
         // A CUPTI needs a driver at least as new as itself.
-        let versions = [13, 12].into_iter().filter(|version| *version <= driver.major_version);
+        let newest = cuda::get(|version| driver.version(version)).unwrap_or(0) / 1000;
+        let versions = [13, 12].into_iter().filter(|version| *version <= newest);
         let (names, folders): (Vec<_>, _) =
             (versions.map(|version| format!("libcupti.so.{version}")).collect(), folders());
         if names.is_empty() {
@@ -53,7 +55,7 @@ impl Cupti {
         })?)
     }
 
-    pub(crate) fn check(&self, call: &str, status: Status) -> Result<(), String> {
+    pub(super) fn check(&self, call: &str, status: Status) -> Result<(), String> {
         if status == abi::SUCCESS {
             return Ok(());
         }
@@ -80,42 +82,10 @@ fn folders() -> Vec<PathBuf> {
     [PathBuf::new()].into_iter().chain(wheels).chain(toolkits.flat_map(within)).collect()
 }
 
-/// The little that is asked of the driver itself. None of it initialises CUDA.
-pub(crate) struct Driver {
-    major_version: c_int,
-    device_count: extern "C" fn(&mut c_int) -> Status,
-    device_name: unsafe extern "C" fn(*mut u8, c_int, u32) -> Status,
-}
-
-impl Driver {
-    pub(crate) fn load() -> Result<Self, String> {
-        if !cfg!(all(target_os = "linux", target_pointer_width = "64")) {
-            return Err("the feature `cupti` needs 64-bit Linux".to_owned());
-        }
-        let library =
-            Library::open("libcuda.so.1").map_err(|why| format!("no CUDA driver: {why}"))?;
-        let mut version = 0;
-        // SAFETY: each type is the documented signature of its symbol.
-        unsafe {
-            function::<extern "C" fn(&mut c_int) -> Status>(&library, c"cuDriverGetVersion")?(
-                &mut version,
-            );
-            Ok(Self {
-                major_version: version / 1000,
-                device_count: function(&library, c"cuDeviceGetCount")?,
-                device_name: function(&library, c"cuDeviceGetName")?,
-            })
-        }
+/// Loading it does not initialise CUDA.
+pub(super) fn driver() -> Result<&'static Driver, String> {
+    if !cfg!(all(target_os = "linux", target_pointer_width = "64")) {
+        return Err("the feature `cupti` needs 64-bit Linux".to_owned());
     }
-
-    pub(crate) fn is_initialized(&self) -> bool {
-        (self.device_count)(&mut 0) == abi::SUCCESS
-    }
-
-    pub(crate) fn device_name(&self, device: u32) -> String {
-        let mut name = [0; 256];
-        // SAFETY: the buffer has the length given.
-        unsafe { (self.device_name)(name.as_mut_ptr(), name.len() as c_int, device) };
-        CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned()
-    }
+    cuda::driver().map_err(|error| error.message)
 }

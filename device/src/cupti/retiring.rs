@@ -8,8 +8,8 @@ use std::{
 /// Far more than a driver's queues and CUPTI's buffers hold back.
 const RETIRED_LIMIT: usize = 1 << 16;
 
-pub(crate) struct Retiring<K, V> {
-    pub(crate) entries: HashMap<K, V>,
+pub(super) struct Retiring<K, V> {
+    pub(super) entries: HashMap<K, V>,
     retired: VecDeque<K>,
 }
 
@@ -21,7 +21,7 @@ impl<K, V> Default for Retiring<K, V> {
 
 impl<K: Hash + Eq, V> Retiring<K, V> {
     /// Gives the entry that has been retired for longest, once there are too many.
-    pub(crate) fn retire(&mut self, key: K) -> Option<V> {
+    pub(super) fn retire(&mut self, key: K) -> Option<V> {
         if self.entries.contains_key(&key) {
             self.retired.push_back(key);
         }

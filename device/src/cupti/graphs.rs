@@ -1,7 +1,7 @@
 //! Where each node of a CUDA graph was captured, through cloning, instantiation and updates.
 
-use crate::retiring::Retiring;
-use gpu_range_device::work::Origin;
+use super::retiring::Retiring;
+use super::work::Origin;
 use std::{mem, sync::Arc};
 
 /// Launches have 32-bit ids, which captures stay above.
@@ -20,11 +20,11 @@ struct Node {
 }
 
 #[derive(Default)]
-pub(crate) struct Graphs {
+pub(super) struct Graphs {
     nodes: Retiring<u64, Node>,
     captures: u64,
-    pub(crate) latest_launch: u32,
-    pub(crate) forgotten: Vec<Origin>,
+    pub(super) latest_launch: u32,
+    pub(super) forgotten: Vec<Origin>,
 }
 
 /// Launch ids wrap round.
@@ -37,7 +37,7 @@ fn release(forgotten: &mut Vec<Origin>, capture: Capture) {
 }
 
 impl Graphs {
-    pub(crate) fn create(&mut self, node: u64) -> Origin {
+    pub(super) fn create(&mut self, node: u64) -> Origin {
         let origin = FIRST_CAPTURE + self.captures;
         self.captures += 1;
         let old = self.replace(node, Some(Arc::new(origin)));
@@ -45,13 +45,13 @@ impl Graphs {
         origin
     }
 
-    pub(crate) fn copy(&mut self, original: u64, clone: u64) {
+    pub(super) fn copy(&mut self, original: u64, clone: u64) {
         let old = self.replace(clone, self.current(original));
         release(&mut self.forgotten, old);
     }
 
     /// From the next launch on, `node` does the work of `source`.
-    pub(crate) fn update(&mut self, source: u64, node: u64) {
+    pub(super) fn update(&mut self, source: u64, node: u64) {
         let (old, launch) = (self.replace(node, self.current(source)), self.latest_launch);
         let replaced = &mut self.nodes.entries.entry(node).or_default().replaced;
         if replaced.last().is_some_and(|(last, _)| *last == launch) {
@@ -63,7 +63,7 @@ impl Graphs {
         }
     }
 
-    pub(crate) fn destroy(&mut self, node: u64) {
+    pub(super) fn destroy(&mut self, node: u64) {
         let Node { capture, replaced } = self.nodes.retire(node).unwrap_or_default();
         for capture in replaced.into_iter().map(|(_, capture)| capture).chain([capture]) {
             release(&mut self.forgotten, capture);
@@ -71,7 +71,7 @@ impl Graphs {
     }
 
     /// Where the work was captured that `node` did in this launch.
-    pub(crate) fn capture_of(&mut self, node: u64, launch: u32) -> Option<Origin> {
+    pub(super) fn capture_of(&mut self, node: u64, launch: u32) -> Option<Origin> {
         let Node { capture, replaced } = self.nodes.entries.get_mut(&node)?;
         let past = replaced.partition_point(|(last, _)| is_after(launch, *last));
         replaced.drain(..past).for_each(|(_, capture)| release(&mut self.forgotten, capture));

@@ -1,11 +1,11 @@
 //! CUPTI's activity records become `Work`.
 
-use crate::{
+use super::work::{Batch, Size, Stream, Work};
+use super::{
     abi::{self, ActivityKernel, ActivityMemcpy, ActivityMemcpyPtoP, ActivityMemset},
     graphs::Graphs,
 };
 use gpu_range_core::text::Text;
-use gpu_range_device::work::{Batch, Size, Stream, Work};
 use std::{
     collections::HashMap,
     ffi::CStr,
@@ -13,7 +13,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(crate) const KINDS: [u32; 4] = [
+pub(super) const KINDS: [u32; 4] = [
     abi::ACTIVITY_KIND_CONCURRENT_KERNEL,
     abi::ACTIVITY_KIND_MEMCPY,
     abi::ACTIVITY_KIND_MEMCPY2,
@@ -27,7 +27,7 @@ static ZERO: LazyLock<Instant> = LazyLock::new(Instant::now);
 /// Keeps times clear of 0, which stands for none.
 const AT_ZERO: u64 = 1 << 40;
 
-pub(crate) extern "C" fn timestamp() -> u64 {
+pub(super) extern "C" fn timestamp() -> u64 {
     AT_ZERO + ZERO.elapsed().as_nanos() as u64
 }
 
@@ -36,18 +36,18 @@ fn instant(timestamp: u64) -> Option<Instant> {
 }
 
 #[derive(Default)]
-pub(crate) struct Reader {
-    pub(crate) batch: Batch,
-    pub(crate) graphs: Graphs,
+pub(super) struct Reader {
+    pub(super) batch: Batch,
+    pub(super) graphs: Graphs,
     /// Whether CUPTI has given any record.
-    pub(crate) has_read: bool,
+    pub(super) has_read: bool,
     names: HashMap<Box<[u8]>, Arc<str>>,
 }
 
 impl Reader {
     /// # Safety
     /// `record` must be one that CUPTI has just given. It starts with its kind.
-    pub(crate) unsafe fn read(&mut self, record: *const u32) {
+    pub(super) unsafe fn read(&mut self, record: *const u32) {
         macro_rules! add {
             ($record:ident, $name:expr, $size:expr) => {{
                 let stream = Stream { device: $record.device_id, id: $record.stream_id };

@@ -1,6 +1,6 @@
 //! Records know a stream by an id, and the program names it by its handle.
 
-use crate::retiring::Retiring;
+use super::retiring::Retiring;
 use gpu_range_core::{Api, Named, names};
 
 enum Known {
@@ -14,20 +14,20 @@ enum Known {
 }
 
 #[derive(Default)]
-pub(crate) struct Streams(Retiring<u32, Known>);
+pub(super) struct Streams(Retiring<u32, Known>);
 
 impl Streams {
-    pub(crate) fn create(&mut self, id: u32, handle: usize) {
+    pub(super) fn create(&mut self, id: u32, handle: usize) {
         self.0.entries.insert(id, Known::Alive { handle });
     }
 
-    pub(crate) fn destroy(&mut self, id: u32) {
+    pub(super) fn destroy(&mut self, id: u32) {
         let name = self.given_name(id);
         self.0.entries.insert(id, Known::Destroyed { name });
         self.0.retire(id);
     }
 
-    pub(crate) fn name(&self, id: u32) -> String {
+    pub(super) fn name(&self, id: u32) -> String {
         self.given_name(id).unwrap_or_else(|| format!("stream {id}"))
     }
 

@@ -1,6 +1,6 @@
 //! The buffers that CUPTI writes its records in.
 
-use crate::{
+use super::{
     abi::{self, Handle},
     state::State,
 };
@@ -29,11 +29,11 @@ static SPARE: Mutex<Vec<Box<[u64]>>> = Mutex::new(Vec::new());
 static LENT: AtomicUsize = AtomicUsize::new(0);
 
 /// Whether CUPTI may still have records to give.
-pub(crate) fn are_lent() -> bool {
+pub(super) fn are_lent() -> bool {
     LENT.load(Acquire) != 0
 }
 
-pub(crate) extern "C" fn lend(buffer: &mut *mut u8, size: &mut usize, record_limit: &mut usize) {
+pub(super) extern "C" fn lend(buffer: &mut *mut u8, size: &mut usize, record_limit: &mut usize) {
     (*buffer, *size, *record_limit) = (ptr::null_mut(), 0, 0);
     if State::get().is_some() && LENT.load(Relaxed) < LENT_LIMIT {
         LENT.fetch_add(1, Relaxed);
@@ -45,7 +45,7 @@ pub(crate) extern "C" fn lend(buffer: &mut *mut u8, size: &mut usize, record_lim
 
 /// # Safety
 /// `buffer` must be null or one from `lend`, with `used` bytes of CUPTI's records.
-pub(crate) unsafe extern "C" fn take_back(
+pub(super) unsafe extern "C" fn take_back(
     _: Handle,
     _: u32,
     buffer: *mut u8,

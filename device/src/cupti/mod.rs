@@ -1,0 +1,19 @@
+//! Collects the process's kernels, copies and sets from NVIDIA's CUPTI 12 or 13, which it loads at
+//! run time. It knows nothing of ranges: its [`Recipient`] hears of each launch on the launching
+//! thread. Where it can collect nothing, it says why on stderr.
+
+mod abi;
+mod buffers;
+mod callbacks;
+mod collector;
+mod graphs;
+mod library;
+mod records;
+mod retiring;
+mod state;
+mod streams;
+mod switch;
+mod work;
+
+pub use collector::{finish, resume, start};
+pub use work::{Batch, Origin, Recipient, Size, Stream, Work};
