@@ -3,7 +3,7 @@
 use gpu_range_core::{Flag, Hit, Value, correlation, gate};
 
 /// Tags the events that `work` makes on this thread with an id of yours, such as a request's.
-/// Annotated futures that it creates keep the id, wherever they are polled.
+/// A future that it wraps in `future_range!` keeps the id, wherever it is polled.
 ///
 /// ```
 /// let events = gpu_range::testing::record(|| {

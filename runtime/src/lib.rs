@@ -95,7 +95,7 @@
 //! | `itt` | Intel's tools. Needs a C compiler. |
 //! | `recorder` | The built-in recorder. |
 //! | `cupti` | The recorder, with each range's time on an NVIDIA GPU. |
-//! | `futures` | [`item_range!`] takes a `Stream`. |
+//! | `futures` (default) | [`item_range!`] takes a `Stream`, and [`future_range!`] keeps `FusedFuture`. |
 //! | `tracing` | `TracingLayer`, which makes ranges of spans. |
 //! | `cudarc` | `stream = ..` takes cudarc's streams. |
 //! | `nvtx-sys` | NVTX's core calls from NVIDIA's crate, for a tool that is linked statically. Needs libclang. |
@@ -202,11 +202,11 @@ pub mod __private {
     pub use crate::__statements as statements;
     pub use crate::expansion::{
         arguments::{Unlinted, correlation, field, number, stream},
-        async_fn::{AtFirstPoll, Call, ReturnType, call_once, during},
-        hooked::{Hooked, into_future},
-        items::Items,
         operations::{operation, operations},
         probe::Probe,
+        return_type::{ReturnType, call_once},
+        returned_future::{ExitHook, during},
+        timed::{Timed, into_future},
     };
     #[cfg(not(feature = "std"))]
     pub use crate::no_std::*;
@@ -225,9 +225,7 @@ pub mod __private {
         },
     };
     pub use core::{
-        format_args,
-        future::Future,
-        module_path,
+        format_args, module_path,
         option::Option::{None, Some},
         option_env,
     };

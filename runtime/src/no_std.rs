@@ -1,7 +1,7 @@
 //! What annotations expand to without `std`. They are type-checked, and nothing ever runs them.
 #![allow(missing_docs, reason = "with `std`, the same names have docs")]
 
-use crate::expansion::{error::NoOpenRange, hooked::Hook};
+use crate::expansion::{error::NoOpenRange, hook::PollHook};
 use core::{fmt::Arguments, marker::PhantomData};
 use gpu_range_core::{Named, Spec, Value};
 use gpu_range_device::Stream;
@@ -46,7 +46,7 @@ pub struct Guard(PhantomData<*const ()>);
 #[must_use = "the range ends when this is dropped"]
 pub struct Range(());
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Nothing;
 
 pub struct OnDevice(PhantomData<Guard>);
@@ -63,8 +63,8 @@ impl Form for Guard {}
 impl Form for Range {}
 impl Form for Nothing {}
 
-impl Hook for Nothing {
-    type During = ();
+impl PollHook for Nothing {
+    type Guard = ();
 
     #[inline(always)]
     fn no_range(&self) {}
@@ -75,6 +75,11 @@ impl Hook for Nothing {
     #[inline(always)]
     fn is_wanted(&self) -> bool {
         false
+    }
+
+    #[inline(always)]
+    fn is_idle(&self) -> bool {
+        true
     }
 }
 

@@ -106,6 +106,14 @@ pub async fn submit(id: u8) -> impl Future<Output = u8> {
     ::core::future::ready(id)
 }
 
+/// A lint that looks for the keyword.
+#[expect(async_fn_in_trait)]
+pub trait Hooks: ::core::marker::Sync {
+    /// A parameter that is meant to be unused.
+    #[gpu_range]
+    async fn on_start(&self, _reason: u8) {}
+}
+
 /// A type whose traits clippy wants written in one way.
 #[derive(PartialEq, Eq)]
 pub struct Rank(u8);

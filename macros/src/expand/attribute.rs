@@ -9,7 +9,7 @@ use crate::{
         item::{self, Item, ItemKind},
         options::Options,
         signature::Signature,
-        tokens::{self, is_word},
+        tokens,
     },
     validate,
 };
@@ -21,8 +21,8 @@ use syn::{Error, Result};
 #[derive(Default)]
 struct Enclosing {
     options: Options,
-    /// Whether something will look for `async` on its functions: another macro, or a lint.
-    needs_async_fn: bool,
+    /// Whether the block was typed as such, rather than made by a procedural macro.
+    is_handwritten: bool,
 }
 
 pub fn expand(options: TokenStream, code: TokenStream) -> TokenStream {
@@ -55,7 +55,7 @@ fn annotate(item: &Item, own: Option<TokenStream>, block: &Enclosing) -> TokenSt
                 // Items inside may carry the attribute, which is not in scope there.
                 let skip = Options::parse(Form::Block, quote!(skip)).unwrap_or_default();
                 let kept = match (&item.body, item.kind) {
-                    (Some(body), ItemKind::Block) => members(item, attributes, body, skip, block),
+                    (Some(body), ItemKind::Block) => members(item, attributes, body, skip),
                     _ => unchanged(),
                 };
                 let cfg = attributes::only(attributes, |attribute| attribute.is_one_of(&["cfg"]));
@@ -84,8 +84,14 @@ fn rewrite(
         false => Ok(None),
     };
     match (item.kind, &item.body) {
-        (ItemKind::Block, Some(body)) => Ok(Some(members(item, attributes, body, options, block))),
+        (ItemKind::Block, Some(body)) => Ok(Some(members(item, attributes, body, options))),
         _ if options.has("skip") => Ok(None),
+        // A macro above the block added it, as bon does beside each function with a builder.
+        (ItemKind::Function, Some(_))
+            if !is_explicit && block.is_handwritten && item.is_generated() =>
+        {
+            Ok(None)
+        }
         (ItemKind::Function, Some(_)) if item.qualifier("const").is_some() => refuse(
             item.qualifier("const"),
             "a `const fn` cannot call a profiler: remove `const`, or annotate its callers",
@@ -97,16 +103,8 @@ fn rewrite(
         (ItemKind::Function, Some(body)) if item::ends_mid_expression(body) => Ok(None),
         (ItemKind::Function, Some(body)) => Signature::of(item)
             .map(|signature| {
-                let needs_async_fn = block.needs_async_fn;
-                let function = function::Function {
-                    item,
-                    attributes,
-                    signature,
-                    body,
-                    needs_async_fn,
-                    is_explicit,
-                };
-                function.expand(&options)
+                function::Function { item, attributes, signature, body, is_explicit }
+                    .expand(&options)
             })
             .transpose(),
         (ItemKind::ExternBlock, Some(body)) if is_explicit => {
@@ -125,18 +123,9 @@ fn rewrite(
 }
 
 /// A block with each of its members annotated.
-fn members(
-    item: &Item,
-    attributes: &[Attribute],
-    body: &Group,
-    options: Options,
-    outer: &Enclosing,
-) -> TokenStream {
-    let is_public_trait =
-        item.keyword_index > 0 && item.keyword().is_some_and(|word| is_word(word, "trait"));
-    let needs_async_fn =
-        outer.needs_async_fn || is_public_trait || attributes.iter().any(Attribute::may_be_macro);
-    let block = Enclosing { options, needs_async_fn };
+fn members(item: &Item, attributes: &[Attribute], body: &Group, options: Options) -> TokenStream {
+    let block =
+        Enclosing { options, is_handwritten: !item.keyword().is_some_and(tokens::is_generated) };
 
     let code = tokens::list(body.stream());
     let (inner_attributes, members) = code.split_at(item::inner_attributes(&code));

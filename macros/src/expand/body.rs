@@ -1,11 +1,14 @@
 //! Room for generated code in the user's block.
 
-use crate::parse::{
-    fragments::{self, join},
-    item, tokens,
+use crate::{
+    expand::site::local,
+    parse::{
+        fragments::{self, join},
+        item, tokens,
+    },
 };
-use proc_macro2::{Group, TokenStream};
-use quote::quote;
+use proc_macro2::{Group, Ident, TokenStream};
+use quote::{ToTokens, quote};
 
 /// Puts `added` before the block's statements. They stay in their own block, so that errors and
 /// lints read as they do without the annotation.
@@ -31,4 +34,15 @@ pub fn split_attributes(block: &Group, rt: &TokenStream) -> (TokenStream, TokenS
         }
         (attributes, statements) => (join(attributes), join(statements)),
     }
+}
+
+/// Statements that make `name` stand for the return type of the function or async block round them.
+pub fn return_type(name: &Ident, rt: &TokenStream) -> TokenStream {
+    let value = local("value");
+    quote!(let #name = #rt::ReturnType::NEW; if let #rt::Some(#value) = #name.none() { return #value; })
+}
+
+/// The value of a block that may never end, with no lint on the code that follows it.
+pub fn reachable(block: &impl ToTokens, rt: &TokenStream) -> TokenStream {
+    quote!(if true #block else { #rt::ReturnType::NEW.value() })
 }

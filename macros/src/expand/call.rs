@@ -1,7 +1,10 @@
 //! The function-like macros.
 
 use crate::{
-    expand::{body, site::SiteCode},
+    expand::{
+        body,
+        site::{SiteCode, local},
+    },
     form::Form,
     parse::{
         options::Options,
@@ -47,12 +50,14 @@ fn event(form: Form, defaults: TokenStream, arguments: TokenStream) -> Result<To
         (Form::Future, Some(future)) => {
             let (rt, hook) = (&site.rt, site.future_hook());
             // With no block round it, the future's temporaries live as long as they would alone.
-            quote!(#rt::Hooked::new(#hook, #rt::into_future(#future)))
+            quote!(#rt::Timed::new(#hook, #rt::into_future(#future)))
         }
         (Form::Items, Some(source)) => {
             let (rt, hook) = (&site.rt, site.future_hook());
             let name = syn::Ident::new("source", Span::mixed_site().located_at(source.span()));
-            quote!(#rt::Items::new(#hook, match (#source,) { (#name,) => #rt::Probe(&#name).items().of(#name) }))
+            let first = local("hook");
+            let timed = quote!(#rt::Probe(&#name).items().timed(#first, #name));
+            quote!(match (#hook, #source) { (#first, #name) => #timed })
         }
         (Form::Start, _) => site.open(quote!(Range)),
         (Form::Counter, Some(value)) => {

@@ -17,8 +17,6 @@ pub struct Function<'a> {
     pub attributes: &'a [Attribute],
     pub signature: Signature<'a>,
     pub body: &'a Group,
-    /// Whether something outside the function will look for its `async`.
-    pub needs_async_fn: bool,
     /// Whether it has an attribute of its own.
     pub is_explicit: bool,
 }
@@ -46,15 +44,8 @@ impl Function<'_> {
 
         if item.qualifier("async").is_some() {
             check_future()?;
-            let stays_async = self.needs_async_fn || precedes_macro;
-            let timed = AsyncFn { signature, body, site: &site, options, stays_async }.expand();
-            // Lints and docs look for an `async fn` with its own body. Neither runs the code.
-            let hook = options.has_names().then(|| site.future_hook()).into_iter();
-            let checked = written_with(body::prepend(body, quote!(#(let _ = #hook;)*), &site.rt));
-            return Ok(quote! {
-                #[cfg(not(any(clippy, doc)))] #(#attributes)* #timed
-                #[cfg(any(clippy, doc))] #checked
-            });
+            let function = AsyncFn { signature, body, site: &site, options, precedes_macro };
+            return Ok(written_with(function.timed_body()));
         }
         if let Some(body) = returned_future::timed(signature, body, &site, options) {
             check_future()?;

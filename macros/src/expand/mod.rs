@@ -2,7 +2,6 @@
 
 mod annotations;
 mod async_fn;
-mod async_parameters;
 pub mod attribute;
 mod body;
 pub mod call;

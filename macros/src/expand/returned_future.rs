@@ -47,8 +47,8 @@ pub fn timed(
     };
     // With no async block of its own, the function may do its work before it returns.
     let (hook, during) =
-        (site.future_hook(), (!is_lazy).then(|| quote!(let #guard = #call.time();)));
-    Some(body::prepend(&wrapped, quote!(let mut #call = #rt::Call::new(#hook); #during), rt))
+        (site.future_hook(), (!is_lazy).then(|| quote!(let #guard = #call.time_call();)));
+    Some(body::prepend(&wrapped, quote!(let mut #call = #rt::ExitHook::new(#hook); #during), rt))
 }
 
 struct Wrapper<'a> {
@@ -62,7 +62,7 @@ struct Wrapper<'a> {
 impl Wrapper<'_> {
     fn wrap(&self, future: TokenStream) -> Vec<TokenTree> {
         let (rt, call) = (self.rt, local("call"));
-        tokens::list(quote!(#rt::Call::wrap(#future, #call)))
+        tokens::list(quote!(#rt::ExitHook::wrap(#future, #call)))
     }
 
     /// The value of a block that may never end, with no lint on the code that follows it.
@@ -156,12 +156,12 @@ impl Wrapper<'_> {
         let (rt, value, call, future) = (self.rt, join(value), local("call"), local("future"));
         let value = if is_sole { value } else { self.reachable(&quote!({ #value })) };
         Some(tokens::list(if self.may_rebox {
-            quote!(#rt::Call::rebox(#value, #call, |#future| {
+            quote!(#rt::ExitHook::rebox(#value, #call, |#future| {
                 extern crate alloc;
                 alloc::boxed::Box::pin(#future)
             }))
         } else {
-            self.is_lazy.then(|| quote!(#rt::during(#call.time(), #value)))?
+            self.is_lazy.then(|| quote!(#rt::during(#call.time_call(), #value)))?
         }))
     }
 }

@@ -59,6 +59,20 @@ impl<'a> Item<'a> {
         self.header.iter().take(self.keyword_index).find(|token| is_word(token, word))
     }
 
+    /// Whether a procedural macro wrote it, with no block or statement of the user's in it.
+    pub fn is_generated(&self) -> bool {
+        let Some(keyword) = self.keyword().filter(|it| tokens::is_generated(it)) else {
+            return false;
+        };
+        let is_users = |rest: &[TokenTree]| {
+            (braces(&rest[0]).is_some() || is_punct(&rest[0], ';'))
+                && !tokens::is_generated(&rest[0])
+                // A macro may give all that it writes the place of the user's block.
+                && rest[0].span().source_text() != keyword.span().source_text()
+        };
+        tokens::find(self.unattributed(), &is_users).is_none()
+    }
+
     pub fn length(&self) -> usize {
         self.tokens.len()
     }

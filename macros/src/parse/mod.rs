@@ -1,4 +1,4 @@
-//! Tokens to options and item headers. Function bodies are never parsed.
+//! Tokens to options and item headers. A function's body stays tokens.
 
 pub mod attributes;
 pub mod constants;

@@ -2,10 +2,13 @@
 
 use crate::parse::{
     attributes::{self, Attribute},
+    extent::MacroCall,
+    fragments::join,
     item::{self, Item},
     tokens::{self, is_pair, is_punct, is_word},
 };
 use proc_macro2::{Delimiter, Group, Ident, TokenTree};
+use syn::{Pat, parse::Parser};
 
 pub struct Signature<'a> {
     /// The visibility and the qualifiers.
@@ -64,6 +67,11 @@ impl<'a> Signature<'a> {
         tokens::split(&list, ',').into_iter().map(parse).collect()
     }
 
+    /// Such a type may be `!`.
+    pub fn has_macro_as_output(&self) -> bool {
+        MacroCall::ending(&tokens::opened(self.output)).is_some()
+    }
+
     pub fn never_returns(&self) -> bool {
         matches!(&tokens::opened(self.output)[..], [only] if is_punct(only, '!'))
     }
@@ -79,6 +87,19 @@ impl Parameter {
         self.typed.last().or(self.pattern.last()).is_some_and(|last| is_punct(last, '.'))
     }
 
+    /// The variables that it binds without `ref`, in order.
+    pub fn bound_by_value(&self) -> Vec<Ident> {
+        let mut names = Vec::new();
+        if let Some(TokenTree::Ident(receiver)) = self.receiver() {
+            names.push(receiver.clone());
+        } else if let Some(name) = self.name() {
+            names.push(name);
+        } else if let Ok(pattern) = Pat::parse_multi.parse2(join(&self.pattern)) {
+            bound_by_value(&pattern, &mut names);
+        }
+        names
+    }
+
     /// Its name, if the pattern is `name` or `mut name`.
     pub fn name(&self) -> Option<Ident> {
         match &tokens::opened(&self.pattern)[..] {
@@ -87,4 +108,24 @@ impl Parameter {
             _ => None,
         }
     }
+}
+
+fn bound_by_value(pattern: &Pat, names: &mut Vec<Ident>) {
+    let parts: Vec<&Pat> = match pattern {
+        Pat::Ident(binding) => {
+            // `None` looks like a binding too.
+            let is_variable = !binding.ident.to_string().starts_with(char::is_uppercase);
+            names.extend((is_variable && binding.by_ref.is_none()).then(|| binding.ident.clone()));
+            binding.subpat.iter().map(|(_, inner)| &**inner).collect()
+        }
+        Pat::Paren(inner) => vec![&inner.pat],
+        Pat::Reference(inner) => vec![&inner.pat],
+        Pat::Or(cases) => cases.cases.iter().take(1).collect(),
+        Pat::Tuple(tuple) => tuple.elems.iter().collect(),
+        Pat::TupleStruct(tuple) => tuple.elems.iter().collect(),
+        Pat::Slice(slice) => slice.elems.iter().collect(),
+        Pat::Struct(record) => record.fields.iter().map(|field| &*field.pat).collect(),
+        _ => Vec::new(),
+    };
+    parts.into_iter().for_each(|part| bound_by_value(part, names));
 }

@@ -50,6 +50,12 @@ pub fn is_punct(token: &TokenTree, symbol: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == symbol)
 }
 
+/// Whether the source has something else in the token's place: a procedural macro made it.
+pub fn is_generated(token: &TokenTree) -> bool {
+    let start = if braces(token).is_some() { "{".to_owned() } else { token.to_string() };
+    token.span().source_text().is_some_and(|text| !text.starts_with(&start))
+}
+
 /// Whether an operator of two characters, such as `->`, starts at `index`.
 pub fn is_pair(tokens: &[TokenTree], index: usize, [first, second]: [char; 2]) -> bool {
     matches!(tokens.get(index..), Some([TokenTree::Punct(punct), next, ..])

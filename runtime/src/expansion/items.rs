@@ -1,108 +1,172 @@
-//! An iterator or a stream with something round each call for an item.
+//! An iterator with a range round each call for an item.
 
-use super::hooked::Hook;
-use core::iter::FusedIterator;
+use super::hook::PollHook;
+use core::{
+    fmt,
+    iter::{FusedIterator, Product, Sum},
+};
 
-pin_project_lite::pin_project! {
-    #[must_use = "iterators and streams do nothing unless they are consumed"]
-    pub struct Items<S, H> {
-        #[pin]
-        source: S,
-        hook: H,
-    }
+/// It has no `Drop` of its own, so a borrow in the source ends at its last use.
+#[derive(Clone)]
+#[must_use = "iterators do nothing unless they are consumed"]
+pub struct TimedIterator<S, H> {
+    source: S,
+    hook: H,
 }
 
-impl<S, H: Hook> Items<S, H> {
+impl<S, H: PollHook> TimedIterator<S, H> {
     #[inline(always)]
     pub fn new(hook: H, source: S) -> Self {
-        Self { source, hook: hook.inheriting(H::id_to_inherit()) }
+        Self { source, hook: hook.inheriting() }
     }
 }
 
-#[inline(always)]
-fn timed<T>(hook: &mut impl Hook, next: impl FnOnce() -> T, is_end: impl FnOnce(&T) -> bool) -> T {
-    let during = hook.before_poll();
-    let item = next();
-    drop(during);
-    if is_end(&item) {
-        hook.after_last_poll();
-    }
-    item
+/// The body of a method that takes many items. Idle, it is the source's own, which may be far
+/// faster. Otherwise it is that of `&mut Self`, which goes through `next` or `next_back`.
+macro_rules! take_many {
+    (&mut $this:ident.$method:ident $arguments:tt) => {
+        match $this.hook.is_idle() {
+            true => $this.source.$method $arguments,
+            false => (&mut &mut *$this).$method $arguments,
+        }
+    };
+    ($this:ident.$method:ident $arguments:tt) => {
+        match $this.hook.is_idle() {
+            true => $this.source.$method $arguments,
+            false => { $this }.by_ref().$method $arguments,
+        }
+    };
 }
 
-impl<S: Iterator, H: Hook> Iterator for Items<S, H> {
+impl<S: Iterator, H: PollHook> Iterator for TimedIterator<S, H> {
     type Item = S::Item;
 
     #[inline]
     fn next(&mut self) -> Option<S::Item> {
-        timed(&mut self.hook, || self.source.next(), Option::is_none)
+        self.hook.time(|| self.source.next(), Option::is_none)
     }
 
     /// One range, since the iterator may skip without making the items.
     #[inline]
     fn nth(&mut self, skipped: usize) -> Option<S::Item> {
-        timed(&mut self.hook, || self.source.nth(skipped), Option::is_none)
+        self.hook.time(|| self.source.nth(skipped), Option::is_none)
     }
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.source.size_hint()
     }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, S::Item) -> B>(self, first: B, combine: F) -> B {
+        take_many!(self.fold(first, combine))
+    }
+
+    #[inline]
+    fn for_each<F: FnMut(S::Item)>(self, visit: F) {
+        take_many!(self.for_each(visit))
+    }
+
+    #[inline]
+    fn collect<B: FromIterator<S::Item>>(self) -> B {
+        take_many!(self.collect())
+    }
+
+    #[inline]
+    fn count(self) -> usize {
+        take_many!(self.count())
+    }
+
+    #[inline]
+    fn last(self) -> Option<S::Item> {
+        take_many!(self.last())
+    }
+
+    #[inline]
+    fn sum<B: Sum<S::Item>>(self) -> B {
+        take_many!(self.sum())
+    }
+
+    #[inline]
+    fn product<B: Product<S::Item>>(self) -> B {
+        take_many!(self.product())
+    }
+
+    #[inline]
+    fn min(self) -> Option<S::Item>
+    where
+        S::Item: Ord,
+    {
+        take_many!(self.min())
+    }
+
+    #[inline]
+    fn max(self) -> Option<S::Item>
+    where
+        S::Item: Ord,
+    {
+        take_many!(self.max())
+    }
+
+    #[inline]
+    fn all<F: FnMut(S::Item) -> bool>(&mut self, test: F) -> bool {
+        take_many!(&mut self.all(test))
+    }
+
+    #[inline]
+    fn any<F: FnMut(S::Item) -> bool>(&mut self, test: F) -> bool {
+        take_many!(&mut self.any(test))
+    }
+
+    #[inline]
+    fn find<F: FnMut(&S::Item) -> bool>(&mut self, test: F) -> Option<S::Item> {
+        take_many!(&mut self.find(test))
+    }
+
+    #[inline]
+    fn find_map<B, F: FnMut(S::Item) -> Option<B>>(&mut self, test: F) -> Option<B> {
+        take_many!(&mut self.find_map(test))
+    }
+
+    #[inline]
+    fn position<F: FnMut(S::Item) -> bool>(&mut self, test: F) -> Option<usize> {
+        take_many!(&mut self.position(test))
+    }
 }
 
-impl<S: DoubleEndedIterator, H: Hook> DoubleEndedIterator for Items<S, H> {
+impl<S: DoubleEndedIterator, H: PollHook> DoubleEndedIterator for TimedIterator<S, H> {
     #[inline]
     fn next_back(&mut self) -> Option<S::Item> {
-        timed(&mut self.hook, || self.source.next_back(), Option::is_none)
+        self.hook.time(|| self.source.next_back(), Option::is_none)
+    }
+
+    #[inline]
+    fn nth_back(&mut self, skipped: usize) -> Option<S::Item> {
+        self.hook.time(|| self.source.nth_back(skipped), Option::is_none)
+    }
+
+    #[inline]
+    fn rfold<B, F: FnMut(B, S::Item) -> B>(self, first: B, combine: F) -> B {
+        take_many!(self.rfold(first, combine))
+    }
+
+    #[inline]
+    fn rfind<F: FnMut(&S::Item) -> bool>(&mut self, test: F) -> Option<S::Item> {
+        take_many!(&mut self.rfind(test))
     }
 }
 
-impl<S: ExactSizeIterator, H: Hook> ExactSizeIterator for Items<S, H> {}
-
-impl<S: FusedIterator, H: Hook> FusedIterator for Items<S, H> {}
-
-/// Marks what `item_range!` takes where it is no `IntoIterator`.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is neither an iterator nor a stream",
-    label = "`item_range!` takes an `IntoIterator` or a `Stream`",
-    note = "a `Stream` needs the feature `futures`; for a future, write `future_range!`"
-)]
-pub trait ItemStream {}
-
-#[cfg(feature = "futures")]
-mod stream {
-    use super::{Hook, ItemStream, Items, timed};
-    use core::{
-        pin::Pin,
-        task::{Context, Poll},
-    };
-    use futures_core::{FusedStream, Stream};
-
-    #[diagnostic::do_not_recommend]
-    impl<S: Stream> ItemStream for S {}
-
-    impl<S: Stream, H: Hook> Stream for Items<S, H> {
-        type Item = S::Item;
-
-        #[inline]
-        fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<S::Item>> {
-            let this = self.project();
-            timed(
-                this.hook,
-                || this.source.poll_next(context),
-                |poll| matches!(poll, Poll::Ready(None)),
-            )
-        }
-
-        #[inline]
-        fn size_hint(&self) -> (usize, Option<usize>) {
-            self.source.size_hint()
-        }
+impl<S: ExactSizeIterator, H: PollHook> ExactSizeIterator for TimedIterator<S, H> {
+    #[inline]
+    fn len(&self) -> usize {
+        self.source.len()
     }
+}
 
-    impl<S: FusedStream, H: Hook> FusedStream for Items<S, H> {
-        fn is_terminated(&self) -> bool {
-            self.source.is_terminated()
-        }
+impl<S: FusedIterator, H: PollHook> FusedIterator for TimedIterator<S, H> {}
+
+impl<S: fmt::Debug, H> fmt::Debug for TimedIterator<S, H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.source.fmt(f)
     }
 }

@@ -1,7 +1,12 @@
 //! Choices by type that a macro cannot make. Method look-up makes them: it tries [`Probe`]'s
 //! bounded methods first, and reaches [`Fallback`]'s through `Deref` when they do not apply.
 
-use super::{field::Field, items::ItemStream};
+use super::{
+    field::Field,
+    hook::PollHook,
+    items::TimedIterator,
+    timed::{ItemStream, Timed},
+};
 use core::{
     ops::Deref,
     ptr::{self, NonNull},
@@ -61,27 +66,31 @@ impl<'a, T: Foreign> Probe<'a, T> {
 }
 
 impl<T: IntoIterator> Probe<'_, T> {
-    /// What turns the value into an iterator or a stream.
+    /// What wraps the value as an iterator or a stream.
     #[inline(always)]
-    pub fn items(&self) -> Iterate {
-        Iterate
+    pub fn items(&self) -> AsIterator {
+        AsIterator
     }
 }
 
-pub struct Iterate;
+pub struct AsIterator;
 pub struct AsStream;
 
-impl Iterate {
+impl AsIterator {
     #[inline(always)]
-    pub fn of<T: IntoIterator>(self, source: T) -> T::IntoIter {
-        source.into_iter()
+    pub fn timed<T: IntoIterator, H: PollHook>(
+        self,
+        hook: H,
+        source: T,
+    ) -> TimedIterator<T::IntoIter, H> {
+        TimedIterator::new(hook, source.into_iter())
     }
 }
 
 impl AsStream {
     #[inline(always)]
-    pub fn of<T: ItemStream>(self, source: T) -> T {
-        source
+    pub fn timed<T: ItemStream, H: PollHook>(self, hook: H, source: T) -> Timed<T, H> {
+        Timed::new(hook, source)
     }
 }
 

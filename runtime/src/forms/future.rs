@@ -9,13 +9,14 @@ use crate::{
     callsite::{Callsite, LEFT_OUT},
     capture::Window,
     correlation,
-    expansion::hooked::Hook,
+    expansion::hook::PollHook,
     if_recorded::IfRecorded,
 };
 use gpu_range_core::{Hit, OwnedHit, Site, gate};
+use gpu_range_device::profiler;
 
 /// What a future keeps, if something was recording when it began.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Kept {
     /// The options' values.
     hit: Option<(&'static Site, OwnedHit)>,
@@ -61,6 +62,15 @@ impl EachPoll {
     fn start(callsite: &'static Callsite, kept: Option<&Kept>) -> Range {
         Self::with_hit(callsite, kept, |hit| hit.map_or(Range::IDLE, Range::record))
     }
+
+    /// Keeps the id, unless it has its own.
+    #[cold]
+    #[inline(never)]
+    fn inherit(mut self, id: u64) -> Self {
+        let mut kept = self.kept.take().unwrap_or_default();
+        kept.id.get_or_insert(id);
+        Self { kept: IfRecorded::new(Some(kept)), ..self }
+    }
 }
 
 impl Form for EachPoll {
@@ -88,8 +98,8 @@ impl Form for EachPoll {
     entry_points!();
 }
 
-impl Hook for EachPoll {
-    type During = Guard;
+impl PollHook for EachPoll {
+    type Guard = Guard;
 
     #[inline(always)]
     fn no_range(&self) -> Guard {
@@ -104,21 +114,30 @@ impl Hook for EachPoll {
     #[inline(always)]
     fn is_wanted(&self) -> bool {
         self.kept.get().is_some()
-            || Self::id_to_inherit().is_some()
+            || correlation::to_inherit().is_some()
             || self.callsite.wanted().is_some()
     }
 
+    /// An output that is attached may resume, or get a new filter, at any time.
     #[inline(always)]
-    fn id_to_inherit() -> Option<u64> {
-        correlation::to_inherit()
+    fn is_idle(&self) -> bool {
+        // The first question may be what looks for outputs.
+        !self.is_wanted() && !gate::may_have_output()
     }
 
-    #[cold]
-    #[inline(never)]
-    fn inherit(mut self, id: u64) -> Self {
-        let mut kept = self.kept.take().unwrap_or_default();
-        kept.id.get_or_insert(id);
-        Self { kept: IfRecorded::new(Some(kept)), ..self }
+    #[inline(always)]
+    fn inheriting(self) -> Self {
+        if let Some(id) = correlation::to_inherit() { self.inherit(id) } else { self }
+    }
+}
+
+impl Clone for EachPoll {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self {
+            callsite: self.callsite,
+            kept: IfRecorded::new(self.kept.get().cloned().map(Box::new)),
+        }
     }
 }
 
@@ -153,9 +172,9 @@ impl Form for WholeLife {
     entry_points!();
 }
 
-impl Hook for WholeLife {
+impl PollHook for WholeLife {
     /// It sets the correlation id for the poll, and shows nowhere.
-    type During = Guard;
+    type Guard = Guard;
 
     #[inline(always)]
     fn no_range(&self) -> Guard {
@@ -185,14 +204,21 @@ impl Hook for WholeLife {
         self.range.is_some() && gate::is_open() || self.site.is_wanted()
     }
 
-    #[inline(always)]
-    fn id_to_inherit() -> Option<u64> {
-        correlation::to_inherit()
+    #[inline]
+    fn is_idle(&self) -> bool {
+        self.site.is_idle()
     }
 
+    #[inline(always)]
+    fn inheriting(self) -> Self {
+        Self { site: self.site.inheriting(), ..self }
+    }
+}
+
+impl Clone for WholeLife {
     #[inline]
-    fn inherit(self, id: u64) -> Self {
-        Self { site: self.site.inherit(id), ..self }
+    fn clone(&self) -> Self {
+        Self { site: self.site.clone(), range: None }
     }
 }
 
@@ -210,16 +236,16 @@ impl<H> Windowed<H> {
     }
 }
 
-impl<H: Hook> Hook for Windowed<H> {
-    type During = H::During;
+impl<H: PollHook> PollHook for Windowed<H> {
+    type Guard = H::Guard;
 
     #[inline(always)]
-    fn no_range(&self) -> H::During {
+    fn no_range(&self) -> H::Guard {
         self.inner.no_range()
     }
 
     #[inline]
-    fn before_poll(&mut self) -> H::During {
+    fn before_poll(&mut self) -> H::Guard {
         if !self.window.is_open() {
             self.window = Window::open_for(false);
         }
@@ -237,13 +263,23 @@ impl<H: Hook> Hook for Windowed<H> {
         true
     }
 
-    #[inline(always)]
-    fn id_to_inherit() -> Option<u64> {
-        H::id_to_inherit()
+    /// A tool may be waiting for the window with no output attached.
+    #[inline]
+    fn is_idle(&self) -> bool {
+        let has_tool =
+            || gate::COMPILED_IN && profiler::may_be_attached() && profiler::is_attached();
+        self.inner.is_idle() && !has_tool()
     }
 
+    #[inline(always)]
+    fn inheriting(self) -> Self {
+        Self { inner: self.inner.inheriting(), ..self }
+    }
+}
+
+impl<H: Clone> Clone for Windowed<H> {
     #[inline]
-    fn inherit(self, id: u64) -> Self {
-        Self { inner: self.inner.inherit(id), ..self }
+    fn clone(&self) -> Self {
+        Self::new(self.inner.clone())
     }
 }

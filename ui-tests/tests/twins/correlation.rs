@@ -101,7 +101,8 @@ fn futures_and_iterators_keep_the_id_they_were_made_under() {
         async {}
     }
     expect_ids("wait=5 wait=5 returned=5 item=5 item=5", || {
-        let future = with_correlation(5, wait);
+        // An `async fn` runs no code until it is polled.
+        let future = with_correlation(5, || future_range!("task", verbose, wait()));
         thread::spawn(testing::carry(|| finish(future))).join().unwrap();
         finish(with_correlation(5, returned));
         with_correlation(5, || item_range!("item", 0..1)).count()

@@ -1,5 +1,6 @@
 use crate::{IS_OFF, Noisy, Yield, agree, expect, finish, poll, poll_once, twins};
 use async_trait::async_trait;
+use futures_core::FusedFuture;
 use gpu_range::{Attributes, future_range, gpu_range, mark, scoped_range, testing};
 use std::{
     fmt::Debug,
@@ -26,12 +27,12 @@ twins! {
     }
 
     pub async fn patterns(
-        _a: Noisy,
         _: Noisy,
-        Pair { first, .. }: Pair,
+        _b: Noisy,
+        Pair { first, _second }: Pair,
         #[cfg(any())] gone: u8,
         mut e: Noisy,
-        (ref _f, _): (Noisy, Noisy),
+        (_f, _g): (Noisy, Noisy),
         [_h, _i]: [Noisy; 2],
     ) -> char {
         e.0.make_ascii_uppercase();
@@ -190,6 +191,31 @@ fn auto_traits_survive_labels_and_fields() {
     expect(&"a 1 [first=3 shown=2]\n".repeat(2), || finish(check(work(0, "a".into(), (3, 4)))));
     let mut wrapped = check(future_range!("unpin", start_end, capture, Yield::default()));
     assert!(poll_once(Pin::new(&mut wrapped)).is_pending());
+}
+
+#[test]
+fn a_wrapped_future_keeps_clone_and_fusedness() {
+    #[derive(Clone)]
+    struct Once(bool);
+    impl Future for Once {
+        type Output = ();
+        fn poll(mut self: Pin<&mut Self>, _: &mut std::task::Context) -> std::task::Poll<()> {
+            self.0 = true;
+            ().into()
+        }
+    }
+    impl FusedFuture for Once {
+        fn is_terminated(&self) -> bool {
+            self.0
+        }
+    }
+    expect(&"once [n=1]\n".repeat(2), || {
+        let mut first = future_range!("once", fields(n = 1), Once(false));
+        let second = first.clone();
+        finish(&mut first);
+        assert!(first.is_terminated() && !second.is_terminated());
+        finish(second)
+    });
 }
 
 #[test]
