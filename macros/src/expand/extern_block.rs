@@ -3,16 +3,17 @@
 use crate::{
     expand::{
         annotations::with_own_options,
+        body,
         site::{SiteCode, crate_path, local},
     },
     form::Form,
     parse::{
-        attributes::{self, Attribute},
+        attributes::{self, Attribute, LINT_LEVELS},
         fragments::join,
         item::{self, Item, ItemKind},
         options::Options,
         signature::{Parameter, Signature},
-        tokens::{self, is_any_word, is_word},
+        tokens::{self, is_any_word, is_punct, is_word},
     },
     validate,
 };
@@ -43,11 +44,13 @@ pub fn expand(
     }
     let code = tokens::list(body.stream());
     let (inner_attributes, members) = code.split_at(item::inner_attributes(&code));
+    let as_outer: Vec<_> =
+        inner_attributes.iter().filter(|it| !is_punct(it, '!')).cloned().collect();
+    let attributes = &[attributes, &attributes::parse(&as_outer)].concat();
     let block = Block { attributes, header, body, options };
     let cfg = named(attributes, &["cfg"]);
 
-    let (mut declarations, mut wrappers, mut table) =
-        (join(inner_attributes), quote!(), Vec::new());
+    let (mut declarations, mut wrappers, mut table) = (quote!(), quote!(), Vec::new());
     item::for_each(members, &mut |item| {
         let (id, mut entry) = (table.len() as u32, quote!());
         let attributes = attributes::parse(item.attributes);
@@ -78,6 +81,7 @@ pub fn expand(
         }
     });
     let (header, body) = (join(header), tokens::regroup(body, declarations));
+    let attributes = attributes.iter().map(Attribute::unexpecting);
     Ok(quote!(#(#attributes)* #header #body #wrappers #table))
 }
 
@@ -131,13 +135,14 @@ impl Block<'_> {
         let mut suffix = join(signature.suffix);
         if !signature.output.is_empty() && !signature.never_returns() {
             let (output, where_clause) = (join(signature.output), join(signature.where_clause));
-            suffix = quote!(-> #rt::Unlinted<#output> #where_clause);
+            // A `!` can stand nowhere but after the arrow.
+            if !signature.has_macro_as_output() {
+                suffix = quote!(-> #rt::Unlinted<#output> #where_clause);
+            }
             site.add_result();
-            call = quote! {
-                let #result = #call;
-                #rt::returned(#guard, #rt::Probe(&#result).foreign());
-                #result
-            };
+            let (declared, value) = (local("declared"), quote!(#rt::Probe(#result).foreign()));
+            let declare = body::return_type(&declared, &rt);
+            call = quote!(#declare #declared.inspect(|| #call, |#result| #rt::returned(#guard, #value)));
         }
 
         let is_visibility = |token: &&TokenTree| !is_any_word(token, &["safe", "unsafe"]);
@@ -152,14 +157,17 @@ impl Block<'_> {
         let cfg = named(attributes, &["cfg"]);
         let operation = quote!(#cfg #rt::operation(#id, #label, &[#argument_names]),);
         let (header, open) = (join(self.header), site.guard());
-        let (link, lints) = (named(self.attributes, &["link"]), named(self.attributes, &["allow"]));
-        let own = attributes::only(attributes, |attribute| !attribute.is_one_of(LINK_ATTRIBUTES));
+        let link = named(self.attributes, &["link"]);
+        // A wrapper need not draw the lints of its declaration, so it can expect none.
+        let lints = self.attributes.iter().filter(|it| it.is_one_of(LINT_LEVELS));
+        let own = attributes.iter().filter(|it| !it.is_one_of(LINK_ATTRIBUTES));
+        let own: TokenStream = lints.chain(own).map(Attribute::unexpecting).collect();
         let mut foreign = named(attributes, LINK_ATTRIBUTES);
         foreign.extend(join(private));
         // The user's braces keep the block in their edition, which may not want `unsafe` on it.
         let foreign = tokens::regroup(self.body, foreign);
         let wrapper = quote! {
-            #lints #own #[inline] #visibility #safety #abi #fn_token #exempt #generics(#declared) #suffix {
+            #own #[inline] #visibility #safety #abi #fn_token #exempt #generics(#declared) #suffix {
                 #link #header #foreign
                 #open
                 #call

@@ -46,6 +46,31 @@ fn calls_record_what_can_be_recorded() {
 }
 
 #[test]
+fn a_type_may_come_from_a_macro_and_a_lint_may_be_expected() {
+    macro_rules! given {
+        ($($type:tt)*) => { $($type)* };
+    }
+    #[gpu_range]
+    unsafe extern "C" {
+        fn _exit(status: c_int) -> given!(!);
+        #[expect(dead_code)]
+        fn isspace(letter: c_int) -> c_int;
+        safe fn abs(number: c_int) -> given!(c_int);
+    }
+    #[gpu_range]
+    #[expect(dead_code)]
+    unsafe extern "C" {
+        fn isupper(letter: c_int) -> c_int;
+    }
+    #[gpu_range]
+    unsafe extern "C" {
+        #![expect(dead_code)]
+        fn islower(letter: c_int) -> c_int;
+    }
+    expect("abs [number=-1 return=1]\n", || abs(-1));
+}
+
+#[test]
 fn a_callback_nests_in_its_caller() {
     #[gpu_range]
     extern "C" fn compare(_: *const c_void, _: *const c_void) -> c_int {
