@@ -160,3 +160,30 @@ fn arms(mut code: &[TokenTree], edit: Edit) -> Option<Vec<TokenTree>> {
     }
     is_edited.then(|| [&output, code].concat())
 }
+
+/// What the body's `let` gives the variable that `exit` is, if nothing else has its name.
+pub fn value_of_local(body: &[TokenTree], exit: &[TokenTree]) -> Option<Vec<TokenTree>> {
+    let [TokenTree::Ident(name)] = exit else { return None };
+    let mut mentions = Vec::new();
+    find_mentions(body, &name.to_string(), &mut mentions);
+    let [value, None] = <[_; 2]>::try_from(mentions).ok()? else { return None };
+    value
+}
+
+/// Adds each mention outside closures and async blocks: its value if it is a `let`'s.
+fn find_mentions(code: &[TokenTree], name: &str, found: &mut Vec<Option<Vec<TokenTree>>>) {
+    let mut index = 0;
+    while let Some(token) = code.get(index) {
+        let (before, rest) = code.split_at(index);
+        index += extent::nested_body(code, index).unwrap_or(1);
+        if let TokenTree::Group(group) = token {
+            find_mentions(&tokens::list(group.stream()), name, found);
+        } else if is_word(token, name) {
+            let is_let =
+                before.iter().rfind(|it| !is_word(it, "mut")).is_some_and(|it| is_word(it, "let"));
+            let rest = rest.split(|it| is_punct(it, ';')).next().unwrap_or(rest);
+            let equals = tokens::outside_angles(rest).find(|&index| is_punct(&rest[index], '='));
+            found.push(equals.filter(|_| is_let).map(|index| rest[index + 1..].to_vec()));
+        }
+    }
+}

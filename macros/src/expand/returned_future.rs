@@ -19,6 +19,11 @@ use quote::{ToTokens, quote};
 /// Bounds that the wrapper meets whenever the future in it does.
 const KEPT_BOUNDS: &[&str] = &["Send", "Sync", "Unpin", "UnwindSafe", "RefUnwindSafe", "use"];
 
+/// Functions that take a future, and give it pinned in a box.
+const BOXING_CALLS: &[&str] = &["Box::pin", "FutureExt::boxed", "FutureExt::boxed_local"];
+/// Functions that take anything, which may be a future.
+const HOLDING_CALLS: &[&str] = &["Ok", "Some", "Box::new", "Box::into_pin"];
+
 /// The body with its futures wrapped, unless the call alone is to be timed.
 pub fn timed(
     signature: &Signature,
@@ -36,14 +41,20 @@ pub fn timed(
         return None;
     }
     let (rt, call, guard) = (&site.rt, local("call"), local("guard"));
-    let mut wrapper =
-        Wrapper { rt, is_lazy, may_rebox: is_never_generic(&output), has_async_exit: false };
+    let code = tokens::list(body.stream());
+    let mut wrapper = Wrapper {
+        rt,
+        code: &code,
+        is_lazy,
+        is_boxed,
+        may_rebox: is_never_generic(&output),
+        has_async_exit: false,
+    };
+    wrapper.survey_exits();
     let wrapped = match is_opaque {
         true => wrapper.round_whole_body(signature, body)?,
-        false => {
-            let wrapped = wrapper.in_each_branch(body)?;
-            (is_boxed || wrapper.has_async_exit).then_some(wrapped)?
-        }
+        false if is_boxed || wrapper.has_async_exit => wrapper.in_each_branch(body)?,
+        false => return None,
     };
     // With no async block of its own, the function may do its work before it returns.
     let (hook, during) =
@@ -53,8 +64,12 @@ pub fn timed(
 
 struct Wrapper<'a> {
     rt: &'a TokenStream,
+    /// The function's body.
+    code: &'a [TokenTree],
     /// Whether the body has an async block, so that the call itself is not timed.
     is_lazy: bool,
+    /// Whether the return type is seen to be a boxed future.
+    is_boxed: bool,
     may_rebox: bool,
     has_async_exit: bool,
 }
@@ -65,27 +80,26 @@ impl Wrapper<'_> {
         tokens::list(quote!(#rt::ExitHook::wrap(#future, #call)))
     }
 
-    /// The value of a block that may never end, with no lint on the code that follows it.
-    fn reachable(&self, block: &impl ToTokens) -> TokenStream {
-        let rt = self.rt;
-        quote!(if true #block else { #rt::ReturnType::NEW.value() })
+    /// Learns what the exits say of the return type, before any is wrapped.
+    fn survey_exits(&mut self) {
+        let code = self.code;
+        let mut note = |value: &[TokenTree]| {
+            exits::branches(value, &mut |value| self.in_place(value).and(None))
+        };
+        exits::tail(code, &mut note);
+        exits::returns(code, &mut note, &mut || {});
     }
 
     /// For `impl Future`, where every exit must be wrapped or none: they share one type.
-    fn round_whole_body(&mut self, signature: &Signature, body: &Group) -> Option<Group> {
-        let (code, mut may_hide_return) = (tokens::list(body.stream()), false);
+    fn round_whole_body(&self, signature: &Signature, body: &Group) -> Option<Group> {
+        let (code, mut may_hide_return) = (self.code, false);
         let wrap = &mut |value: &[TokenTree]| Some(self.wrap(join(value)));
-        let edited = exits::returns(&code, wrap, &mut || may_hide_return = true);
+        let edited = exits::returns(code, wrap, &mut || may_hide_return = true);
         // A recursive call gives a future that is wrapped already.
         let name = signature.name.to_string();
-        let may_recurse = tokens::find_word(&code, &name).is_some()
+        let may_recurse = tokens::find_word(code, &name).is_some()
             && (edited.is_some() || code.iter().any(|token| is_any_word(token, &["if", "match"])));
         // An async block has a type of its own, so no other exit can stand beside it.
-        let mut note_async = |value: &[TokenTree]| {
-            exits::branches(value, &mut |value| self.in_place(value).and(None))
-        };
-        exits::tail(&code, &mut note_async);
-        exits::returns(&code, &mut note_async, &mut || {});
         if (may_hide_return || may_recurse) && !self.has_async_exit {
             return None;
         }
@@ -97,7 +111,7 @@ impl Wrapper<'_> {
             body::split_attributes(edited.as_ref().unwrap_or(body), self.rt);
         let block = tokens::regroup(body, statements);
         let future = self.wrap(match edited {
-            Some(_) => self.reachable(&block),
+            Some(_) => body::reachable(&block, self.rt),
             // Any statement keeps the braces from looking unused.
             None => body::prepend(&block, quote!(let () = ();), self.rt).into_token_stream(),
         });
@@ -106,26 +120,39 @@ impl Wrapper<'_> {
 
     /// For a boxed future, which is best wrapped before it is boxed.
     fn in_each_branch(&mut self, body: &Group) -> Option<Group> {
-        let code = tokens::list(body.stream());
+        let code = self.code;
         let mut wrap = |whole: &[TokenTree]| {
             exits::branches(whole, &mut |value| {
                 let is_sole = std::ptr::eq(value, whole) && MacroCall::ending(value).is_none();
                 self.in_place(value).or_else(|| self.boxed_already(value, is_sole))
             })
         };
-        let edited = exits::returns(&code, &mut wrap, &mut || {});
-        let edited = exits::tail(edited.as_ref().unwrap_or(&code), &mut wrap).or(edited)?;
+        let edited = exits::returns(code, &mut wrap, &mut || {});
+        let edited = exits::tail(edited.as_deref().unwrap_or(code), &mut wrap).or(edited)?;
         Some(tokens::regroup(body, join(&edited)))
     }
 
-    /// An async block, or the future in `Box::pin(..)` or before `.boxed()`, with any cast after.
+    /// An async block, or the future in `Box::pin(..)` or given to `boxed`, with any cast after
+    /// and any `Ok(..)` or the like round it.
     fn in_place(&mut self, value: &[TokenTree]) -> Option<Vec<TokenTree>> {
-        if is_async_block(value) {
+        let code = self.code;
+        let is_async = |value: &[TokenTree]| {
+            is_async_block(value)
+                || exits::value_of_local(code, value).is_some_and(|it| is_async_block(&it))
+        };
+        if is_async(value) {
             self.has_async_exit = true;
             return Some(self.wrap(join(value)));
         }
+        if let Some(bound) = exits::value_of_local(code, value) {
+            // It was boxed before the exit, so all that is left is to box it again.
+            let mut probe = Wrapper { has_async_exit: false, ..*self };
+            probe.in_place(&bound);
+            self.has_async_exit |= probe.has_async_exit && probe.may_rebox;
+            return None;
+        }
         let mut wrap = |future: &[TokenTree]| {
-            self.has_async_exit |= is_async_block(future);
+            self.has_async_exit |= is_async(future);
             Some(self.wrap(join(future)))
         };
         match (extent::expression(value)?.0, value) {
@@ -139,13 +166,17 @@ impl Wrapper<'_> {
             {
                 Some([&wrap(future)?, &value[future.len()..]].concat())
             }
-            (syn::Expr::Call(_), [path @ .., arguments]) if matches!(path, [.., owner, _, _, name] if is_word(owner, "Box") && is_word(name, "pin")) =>
+            (syn::Expr::Call(_), [path @ .., list]) if is_one_of(path, BOXING_CALLS) => {
+                Some([path, &[in_argument(list, &mut wrap)?]].concat())
+            }
+            (syn::Expr::Call(_), [path @ .., list])
+                if !self.is_boxed && is_one_of(path, HOLDING_CALLS) =>
             {
-                let arguments = exits::in_group(arguments, &mut |list| match list {
-                    [future @ .., comma] if is_punct(comma, ',') => wrap(future),
-                    future => wrap(future),
-                })?;
-                Some([path, &[arguments]].concat())
+                // The function returns what holds a future, so its other exits are no futures.
+                self.may_rebox = false;
+                let wrap =
+                    &mut |held: &[TokenTree]| exits::branches(held, &mut |it| self.in_place(it));
+                Some([path, &[in_argument(list, wrap)?]].concat())
             }
             _ => None,
         }
@@ -154,7 +185,7 @@ impl Wrapper<'_> {
     /// One branch of several may be a call that never returns.
     fn boxed_already(&self, value: &[TokenTree], is_sole: bool) -> Option<Vec<TokenTree>> {
         let (rt, value, call, future) = (self.rt, join(value), local("call"), local("future"));
-        let value = if is_sole { value } else { self.reachable(&quote!({ #value })) };
+        let value = if is_sole { value } else { body::reachable(&quote!({ #value }), rt) };
         Some(tokens::list(if self.may_rebox {
             quote!(#rt::ExitHook::rebox(#value, #call, |#future| {
                 extern crate alloc;
@@ -164,6 +195,20 @@ impl Wrapper<'_> {
             self.is_lazy.then(|| quote!(#rt::during(#call.time_call(), #value)))?
         }))
     }
+}
+
+/// Whether the path ends in one of `names`.
+fn is_one_of(path: &[TokenTree], names: &[&str]) -> bool {
+    let path: String = path.iter().map(TokenTree::to_string).collect();
+    names.iter().any(|name| path == *name || path.ends_with(&format!("::{name}")))
+}
+
+/// Edits the sole argument in a call's parentheses.
+fn in_argument(list: &TokenTree, edit: exits::Edit) -> Option<TokenTree> {
+    exits::in_group(list, &mut |list| match list {
+        [argument @ .., comma] if is_punct(comma, ',') => edit(argument),
+        argument => edit(argument),
+    })
 }
 
 fn is_async_block(value: &[TokenTree]) -> bool {

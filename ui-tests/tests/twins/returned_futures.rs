@@ -13,6 +13,17 @@ use std::{future::Future, pin::Pin};
 
 pub type Task = Pin<Box<dyn Future<Output = u8>>>;
 
+pub type MaybeTask = Option<Task>;
+
+/// As that of the `futures` crate.
+trait FutureExt: Future<Output = u8> + Sized + 'static {
+    fn boxed_local(self) -> Task {
+        Box::pin(self)
+    }
+}
+
+impl<F: Future<Output = u8> + 'static> FutureExt for F {}
+
 async fn work(value: u8) -> u8 {
     mark!("work");
     value
@@ -88,6 +99,41 @@ twins! {
         work(1)
     }
 
+    pub fn through_a_local() -> Task {
+        let work = async { work(0).await };
+        Box::pin(work)
+    }
+
+    pub fn through_a_boxed_local() -> Task {
+        let future = async { work(0).await };
+        let boxed: Task = Box::pin(future);
+        boxed
+    }
+
+    pub fn by_path() -> Task { self::FutureExt::boxed_local(async { work(0).await }) }
+
+    pub fn pinned_later() -> Task { Box::into_pin(Box::new(async { work(0).await })) }
+
+    pub fn fallible(text: &str) -> Result<impl Future<Output = u8>, std::num::ParseIntError> {
+        let value = text.parse()?;
+        let future = async move { work(value).await };
+        Ok(future)
+    }
+
+    pub fn optional(path: u8) -> MaybeTask {
+        match path {
+            0 => None,
+            1 => Some(Box::pin(work(1))),
+            _ => Some(Box::pin(async { work(2).await })),
+        }
+    }
+
+    pub fn not_a_future() -> Option<u8> {
+        let value = async { work(0).await };
+        let value = finish(value);
+        Some(value)
+    }
+
     pub fn cloneable() -> impl Future<Output = u8> + Clone { std::future::ready(1) }
 }
 
@@ -107,6 +153,21 @@ fn every_visible_exit_is_timed() {
     agree!("only_returns\n  mark work\n", |twin| finish(twin::only_returns()));
     agree!("generic\n  mark work\n", |twin| finish(twin::generic::<u8>(None)));
     agree!("hidden\n  mark work\n", |twin| finish(twin::hidden(false)));
+}
+
+#[test]
+fn an_async_block_is_found_behind_a_local_or_a_call() {
+    agree!("through_a_local\n  mark work\n", |twin| finish(twin::through_a_local()));
+    agree!("through_a_boxed_local\n  mark work\n", |twin| finish(twin::through_a_boxed_local()));
+    agree!("by_path\n  mark work\n", |twin| finish(twin::by_path()));
+    agree!("pinned_later\n  mark work\n", |twin| finish(twin::pinned_later()));
+    agree!("fallible\n  mark work\n", |twin| twin::fallible("1").map(finish));
+    agree!("fallible\n", |twin| twin::fallible("x").map(finish));
+    agree!("optional\n", |twin| twin::optional(0).map(finish));
+    for path in [1, 2] {
+        agree!("optional\n  mark work\n", |twin| twin::optional(path).map(finish));
+    }
+    agree!("not_a_future\n  mark work\n", |twin| twin::not_a_future());
 }
 
 #[test]
