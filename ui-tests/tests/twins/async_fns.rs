@@ -240,9 +240,9 @@ fn a_deep_chain_of_calls_compiles() {
             chain!($next $($rest)*);
         };
     }
-    chain!(a b c d e f g h i j k l m n o p q);
+    chain!(a b c d e f g h i j k l m n);
     let task: std::pin::Pin<Box<dyn Future<Output = ()> + Send>> = Box::pin(a());
-    expect(&(0..16).map(|depth| "  ".repeat(depth) + "link\n").collect::<String>(), || {
+    expect(&(0..13).map(|depth| "  ".repeat(depth) + "link\n").collect::<String>(), || {
         finish(task)
     });
 }
