@@ -18,6 +18,9 @@ pub(crate) struct Binding {
     epoch: u32,
 }
 
+// A range holds one, and must not cost the user's future its unwind safety.
+impl std::panic::RefUnwindSafe for Binding {}
+
 impl Binding {
     /// False once the output has started afresh: it then hears no more of this binding.
     #[inline]
