@@ -2,7 +2,7 @@
 
 use gpu_range_trace::{
     RowId,
-    layout::{Column, shortened, time, write_table},
+    layout::{Column, LABEL_COLUMNS, cut_apart, time, write_table},
 };
 use std::{cmp::Reverse, collections::BinaryHeap, fmt, time::Duration};
 
@@ -69,5 +69,5 @@ pub fn write(out: &mut String, ranges: &[Single]) -> fmt::Result {
         ("thread", |range| Some(range.thread.to_string())),
         ("correlation", |range| Some(range.correlation?.to_string())),
     ];
-    write_table(out, COLUMNS, ranges, ranges.iter().map(|range| shortened(&range.name)))
+    write_table(out, COLUMNS, ranges, cut_apart(LABEL_COLUMNS, ranges.iter().map(|range| &*range.name)))
 }

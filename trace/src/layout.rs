@@ -2,9 +2,12 @@
 
 use crate::key::{Key, Kind};
 use gpu_range_core::sys::terminal::Printable;
-use std::{collections::HashMap, fmt, time::Duration};
+use std::{collections::HashMap, fmt, iter::zip, time::Duration};
 
-const LABEL_COLUMNS: usize = 60;
+/// Where a label is cut.
+pub const LABEL_COLUMNS: usize = 60;
+/// How much of what two long texts share is shown before the place where they differ.
+const CONTEXT_COLUMNS: usize = 20;
 
 /// A column's heading, and its cell for an item. One with no cell at all is left out.
 pub type Column<T> = (&'static str, fn(&T) -> Option<String>);
@@ -53,11 +56,42 @@ pub fn cut_to(columns: usize, text: &str) -> String {
     format!("{text:.columns$}{mark}")
 }
 
+/// Cuts each text as [`cut_to`] does. Those that would then look alike go on where they differ.
+pub fn cut_apart<'a>(columns: usize, texts: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let printable = |text| Printable(text).to_string().chars().collect::<Vec<_>>();
+    let texts: Vec<_> = texts.into_iter().map(printable).collect();
+    let mut shown = vec![String::new(); texts.len()];
+    // Each group has been shown alike so far: up to a place, from which this many columns follow.
+    let mut groups = vec![(Vec::from_iter(0..texts.len()), 0, columns)];
+    while let Some((group, from, width)) = groups.pop() {
+        let mut alike = HashMap::<&[char], Vec<usize>>::new();
+        for index in group {
+            let rest = &texts[index][from..];
+            let (piece, left_out) = rest.split_at(width.min(rest.len()));
+            shown[index].extend(piece);
+            if !left_out.is_empty() {
+                alike.entry(piece).or_default().push(index);
+            }
+        }
+        for group in alike.into_values() {
+            let (first, cut) = (&texts[group[0]], from + width);
+            let others = group.iter().map(|index| &texts[*index]).filter(|text| *text != first);
+            let shared = |text: &Vec<char>| zip(text, first).take_while(|(a, b)| a == b).count();
+            let next = others.map(shared).min().map(|at| at.saturating_sub(CONTEXT_COLUMNS).max(cut));
+            if next != Some(cut) {
+                group.iter().for_each(|index| shown[*index].push('…'));
+            }
+            groups.extend(next.map(|next| (group, next, 2 * CONTEXT_COLUMNS)));
+        }
+    }
+    shown
+}
+
 /// Each key's label, with what tells it from the others that have this label.
 pub fn titles(keys: &[Key]) -> Vec<String> {
     let mut namesakes = HashMap::<&str, Vec<&Key>>::new();
     keys.iter().for_each(|key| namesakes.entry(&key.label).or_default().push(key));
-    let title = |key: &Key| {
+    let title = |(key, label): (&Key, String)| {
         let others = &namesakes[&*key.label];
         let differs = |differs: &dyn Fn(&Key) -> bool| others.iter().any(|other| differs(other));
         let notes = [
@@ -67,9 +101,38 @@ pub fn titles(keys: &[Key]) -> Vec<String> {
                 .then_some("start/end"),
         ];
         match notes.into_iter().flatten().collect::<Vec<_>>().join(", ") {
-            notes if notes.is_empty() => shortened(&key.label),
-            notes => format!("{} ({})", shortened(&key.label), Printable(&notes)),
+            notes if notes.is_empty() => label,
+            notes => format!("{label} ({})", Printable(&notes)),
         }
     };
-    keys.iter().map(title).collect()
+    zip(keys, cut_apart(LABEL_COLUMNS, keys.iter().map(|key| &*key.label))).map(title).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{LABEL_COLUMNS, cut_apart, shortened};
+    use proptest::{prelude::*, test_runner::RngSeed};
+    use std::collections::HashSet;
+
+    #[test]
+    fn long_texts_are_shown_where_they_differ() {
+        let stem = "base_model.model.language_model.model.layers.10.self_attn.lora_A.";
+        let near = ["q_proj", "k_proj"].map(|end| format!("{stem}{end}"));
+        assert_eq!(cut_apart(LABEL_COLUMNS, near.iter().map(|text| &**text)), near);
+        let far = ["q", "k"].map(|middle| format!("{0}{middle}{0}", "-".repeat(1000)));
+        let shown = cut_apart(LABEL_COLUMNS, far.iter().map(|text| &**text));
+        assert_eq!(shown[0], format!("{:-<60}…{:-<20}q{:-<19}…", "", "", ""));
+        assert_eq!(cut_apart(LABEL_COLUMNS, [&*far[0]; 2]), [0; 2].map(|_| shortened(&far[0])));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(21), ..Default::default() })]
+
+        #[test]
+        fn texts_that_differ_are_shown_so(texts in prop::collection::vec("(a{50}|a{19}|é|\n){0,8}", 1..30)) {
+            let shown = cut_apart(LABEL_COLUMNS, texts.iter().map(|text| &**text));
+            prop_assert!(!shown.concat().contains('\n'));
+            prop_assert_eq!(HashSet::<_>::from_iter(shown).len(), HashSet::<_>::from_iter(texts).len());
+        }
+    }
 }
