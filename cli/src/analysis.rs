@@ -10,7 +10,7 @@ use crate::{
 use anyhow::{Context, Result};
 use gpu_range_core::notice_once;
 use gpu_range_trace::{
-    Key, Kind, NodeId, Piece, ROOT, RowId, Table,
+    Key, Kind, NodeId, Pauses, Piece, ROOT, Replay, RowId, Table, Times,
     format::{self, FIRST_GPU_TRACK, FIRST_WORK_TRACK, NO_CATEGORY},
 };
 use serde::Deserialize;
@@ -37,30 +37,34 @@ pub struct Analysis {
 struct Process {
     /// Ids repeat across files.
     number: u64,
+    /// Its trace is from before format 3.
+    is_old: bool,
     /// The table's, by the numbers that the process gave them.
     rows: Vec<RowId>,
     nodes: Vec<NodeId>,
     devices: BTreeMap<usize, usize>,
     /// The ranges that have had only their first event, by thread and by id.
-    begun: BTreeMap<u64, Vec<Open>>,
+    begun: BTreeMap<u64, Replay<Open>>,
     started: BTreeMap<String, Open>,
+    pauses: Pauses,
+    /// Every range that began before this has had an event.
+    announced: u64,
     latest: u64,
 }
 
-/// The numbers of a range. With no node, its place in the tree is yet to be found.
+/// Which range it is. With no node, its place in the tree is yet to be found.
 #[derive(Clone, Copy)]
 struct Span {
     row: RowId,
     node: Option<NodeId>,
     thread: u64,
     begin: u64,
-    nested: u64,
 }
 
 struct Open {
     span: Span,
-    name: String,
-    correlation: Option<u64>,
+    /// Its formatted label, and its correlation id.
+    details: (String, Option<u64>),
 }
 
 #[derive(Deserialize)]
@@ -109,12 +113,17 @@ impl Analysis {
         let sources = input::read(paths, |event, _, place| {
             while processes.len() <= place {
                 let number = processes.len() as u64;
-                processes.push(Process { number, nodes: vec![ROOT], ..Process::default() });
+                processes.push(Process {
+                    number,
+                    is_old: true,
+                    nodes: vec![ROOT],
+                    ..Process::default()
+                });
             }
             this.take(event, &mut processes[place])
         })?;
         for (source, process) in sources.iter().zip(processes) {
-            this.end_open_ranges(source.id, process)?;
+            this.count_open_ranges(source.id, process)?;
         }
         this.unplaced.count_in(&mut this.table).context(NO_ROOM)?;
         Ok((this.table, this.slowest.into_list(), this.kernels))
@@ -128,41 +137,86 @@ impl Analysis {
         if event.tid >= FIRST_GPU_TRACK && event.ph == 'X' {
             let known = event.row.and_then(|row| process.rows.get(row).copied());
             let row = known.unwrap_or_else(|| self.named_row(event, Kind::PushPop));
-            self.table.add_gpu(row, event.dur.0);
+            self.table.add_gpu(row, [process.number, event.tid], event.ts.0, event.dur.0);
             return Ok(());
         }
         process.latest = process.latest.max(end);
         let id = || event.id2.map_or("", |id| id.get());
-        let open =
-            |span| Open { span, name: event.name.to_string(), correlation: event.correlation() };
-        let span = match event.ph {
-            'M' => return self.define(event, process),
-            'X' => Some(self.span(event, process, Kind::PushPop)),
-            'B' => {
+        let details = || (event.name.to_string(), event.correlation());
+        let (nested, recursive, waited) = (event.nested.0, event.recursive.0, event.waited.0);
+        let told = Times { length: 0, own: event.own.0, nested, recursive, waited };
+        let times_of = |span: Span| told.with_span(end.saturating_sub(span.begin), event.unseen.0);
+        let (span, times) = match (event.ph, event.wait_in) {
+            ('M', _) => return self.define(event, process),
+            ('X', Some(node)) => {
+                self.table.add_wait(event.dur.0);
+                if let Some(begun) = process.begun.get_mut(&event.tid) {
+                    let is_child = is_innermost(begun, process.nodes.get(node).copied());
+                    begun.waited(event.ts.0, event.dur.0, is_child, &process.pauses);
+                }
+                return Ok(());
+            }
+            ('X', None) => {
                 let span = self.span(event, process, Kind::PushPop);
-                process.begun.entry(event.tid).or_default().push(open(span));
-                None
+                let times = self.completed(span, times_of(span), process.is_old);
+                if let Some(begun) = process.begun.get_mut(&event.tid) {
+                    let is_child =
+                        is_innermost(begun, span.node.map(|node| self.table.place(node).0));
+                    begun.whole(span.row, span.begin, times, is_child, &process.pauses);
+                }
+                (span, times)
             }
-            'E' => {
-                let begun = process.begun.get_mut(&event.tid).and_then(Vec::pop);
-                begun.map(|open| Span { nested: event.nested.0, ..open.span })
+            ('B', _) => {
+                let span = self.span(event, process, Kind::PushPop);
+                // An older trace has no pauses, and all that is not nested may be its own.
+                let known = if process.is_old { Some(event.nested) } else { event.known };
+                let known = known.map(|known| span.begin.saturating_add(known.0));
+                let (open, begun) = (
+                    Open { span, details: details() },
+                    process.begun.entry(event.tid).or_default(),
+                );
+                begun.begin(open, span.row, span.begin, (told, known), &process.pauses);
+                return Ok(());
             }
-            'b' => {
+            ('E', _) => {
+                let Some(begun) = process.begun.get_mut(&event.tid) else { return Ok(()) };
+                let Some(span) = begun.innermost().map(|frame| frame.data.span) else {
+                    return Ok(());
+                };
+                let times = self.completed(span, times_of(span), process.is_old);
+                begun.end(end, times);
+                if begun.innermost().is_none() {
+                    process.begun.remove(&event.tid);
+                }
+                (span, times)
+            }
+            ('b', _) => {
                 let span = self.span(event, process, Kind::StartEnd);
-                process.started.insert(id().to_owned(), open(span));
-                None
+                process.started.insert(id().to_owned(), Open { span, details: details() });
+                return Ok(());
             }
-            'e' => process.started.remove(id()).map(|open| open.span),
-            _ => None,
+            ('e', _) => match process.started.remove(id()) {
+                Some(Open { span, .. }) => (span, times_of(span)),
+                None => return Ok(()),
+            },
+            _ => return Ok(()),
         };
-        let Some(span) = span else { return Ok(()) };
-        self.count(span, end, (event.pid, process), || {
-            (event.name.to_string(), event.correlation())
-        })
+        self.count(span, times, event.is_open, [event.pid, process.number], details)
+    }
+
+    fn completed(&mut self, span: Span, times: Times, is_old: bool) -> Times {
+        let untold = span.node.filter(|_| is_old);
+        untold.map_or(times, |node| self.table.with_recursion(node, times))
     }
 
     fn define(&mut self, event: &Event, process: &mut Process) -> Result<()> {
-        if event.name == format::ROW {
+        if let Some(header) = event.header()? {
+            process.is_old = header.version < 3;
+        } else if event.name == format::PAUSE || event.name == format::RESUME {
+            process.pauses.add(event.ts.0, event.name == format::PAUSE);
+        } else if event.name == format::HEARTBEAT {
+            process.announced = event.ts.0;
+        } else if event.name == format::ROW {
             let RowDefinition { id, label, kind, domain, function } = event.args()?;
             if let Some(kind) = Kind::named(&kind).filter(|_| id == process.rows.len()) {
                 process.rows.push(self.table.row(Key { label, domain, kind, function }));
@@ -209,7 +263,7 @@ impl Analysis {
                 (row, (kind == Kind::StartEnd).then(|| self.table.node(ROOT, row)))
             }
         };
-        Span { row, node, thread: event.tid, begin: event.ts.0, nested: event.nested.0 }
+        Span { row, node, thread: event.tid, begin: event.ts.0 }
     }
 
     /// The row of an event that names none. Its first category is taken for its domain.
@@ -231,45 +285,51 @@ impl Analysis {
     #[inline]
     fn count(
         &mut self,
-        Span { row, node, thread, begin, nested }: Span,
-        end: u64,
-        (id, process): (u64, &mut Process),
+        Span { row, node, thread, begin }: Span,
+        times @ Times { length, .. }: Times,
+        is_open: bool,
+        [process, number]: [u64; 2],
         details: impl FnOnce() -> (String, Option<u64>),
     ) -> Result<()> {
-        let length = end.saturating_sub(begin);
         if self.slowest.wants(length, &self.table.key(row).label) {
             let (name, correlation) = details();
-            self.slowest.add(Single { length, begin, row, name, correlation, process: id, thread });
+            self.slowest.add(Single {
+                length,
+                begin,
+                row,
+                name,
+                correlation,
+                process,
+                thread,
+                is_open,
+            });
         }
-        let Some(node) = node else {
-            let thread = [process.number, thread];
-            return self.unplaced.add(thread, row, begin, begin + length).context(NO_ROOM);
-        };
-        self.table.add(node, length, nested);
-        // The range round it may never get the event that has this sum.
-        if let Some(Open { span: outer, .. }) =
-            process.begun.get_mut(&thread).and_then(|s| s.last_mut())
-            && outer.node == Some(self.table.place(node).0)
-        {
-            outer.nested = outer.nested.saturating_add(length);
-        }
-        Ok(())
-    }
-
-    /// Those of a running or killed process end with its last event.
-    fn end_open_ranges(&mut self, id: u64, mut process: Process) -> Result<()> {
-        for thread in process.begun.keys().copied().collect::<Vec<_>>() {
-            while let Some(open) = process.begun.get_mut(&thread).and_then(Vec::pop) {
-                self.end(open, id, &mut process)?;
+        match node {
+            Some(node) if is_open => self.table.add_open(node, times),
+            Some(node) => self.table.add(node, times),
+            None => {
+                let ends = [begin, begin.saturating_add(length)];
+                self.unplaced.add([number, thread], row, ends, is_open).context(NO_ROOM)?;
             }
         }
-        while let Some((_, open)) = process.started.pop_first() {
-            self.end(open, id, &mut process)?;
-        }
         Ok(())
     }
 
-    fn end(&mut self, open: Open, id: u64, process: &mut Process) -> Result<()> {
-        self.count(open.span, process.latest, (id, process), || (open.name, open.correlation))
+    /// Those of a running or killed process are as old as its last event makes them.
+    fn count_open_ranges(&mut self, id: u64, process: Process) -> Result<()> {
+        let Process { number, begun, started, pauses, announced, latest, .. } = process;
+        let begun = begun.into_values().flat_map(|begun| begun.stop(announced, latest, &pauses));
+        let with_age = |open: Open| {
+            let times = Times::whole(latest - open.span.begin);
+            (open, times)
+        };
+        let begun = begun.map(|(frame, times)| (frame.data, times));
+        begun.chain(started.into_values().map(with_age)).try_for_each(|(open, times)| {
+            self.count(open.span, times, true, [id, number], || open.details)
+        })
     }
+}
+
+fn is_innermost(begun: &Replay<Open>, node: Option<NodeId>) -> bool {
+    begun.innermost().is_some_and(|frame| frame.data.span.node == node)
 }

@@ -18,6 +18,20 @@ pub struct Event<'a> {
     pub dur: Time,
     #[serde(default)]
     pub nested: Time,
+    #[serde(default)]
+    pub recursive: Time,
+    #[serde(default)]
+    pub waited: Time,
+    #[serde(default)]
+    pub unseen: Time,
+    /// Of a begin event: how much of the range `own` and `nested` account for.
+    pub known: Option<Time>,
+    #[serde(default, rename = "self")]
+    pub own: Time,
+    #[serde(default, rename = "open")]
+    pub is_open: bool,
+    /// Of a wait for the recorder: the node of the innermost range.
+    pub wait_in: Option<usize>,
     pub node: Option<usize>,
     pub row: Option<usize>,
     /// Of a kernel, a copy or a set: its node, how many ranges it is the first of, its GPU and window.
@@ -46,6 +60,7 @@ impl From<f64> for Time {
 /// What a process says of itself, from version 2 on.
 #[derive(Deserialize)]
 pub struct Header {
+    pub version: u32,
     /// Its wall clock at zero.
     #[serde(deserialize_with = "number_in_text")]
     pub origin_ns: u64,

@@ -7,6 +7,7 @@ use crate::{
 use anyhow::{Context, Result, ensure};
 use flate2::{Compression, write::GzEncoder};
 use gpu_range_core::sys::terminal::notice;
+use gpu_range_trace::format;
 use serde_json::{
     Value, json,
     value::{RawValue, to_raw_value},
@@ -138,7 +139,7 @@ impl Merged {
             let mut header: Value = event.args()?;
             header["origin_ns"] = json!(self.origin.to_string());
             set(&mut members, "args", header)?;
-        } else if event.ph != 'M' {
+        } else if event.ph != 'M' || format::TIMED_METADATA.contains(&&*event.name) {
             let time = event.ts.0.saturating_add(header.origin_ns - self.origin);
             let time = RawValue::from_string(format!("{}.{:03}", time / 1000, time % 1000))?;
             members.insert("ts".into(), Cow::Owned(time));

@@ -54,10 +54,11 @@ pub fn run(options: &Options) -> Result<String> {
     if options.json {
         return Ok(format!("{:#}\n", to_json(options, &table, &slowest, &kernels)));
     }
-    let mut text = String::new();
+    let (mut text, summary) = (String::new(), table.summary(PathBuf::new()));
     let gap = |text: &mut String| text.extend((!text.is_empty()).then_some('\n'));
     if options.tree {
-        write!(text, "{}{}", table.tree(), table.work.gpus())?;
+        write!(text, "{}", table.tree())?;
+        summary.write_notes(&mut text)?;
     }
     if options.kernels {
         gap(&mut text);
@@ -71,9 +72,12 @@ pub fn run(options: &Options) -> Result<String> {
         (Some(_), Some(label)) if slowest.is_empty() => {
             anyhow::bail!("no row has the label `{label}`; `gpu-range report` lists them")
         }
-        (Some(_), _) => slowest::write(&mut text, &slowest)?,
+        (Some(_), _) => {
+            slowest::write(&mut text, &slowest)?;
+            summary.write_wait(&mut text)?;
+        }
         (None, _) if options.tree || options.kernels => {}
-        (None, _) => write!(text, "{}", table.summary(PathBuf::new()))?,
+        (None, _) => write!(text, "{summary}")?,
     }
     Ok(text)
 }
@@ -125,6 +129,9 @@ fn to_json(options: &Options, table: &Table, slowest: &[Single], kernels: &Kerne
             "calls": row.calls,
             "total_ns": nanoseconds(row.total),
             "self_ns": nanoseconds(row.self_time),
+            "unseen_ns": nanoseconds(row.unseen),
+            "open": row.open,
+            "open_ns": nanoseconds(row.open_age),
             "mean_ns": nanoseconds(row.mean),
             "p50_ns": nanoseconds(row.p50),
             "p99_ns": nanoseconds(row.p99),
@@ -139,6 +146,9 @@ fn to_json(options: &Options, table: &Table, slowest: &[Single], kernels: &Kerne
             "calls": branch.calls,
             "total_ns": nanoseconds(branch.total),
             "self_ns": nanoseconds(branch.self_time),
+            "unseen_ns": nanoseconds(branch.unseen),
+            "open": branch.open,
+            "open_ns": nanoseconds(branch.open_age),
         });
         with_key(table.key(branch.row), with_work(branch.work, numbers))
     };
@@ -150,11 +160,13 @@ fn to_json(options: &Options, table: &Table, slowest: &[Single], kernels: &Kerne
             "pid": range.process,
             "tid": range.thread,
             "correlation": range.correlation,
+            "open": range.is_open,
         });
         with_key(table.key(range.row), numbers)
     };
-    let mut report = json!({});
-    report["rows"] = table.summary(PathBuf::new()).rows.iter().map(row).collect();
+    let summary = table.summary(PathBuf::new());
+    let mut report = json!({ "recorder_wait_ns": nanoseconds(summary.recorder_wait) });
+    report["rows"] = summary.rows.iter().map(row).collect();
     let gpus = table.work.gpus();
     report["devices"] = gpus.devices.iter().map(device_to_json).collect();
     (report["gpu_dropped"], report["gpu_unfinished"]) =

@@ -17,6 +17,8 @@ pub struct Single {
     pub correlation: Option<u64>,
     pub process: u64,
     pub thread: u64,
+    /// It had not ended, and `length` is its age.
+    pub is_open: bool,
 }
 
 #[derive(Default)]
@@ -64,10 +66,16 @@ impl Slowest {
 pub fn write(out: &mut String, ranges: &[Single]) -> fmt::Result {
     const COLUMNS: &[Column<Single>] = &[
         ("time", |range| time(Duration::from_nanos(range.length))),
+        ("state", |range| range.is_open.then(|| "still open".to_owned())),
         ("start", |range| Some(format!("{:.6}s", range.begin as f64 / 1e9))),
         ("process", |range| Some(range.process.to_string())),
         ("thread", |range| Some(range.thread.to_string())),
         ("correlation", |range| Some(range.correlation?.to_string())),
     ];
-    write_table(out, COLUMNS, ranges, cut_apart(LABEL_COLUMNS, ranges.iter().map(|range| &*range.name)))
+    write_table(
+        out,
+        COLUMNS,
+        ranges,
+        cut_apart(LABEL_COLUMNS, ranges.iter().map(|range| &*range.name)),
+    )
 }

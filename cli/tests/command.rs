@@ -36,14 +36,15 @@ fn each_version_gives_the_table_that_it_printed_at_exit() {
 fn each_version_gives_the_tree_of_a_killed_process() {
     for version in [1, 2] {
         let report = report("--tree", &stored(&format!("version-{version}-killed.json")));
-        let mut tree = listed(&report["tree"], &["depth", "label", "domain", "kind", "calls"]);
+        let mut tree =
+            listed(&report["tree"], &["depth", "label", "domain", "kind", "calls", "open"]);
         tree.retain(|line| !line.contains("load"));
         tree.sort();
-        let expected = "0 reply null push_pop 1, 0 request null start_end 1, \
-            0 serve server push_pop 1, 0 unfinished null start_end 1, 1 abs null push_pop 1, \
-            1 handle null push_pop 1, 1 kernel null push_pop 1, 1 named null push_pop 1, \
-            1 step null push_pop 3, 1 stuck null push_pop 1, 1 wait null push_pop 1, \
-            2 gemm model push_pop 3";
+        let expected = "0 reply null push_pop 1 0, 0 request null start_end 1 0, \
+            0 serve server push_pop 0 1, 0 unfinished null start_end 0 1, 1 abs null push_pop 1 0, \
+            1 handle null push_pop 1 0, 1 kernel null push_pop 1 0, 1 named null push_pop 1 0, \
+            1 step null push_pop 3 0, 1 stuck null push_pop 0 1, 1 wait null push_pop 1 0, \
+            2 gemm model push_pop 3 0";
         assert_eq!(tree.join(", "), expected);
         let branches = report["tree"].as_array().unwrap();
         let time = |branch: &Value, name| branch[name].as_u64().unwrap();

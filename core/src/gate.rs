@@ -52,8 +52,7 @@ pub fn is_enabled() -> bool {
     COMPILED_IN && GATE.load(Relaxed) & (DISABLED | SILENCED) == 0
 }
 
-/// Turns every output off, or on again.
-pub fn set_enabled(is_enabled: bool) {
+pub(crate) fn set_enabled(is_enabled: bool) {
     update(DISABLED, !is_enabled);
 }
 

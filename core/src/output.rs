@@ -106,6 +106,12 @@ pub trait Output: 'static {
     /// Hands over what the calling thread holds back, since a window is about to open or close.
     fn flush() {}
 
+    /// All recording may have been turned off or on again. Little but atomics is safe here.
+    fn enabled_changed() {}
+
+    /// The calling thread is ending or calls `exit`, so the pops that follow are of unfinished ranges.
+    fn abandon_ranges() {}
+
     /// The calling thread is ending: hand over and free what is kept for it. Destructors may make
     /// further events, after which this is called again.
     fn release_thread() {}

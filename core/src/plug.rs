@@ -28,6 +28,8 @@ pub struct Plug {
     pub(crate) name: fn(Named, &Text),
     pub(crate) window: fn(bool),
     pub(crate) flush: fn(),
+    enabled_changed: fn(),
+    pub(crate) abandon_ranges: fn(),
     pub(crate) release_thread: fn(),
     forked: fn() -> bool,
     pub(crate) chooses: bool,
@@ -82,6 +84,8 @@ impl Plug {
             name: O::name,
             window: O::window,
             flush: O::flush,
+            enabled_changed: O::enabled_changed,
+            abandon_ranges: O::abandon_ranges,
             release_thread: O::release_thread,
             forked: O::forked,
             chooses: O::CHOOSES,
@@ -139,6 +143,12 @@ pub(crate) fn installed() -> impl Iterator<Item = &'static Plug> {
 
 pub(crate) fn attached() -> impl Iterator<Item = &'static Plug> {
     gate::attached().filter_map(at)
+}
+
+/// Turns every output off, or on again.
+pub fn set_enabled(is_enabled: bool) {
+    gate::set_enabled(is_enabled);
+    attached().for_each(|plug| (plug.enabled_changed)());
 }
 
 /// Has [`announce`] call `watcher`, for one who caches whether any output is attached.

@@ -45,6 +45,7 @@ thread_local! {
 impl Drop for ThreadEnd {
     fn drop(&mut self) {
         if let Some(mut thread) = enter() {
+            plug::attached().for_each(|plug| (plug.abandon_ranges)());
             thread.stack().cut_short(true);
             thread.state.add(ENDED);
         }

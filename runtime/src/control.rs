@@ -4,7 +4,7 @@ use crate::{outputs, status::Status};
 use gpu_range_core::{
     Named,
     filter::Filter,
-    gate, names, startup,
+    gate, names, plug, startup,
     sys::{env, terminal::notice},
     thread,
 };
@@ -70,7 +70,7 @@ pub fn is_recording() -> bool {
 /// gpu_range::set_enabled(true);
 /// ```
 pub fn set_enabled(enabled: bool) {
-    gate::set_enabled(enabled);
+    plug::set_enabled(enabled);
 }
 
 /// Names the calling thread in every profiler. The operating system's name for it stays.

@@ -1,7 +1,7 @@
 //! What a trace adds to Chrome's trace event JSON. docs/recorder.md describes it.
 
 /// The version that is written. A trace with no [`HEADER`] has version 1.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// The metadata event that gives a process's version, origin and host.
 pub const HEADER: &str = "gpu_range";
@@ -9,6 +9,17 @@ pub const HEADER: &str = "gpu_range";
 pub const ROW: &str = "gpu_range_row";
 /// The metadata event that numbers a node of the tree.
 pub const NODE: &str = "gpu_range_node";
+/// The metadata event at which the recording pauses.
+pub const PAUSE: &str = "gpu_range_pause";
+/// The metadata event at which it resumes.
+pub const RESUME: &str = "gpu_range_resume";
+/// The metadata event that tells the time. Every range that began before its `ts` has had an event,
+/// and it was written `dur` later.
+pub const HEARTBEAT: &str = "gpu_range_heartbeat";
+/// The metadata events whose `ts` is a time.
+pub const TIMED_METADATA: [&str; 3] = [PAUSE, RESUME, HEARTBEAT];
+/// The name of the event for a time in which the recorder made a thread wait.
+pub const WAIT: &str = "(waiting for the recorder)";
 
 /// The metadata event that names a GPU.
 pub const DEVICE: &str = "gpu_range_device";

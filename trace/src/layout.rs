@@ -77,7 +77,8 @@ pub fn cut_apart<'a>(columns: usize, texts: impl IntoIterator<Item = &'a str>) -
             let (first, cut) = (&texts[group[0]], from + width);
             let others = group.iter().map(|index| &texts[*index]).filter(|text| *text != first);
             let shared = |text: &Vec<char>| zip(text, first).take_while(|(a, b)| a == b).count();
-            let next = others.map(shared).min().map(|at| at.saturating_sub(CONTEXT_COLUMNS).max(cut));
+            let next =
+                others.map(shared).min().map(|at| at.saturating_sub(CONTEXT_COLUMNS).max(cut));
             if next != Some(cut) {
                 group.iter().for_each(|index| shown[*index].push('…'));
             }

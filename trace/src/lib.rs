@@ -1,5 +1,5 @@
-//! What the recorder of `gpu-range` and the `gpu-range` command share: the names in a trace, and
-//! the [`Table`] that sums its ranges up by row and by path.
+//! What the recorder of `gpu-range` and the `gpu-range` command share: the names in a trace, the
+//! [`Stack`] that shares out a thread's time, and the [`Table`] that sums it up by row and by path.
 #![warn(missing_docs)]
 
 mod busy;
@@ -7,13 +7,22 @@ pub mod format;
 mod histogram;
 mod key;
 pub mod layout;
+mod pauses;
+mod replay;
+mod stack;
+mod streams;
 mod summary;
 mod table;
+mod times;
 mod tree;
 mod work;
 
 pub use key::{Key, Kind};
+pub use pauses::Pauses;
+pub use replay::Replay;
+pub use stack::{Frame, Stack};
 pub use summary::{Row, Summary};
 pub use table::{NodeId, ROOT, RowId, Table};
+pub use times::Times;
 pub use tree::{Branch, Tree};
 pub use work::{Device, GpuWork, Gpus, Piece, WorkTally, rate};

@@ -6,7 +6,10 @@ use crate::{
     work::{self, GpuWork, Gpus, HasWork},
 };
 use gpu_range_core::sys::terminal::Printable;
-use std::{fmt, path::PathBuf, time::Duration};
+use std::{cmp::Reverse, fmt, iter::zip, path::PathBuf, time::Duration};
+
+/// How many rows with open ranges are named under the table.
+const OPEN_ROWS_NAMED: usize = 3;
 
 /// What a recording held. It displays as a table, and says where the trace is. A precision, as in
 /// `{:.20}`, is the most rows to show.
@@ -25,6 +28,9 @@ pub struct Summary {
     pub path: PathBuf,
     /// The most GPU work first, and then the largest total.
     pub rows: Vec<Row>,
+    /// How long the recorder made threads wait, all together, as it does when the disk is slow.
+    /// Push/pop ranges leave that time out.
+    pub recorder_wait: Duration,
     /// How busy the GPUs were, with the feature `cupti`.
     pub gpus: Gpus,
 }
@@ -52,13 +58,21 @@ pub struct Row {
     /// The path of the function, if the label is its name, or a `tracing` span's target. Each has
     /// a row of its own.
     pub function: Option<String>,
-    /// How many ranges there were.
+    /// How many ranges ended. The mean, the percentiles and the longest are of these alone.
     pub calls: u64,
-    /// Their time together, on all threads.
+    /// Their time together on all threads, with that of the open ones so far. Where they nest in
+    /// each other, each moment counts once.
     pub total: Duration,
-    /// The total, less the time in push/pop ranges nested in them.
+    /// The total, less the time in other rows' push/pop ranges nested in them, and the unseen time.
     pub self_time: Duration,
-    /// The total over the calls.
+    /// The part of the total in which nested ranges might have gone unrecorded: outside the window,
+    /// while recording was off, or just before a kill.
+    pub unseen: Duration,
+    /// How many ranges had not ended when the recording or their thread did.
+    pub open: u64,
+    /// The age of the oldest of those.
+    pub open_age: Duration,
+    /// The mean time of a call.
     pub mean: Duration,
     /// The 25th percentile, within 2%.
     pub p25: Duration,
@@ -89,37 +103,86 @@ impl Row {
         Key { label, domain, kind, function }
     }
 
-    fn host_time(&self, value: Duration) -> Option<String> {
+    fn sum(&self, value: Duration) -> Option<String> {
+        time(value).filter(|_| self.calls + self.open != 0)
+    }
+
+    fn of_a_call(&self, value: Duration) -> Option<String> {
         time(value).filter(|_| self.calls != 0)
     }
 }
 
 const COLUMNS: &[Column<Row>] = &[
     ("calls", |row| Some(row.calls.to_string())),
-    ("total", |row| row.host_time(row.total)),
-    ("self", |row| row.host_time(row.self_time)),
-    ("mean", |row| row.host_time(row.mean)),
-    ("p50", |row| row.host_time(row.p50)),
-    ("p99", |row| row.host_time(row.p99)),
-    ("max", |row| row.host_time(row.max)),
+    ("total", |row| row.sum(row.total)),
+    ("self", |row| row.sum(row.self_time)),
+    ("mean", |row| row.of_a_call(row.mean)),
+    ("p50", |row| row.of_a_call(row.p50)),
+    ("p99", |row| row.of_a_call(row.p99)),
+    ("max", |row| row.of_a_call(row.max)),
+    ("unseen", |row| time(row.unseen).filter(|_| !row.unseen.is_zero())),
+    ("open", |row| (row.open != 0).then(|| row.open.to_string())),
+    ("open for", |row| time(row.open_age).filter(|_| row.open != 0)),
     ("GPU", |row| time(row.gpu?)),
 ];
+
+impl Summary {
+    fn titles(&self) -> Vec<String> {
+        titles(&self.rows.iter().map(Row::key).collect::<Vec<_>>())
+    }
+
+    /// The lines under any table: what its figures leave out, and why.
+    #[doc(hidden)]
+    pub fn write_notes(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+        let mut open: Vec<_> =
+            zip(&self.rows, self.titles()).filter(|(row, _)| row.open != 0).collect();
+        // What hangs is the innermost, so it has the most time of its own.
+        open.sort_by_key(|(row, _)| Reverse(row.open_age.min(row.self_time + row.unseen)));
+        let named = |(row, title): &(&Row, String)| format!("{title} for {:.2?}", row.open_age);
+        let mut names: Vec<_> = open.iter().take(OPEN_ROWS_NAMED).map(named).collect();
+        if open.len() > names.len() {
+            names.push(format!("and {} more", open.len() - names.len()));
+        }
+        if !names.is_empty() {
+            writeln!(out, "Still open, and not among the calls: {}.", names.join(", "))?;
+        }
+        if self.rows.iter().any(|row| !row.unseen.is_zero()) {
+            writeln!(
+                out,
+                "Unseen time may belong to nested ranges: recording was paused or cut off."
+            )?;
+        }
+        self.write_wait(out)?;
+        write!(out, "{}", self.gpus)
+    }
+
+    /// The one of those that holds for single ranges too.
+    #[doc(hidden)]
+    pub fn write_wait(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+        match self.recorder_wait {
+            Duration::ZERO => Ok(()),
+            wait => writeln!(
+                out,
+                "The recorder made threads wait {wait:.2?}, which push/pop ranges leave out."
+            ),
+        }
+    }
+}
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown = self.rows.len().min(f.precision().unwrap_or(usize::MAX));
-        let keys: Vec<_> = self.rows.iter().map(Row::key).collect();
         write_table(
             f,
             &[COLUMNS, &work::columns()].concat(),
             &self.rows,
-            titles(&keys).into_iter().take(shown),
+            self.titles().into_iter().take(shown),
         )?;
         if shown < self.rows.len() {
             let more = self.rows.len() - shown;
             writeln!(f, "… and {more} more, cut to fit: `gpu-range report` prints every row.")?;
         }
-        write!(f, "{}", self.gpus)?;
+        self.write_notes(f)?;
         let path = self.path.to_string_lossy();
         if path.is_empty() {
             return Ok(());

@@ -3,11 +3,13 @@
 use crate::{
     histogram::Histogram,
     key::Key,
+    streams::{Streams, Track},
     summary::{Row, Summary},
+    times::Times,
     tree::{Branch, Tree},
     work::{GpuWork, Piece, WorkTally},
 };
-use std::{cmp::Reverse, collections::HashMap, path::PathBuf, time::Duration};
+use std::{cmp::Reverse, collections::HashMap, iter, path::PathBuf, time::Duration};
 
 /// A row, numbered from 0 in the order of making.
 pub type RowId = usize;
@@ -27,6 +29,9 @@ pub struct Table {
     node_ids: HashMap<(NodeId, RowId), NodeId>,
     nodes: Vec<Node>,
     overflow: Option<NodeId>,
+    streams: Streams,
+    /// The time in which the recorder made threads wait.
+    waited: u64,
     /// What the GPUs did.
     pub work: WorkTally,
 }
@@ -44,29 +49,63 @@ struct Node {
     parent: NodeId,
     row: RowId,
     sums: Sums,
+    is_recursive: Option<bool>,
 }
 
 /// What a node counts. A row's are its nodes' together.
 #[derive(Clone, Copy, Default)]
 struct Sums {
     calls: u64,
-    total: u64,
+    /// The lengths of the calls, and of the open ranges.
+    lengths: u64,
+    ages: u64,
+    /// The part of those that ranges of the same row inside them have too.
+    recursive: u64,
     self_time: u64,
+    unseen: u64,
+    open: u64,
+    oldest: u64,
 }
 
 impl Sums {
-    #[inline]
+    /// What calls and open ranges both count.
+    #[inline(always)]
+    fn parts_of(times: Times) -> Self {
+        let unseen = times.unseen();
+        Self { recursive: times.recursive, self_time: times.own, unseen, ..Self::default() }
+    }
+
+    #[inline(always)]
     fn add(&mut self, other: Self) {
         self.calls += other.calls;
-        self.total = self.total.saturating_add(other.total);
+        self.lengths = self.lengths.saturating_add(other.lengths);
+        self.ages = self.ages.saturating_add(other.ages);
+        self.recursive = self.recursive.saturating_add(other.recursive);
         self.self_time = self.self_time.saturating_add(other.self_time);
+        self.unseen = self.unseen.saturating_add(other.unseen);
+        self.open += other.open;
+        self.oldest = self.oldest.max(other.oldest);
+    }
+
+    fn is_empty(&self) -> bool {
+        self.calls + self.open == 0
+    }
+
+    /// A node's ranges do not nest in each other.
+    fn total_of_node(&self) -> u64 {
+        self.lengths.saturating_add(self.ages)
+    }
+
+    fn total_of_row(&self) -> u64 {
+        self.total_of_node().saturating_sub(self.recursive)
     }
 }
 
 impl Default for Table {
     fn default() -> Self {
-        let (row_ids, rows, node_ids, overflow, work) = Default::default();
-        Self { row_ids, rows, node_ids, nodes: vec![Node::default()], overflow, work }
+        let (row_ids, rows, node_ids, overflow, streams, waited, work) = Default::default();
+        let nodes = vec![Node::default()];
+        Self { row_ids, rows, node_ids, nodes, overflow, streams, waited, work }
     }
 }
 
@@ -105,7 +144,7 @@ impl Table {
             && !self.node_ids.contains_key(&(parent, row));
         let actual_parent = if is_refused { self.overflow() } else { parent };
         let node = *self.node_ids.entry((actual_parent, row)).or_insert_with(|| {
-            self.nodes.push(Node { parent: actual_parent, row, sums: Sums::default() });
+            self.nodes.push(Node { parent: actual_parent, row, ..Node::default() });
             self.nodes.len() - 1
         });
         self.rows[row].latest = Some((parent, node));
@@ -125,24 +164,50 @@ impl Table {
         (self.nodes[node].parent, self.nodes[node].row)
     }
 
-    /// Counts a range, of which `nested` nanoseconds went to the ranges inside it.
-    #[inline]
-    pub fn add(&mut self, node: NodeId, length: u64, nested: u64) {
-        let node = &mut self.nodes[node];
-        node.sums.add(Sums { calls: 1, total: length, self_time: length.saturating_sub(nested) });
-        self.rows[node.row].lengths.add(length);
+    /// Completes the times of a range from before format 3, which does not say what is recursive.
+    /// One that lies under another of its row leaves all its time to that one.
+    pub fn with_recursion(&mut self, node: NodeId, times: Times) -> Times {
+        let is_of_row = |outer: NodeId| self.nodes[outer].row == self.nodes[node].row;
+        let known = self.nodes[node].is_recursive;
+        let is_recursive =
+            known.unwrap_or_else(|| outwards(&self.nodes, node).skip(1).any(is_of_row));
+        self.nodes[node].is_recursive = Some(is_recursive);
+        Times { recursive: if is_recursive { times.length } else { 0 }, ..times }
     }
 
-    /// Counts the time that a range took on its stream.
-    pub fn add_gpu(&mut self, row: RowId, length: u64) {
+    /// Counts a range that has ended.
+    #[inline(always)]
+    pub fn add(&mut self, node: NodeId, times: Times) {
+        let node = &mut self.nodes[node];
+        node.sums.add(Sums { calls: 1, lengths: times.length, ..Sums::parts_of(times) });
+        self.rows[node.row].lengths.add(times.length);
+    }
+
+    /// Counts a range that was still open at the end, with its times so far.
+    pub fn add_open(&mut self, node: NodeId, times: Times) {
+        let age = times.length;
+        self.nodes[node].sums.add(Sums {
+            open: 1,
+            ages: age,
+            oldest: age,
+            ..Sums::parts_of(times)
+        });
+    }
+
+    /// Counts a time in which the recorder made a thread wait.
+    pub fn add_wait(&mut self, length: u64) {
+        self.waited = self.waited.saturating_add(length);
+    }
+
+    /// Counts the time that a range took on its stream. Those inside it come first.
+    pub fn add_gpu(&mut self, row: RowId, track: Track, begin: u64, length: u64) {
         let gpu = self.rows[row].gpu.get_or_insert(0);
-        *gpu = gpu.saturating_add(length);
+        *gpu = gpu.saturating_add(self.streams.add(row, track, begin, length));
     }
 
     /// Counts a kernel, a copy or a set.
     pub fn add_work(&mut self, piece: Piece) {
-        let path = std::iter::successors(Some(piece.node), |node| Some(self.nodes[*node].parent));
-        self.work.add(piece, path.take_while(|node| *node != ROOT));
+        self.work.add(piece, outwards(&self.nodes, piece.node));
     }
 
     /// The rows that have a range or GPU work. An empty `path` is not shown.
@@ -150,11 +215,19 @@ impl Table {
         let mut sums = vec![Sums::default(); self.rows.len()];
         self.nodes[1..].iter().for_each(|node| sums[node.row].add(node.sums));
         let work = self.work.by_row(self.rows.len(), |node| self.place(node));
-        let mut rows: Vec<_> =
-            (0..self.rows.len()).filter(|id| sums[*id].calls + work[*id].launches != 0).collect();
-        rows.sort_by_key(|id| (Reverse((work[*id].total, sums[*id].total)), &self.rows[*id].key));
+        let mut rows: Vec<_> = (0..self.rows.len())
+            .filter(|id| !sums[*id].is_empty() || work[*id].launches != 0)
+            .collect();
+        rows.sort_by_key(|id| {
+            (Reverse((work[*id].total, sums[*id].total_of_row())), &self.rows[*id].key)
+        });
         let rows = rows.into_iter().map(|id| self.rows[id].row(sums[id], work[id])).collect();
-        Summary { path, rows, gpus: self.work.gpus() }
+        Summary {
+            path,
+            rows,
+            recorder_wait: Duration::from_nanos(self.waited),
+            gpus: self.work.gpus(),
+        }
     }
 
     /// The nodes that have a range or GPU work, and those above them.
@@ -163,18 +236,27 @@ impl Table {
         let work = |node: NodeId| work.get(node).copied().and_then(GpuWork::if_any);
         let mut children = vec![Vec::new(); self.nodes.len()];
         for (id, node) in self.nodes.iter().enumerate().skip(1).rev() {
-            if node.sums.calls != 0 || work(id).is_some() || !children[id].is_empty() {
+            if !node.sums.is_empty() || work(id).is_some() || !children[id].is_empty() {
                 children[node.parent].push(id);
             }
         }
         let (mut branches, mut unvisited) = (Vec::new(), vec![(ROOT, 0_usize)]);
         while let Some((id, level)) = unvisited.pop() {
-            let Node { row, sums: Sums { calls, total, self_time }, .. } = self.nodes[id];
-            let [total, self_time] = [total, self_time].map(Duration::from_nanos);
-            let branch = |depth| Branch { row, depth, calls, total, self_time, work: work(id) };
+            let (Node { row, sums, .. }, time) = (&self.nodes[id], Duration::from_nanos);
+            let branch = |depth| Branch {
+                row: *row,
+                depth,
+                calls: sums.calls,
+                total: time(sums.total_of_node()),
+                self_time: time(sums.self_time),
+                unseen: time(sums.unseen),
+                open: sums.open,
+                open_age: time(sums.oldest),
+                work: work(id),
+            };
             branches.extend(level.checked_sub(1).map(branch));
             children[id].sort_by_key(|child| {
-                (work(*child).map(|work| work.total), self.nodes[*child].sums.total)
+                (work(*child).map(|work| work.total), self.nodes[*child].sums.total_of_node())
             });
             unvisited.extend(children[id].iter().map(|child| (*child, level + 1)));
         }
@@ -182,8 +264,13 @@ impl Table {
     }
 }
 
+/// A node and those above it.
+fn outwards(nodes: &[Node], node: NodeId) -> impl Iterator<Item = NodeId> {
+    iter::successors(Some(node), |node| Some(nodes[*node].parent)).take_while(|node| *node != ROOT)
+}
+
 impl RowTally {
-    fn row(&self, Sums { calls, total, self_time }: Sums, work: GpuWork) -> Row {
+    fn row(&self, sums @ Sums { calls, .. }: Sums, work: GpuWork) -> Row {
         let (Key { label, domain, kind, function }, time) =
             (self.key.clone(), Duration::from_nanos);
         let at = |rank| time(self.lengths.at(rank));
@@ -195,9 +282,12 @@ impl RowTally {
             kind,
             function,
             calls,
-            total: time(total),
-            self_time: time(self_time),
-            mean: time(total / calls.max(1)),
+            total: time(sums.total_of_row()),
+            self_time: time(sums.self_time),
+            unseen: time(sums.unseen),
+            open: sums.open,
+            open_age: time(sums.oldest),
+            mean: time(sums.lengths / calls.max(1)),
             p25: at(calls.div_ceil(4)),
             p50: at(middle),
             p50_bounds: (at(middle.saturating_sub(spread).max(1)), at(middle + spread)),
@@ -212,17 +302,24 @@ impl RowTally {
 #[cfg(test)]
 mod tests {
     use super::{Key, NODE_LIMIT, OVERFLOW, ROOT, Table};
+    use crate::{Pauses, Stack};
 
     #[test]
     fn endless_paths_take_bounded_memory_and_leave_the_rows_exact() {
-        let mut table = Table::default();
-        let (row, mut node) = (table.row(Key::labelled("deep")), ROOT);
-        for _ in 0..2 * NODE_LIMIT {
+        let (mut table, mut stack, pauses) =
+            (Table::default(), Stack::default(), Pauses::default());
+        let (row, mut node, depth) =
+            (table.row(Key::labelled("deep")), ROOT, 2 * NODE_LIMIT as u64);
+        for begin in 0..depth {
             node = table.node(node, row);
-            table.add(node, 10, 7);
+            stack.push(node, row, begin, &pauses);
+        }
+        for end in depth + 1..=2 * depth {
+            let (frame, times) = stack.pop(end, &pauses).unwrap();
+            table.add(frame.data, times);
         }
         let [row] = &table.summary("".into()).rows[..] else { panic!() };
-        assert_eq!((row.calls, row.self_time.as_nanos()), (1 << 17, 3 << 17));
+        assert_eq!((row.calls, row.total.as_nanos(), row.self_time), (depth, 1 << 18, row.total));
         let tree = table.tree();
         assert_eq!(tree.branches.len(), NODE_LIMIT + 1);
         assert!(tree.to_string().contains(OVERFLOW));

@@ -27,12 +27,18 @@ pub struct Branch {
     pub row: usize,
     /// Zero for outermost and start/end ranges.
     pub depth: usize,
-    /// How many ranges there were.
+    /// How many ranges ended.
     pub calls: u64,
-    /// Their time together.
+    /// Their time together, with that of the open ones so far.
     pub total: Duration,
-    /// The total, less the time in nested ranges.
+    /// The total, less the time in nested ranges and the unseen time.
     pub self_time: Duration,
+    /// The part of the total in which nested ranges might have gone unrecorded.
+    pub unseen: Duration,
+    /// How many ranges had not ended.
+    pub open: u64,
+    /// The age of the oldest of those.
+    pub open_age: Duration,
     /// The kernels, copies and sets that they launched, if any.
     pub work: Option<GpuWork>,
 }
@@ -45,8 +51,11 @@ impl HasWork for Branch {
 
 const COLUMNS: &[Column<Branch>] = &[
     ("calls", |branch| Some(branch.calls.to_string())),
-    ("total", |branch| time(branch.total).filter(|_| branch.calls != 0)),
-    ("self", |branch| time(branch.self_time).filter(|_| branch.calls != 0)),
+    ("total", |branch| time(branch.total).filter(|_| branch.calls + branch.open != 0)),
+    ("self", |branch| time(branch.self_time).filter(|_| branch.calls + branch.open != 0)),
+    ("unseen", |branch| time(branch.unseen).filter(|_| !branch.unseen.is_zero())),
+    ("open", |branch| (branch.open != 0).then(|| branch.open.to_string())),
+    ("open for", |branch| time(branch.open_age).filter(|_| branch.open != 0)),
 ];
 
 impl fmt::Display for Tree {

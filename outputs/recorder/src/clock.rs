@@ -9,7 +9,7 @@ pub(crate) const SPARE_BITS: u32 = 4;
 const SCALE_LIFE: i64 = 1 << 24 << SPARE_BITS;
 
 #[inline(always)]
-pub(crate) fn stamp_of(ticks: u64) -> u64 {
+pub(crate) const fn stamp_of(ticks: u64) -> u64 {
     ticks << SPARE_BITS
 }
 

@@ -9,6 +9,7 @@ mod file;
 mod hub;
 mod lease;
 mod output;
+mod pause_log;
 mod process;
 mod record;
 mod ring;
@@ -59,7 +60,7 @@ impl Recorder {
         Ok(Self(()))
     }
 
-    /// Writes what is left. Ranges that are still open end now.
+    /// Writes what is left. Ranges that are still open are counted in [`Row::open`].
     ///
     /// # Errors
     /// If a write failed, as on a full disk.

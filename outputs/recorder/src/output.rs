@@ -217,6 +217,14 @@ impl Output for Producer {
         window::settle_all();
     }
 
+    fn enabled_changed() {
+        window::settle();
+    }
+
+    fn abandon_ranges() {
+        with_same_ring(|ring| ring.write(Tag::Abandon, 0, |_| ()));
+    }
+
     fn release_thread() {
         NoDropLocal::with(&PRODUCER, |producer| producer.ring = None);
     }

@@ -39,6 +39,10 @@ pub(crate) enum Tag {
     Launch,
     /// The origin of GPU work that will be replayed.
     Capture,
+    /// The stamp from which the recorder made the thread wait, until now.
+    Wait,
+    /// The thread is ending, and its open ranges will not.
+    Abandon,
 }
 
 #[cfg(feature = "work")]
@@ -58,8 +62,10 @@ pub(crate) fn head(tag: Tag, stamp: u64) -> u64 {
 #[inline(always)]
 pub(crate) fn split_head(head: u64) -> (Tag, u64) {
     use Tag::*;
-    const TAGS: [Tag; 12] =
-        [Push, Pop, Return, Start, End, Mark, Counter, Gpu, Name, HiddenPush, Launch, Capture];
+    const TAGS: [Tag; 14] = [
+        Push, Pop, Return, Start, End, Mark, Counter, Gpu, Name, HiddenPush, Launch, Capture, Wait,
+        Abandon,
+    ];
     const MASK: u64 = (1 << SPARE_BITS) - 1;
     (TAGS[(head & MASK) as usize], head & !MASK)
 }

@@ -1,7 +1,7 @@
 //! A thread's end of its ring.
 
 use crate::{
-    clock::Ticker,
+    clock::{Ticker, stamp_of},
     hub::{self, Hub, Recording, SelfFlush},
     lease,
     record::{self, Tag},
@@ -15,6 +15,10 @@ use std::{
         atomic::Ordering::{Relaxed, Release},
     },
 };
+
+const WAIT_WORDS: usize = 2;
+/// A write of the thread's own that takes longer, about a millisecond, has waited for the disk.
+const SLOW_WRITE: u64 = stamp_of(1 << 21);
 
 pub(crate) struct RingWriter {
     ring: Arc<Ring>,
@@ -64,7 +68,7 @@ impl RingWriter {
     /// Appends a record. `body` writes what follows the head, which is `size` words at most.
     #[inline(always)]
     pub(crate) fn write(&mut self, tag: Tag, size: usize, body: impl FnOnce(&mut Cursor)) {
-        // A range's time leaves out the wait for room at either end.
+        // A range's time leaves out the making of room at either end.
         let ended = matches!(tag, Tag::Pop | Tag::Return | Tag::End).then(|| self.ticker.stamp());
         if self.allowance() <= size && !self.make_room(size + 1) {
             return;
@@ -115,19 +119,29 @@ impl RingWriter {
         }
         match tag {
             Tag::Push | Tag::HiddenPush => return self.depth += usize::from(is_early),
-            Tag::Start | Tag::Name | Tag::Launch | Tag::Capture => return,
+            Tag::Start | Tag::Name | Tag::Launch | Tag::Capture | Tag::Wait => return,
             Tag::Pop | Tag::Return => self.depth = self.depth.saturating_sub(1),
             _ => {}
         }
         if self.depth == 0 {
+            let began = self.ticker.stamp();
             self.hub.write_one(self.number, !is_early);
+            if !is_early && self.ticker.stamp().wrapping_sub(began) > SLOW_WRITE {
+                self.write_wait(began);
+            }
         }
+    }
+
+    #[cold]
+    fn write_wait(&mut self, began: u64) {
+        self.write(Tag::Wait, WAIT_WORDS - 1, |cursor| cursor.put(began));
     }
 
     /// A slow disk slows the thread here, and loses nothing. Fails if the recording has ended.
     #[cold]
     fn make_room(&mut self, size: usize) -> bool {
         lease::revoke();
+        let (size, mut waiting_since) = (size + WAIT_WORDS, None);
         if self.ring.size() < MOST_WORDS
             && self.is_current()
             && let Some(larger) = Ring::new((4 * self.ring.size()).clamp(size, MOST_WORDS))
@@ -149,8 +163,10 @@ impl RingWriter {
                 if before_waking < size && self.ring.size() == MOST_WORDS {
                     self.hub.wake();
                 }
+                waiting_since.into_iter().for_each(|began| self.write_wait(began));
                 return true;
             }
+            waiting_since.get_or_insert_with(|| self.ticker.stamp());
             self.hub.write_all_if(|| self.ring.room() < size);
         }
         false

@@ -1,7 +1,8 @@
 //! `GPU_RANGE_WINDOW`: when the recorder takes events. Outside the window it is paused.
 
+use crate::pause_log;
 use gpu_range_core::{
-    Plug,
+    Plug, gate,
     sys::{Once, terminal::notice},
     window as capture,
 };
@@ -141,6 +142,8 @@ pub(crate) fn set_capturing(is_capturing: bool) {
 /// Brings the plug up to date. Of callers that race, the last to write looks again.
 pub(crate) fn settle() {
     let (Some(plug), mut told) = (PAUSED.get(), None) else { return };
+    // First, so that no range seems to have begun in the pause before it.
+    pause_log::update(|| !is_open() || !gate::is_enabled());
     let state = || (is_open(), IS_CAPTURING.load(SeqCst));
     while let Some((is_open, is_capturing)) = Some(state()).filter(|state| told != Some(*state)) {
         let next = |period: u64| ((period % 2 == 1) != is_open).then_some(period + 1);

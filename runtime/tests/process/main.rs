@@ -41,7 +41,7 @@ fn names(text: &str) -> String {
         |event: &Value| ["X", "B", "b", "i"].iter().any(|phase| event["ph"] == *phase);
     let mut names: Vec<_> = events(text)
         .into_iter()
-        .filter(is_first_half)
+        .filter(|event| is_first_half(event) && event["wait_in"].is_null())
         .map(|event| event["name"].as_str().unwrap().to_owned())
         .collect();
     names.sort();

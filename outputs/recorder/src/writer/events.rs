@@ -4,56 +4,43 @@
 use super::work::{Chain, Ledger, Range, Scope, outwards};
 use super::{
     flows::{Flows, Visit},
+    heartbeat::Heartbeat,
     json::Json,
     out::{Out, prefix},
     rendered::{Rendered, Renderer},
 };
 use crate::{
     clock::Clock,
+    pause_log::PauseLog,
     record::{self, Tag},
     ring::Unread,
 };
 use gpu_range_core::{Value, ValueType};
-use gpu_range_trace::{
-    Kind, NodeId, ROOT, Table,
-    format::{FIRST_GPU_TRACK, NO_CATEGORY},
-};
+use gpu_range_trace::{Kind, NodeId, Pauses, ROOT, Stack, Table, format::FIRST_GPU_TRACK};
 use std::collections::BTreeMap;
-
-/// A range open for this long gets a begin event, so that it shows if the process is killed.
-const LINGERING_NANOSECONDS: u64 = 200_000_000;
 
 /// What is known of one thread.
 pub(super) struct Lane {
     thread: u32,
-    prefix: Vec<u8>,
-    open: Vec<Open>,
-    /// How many of `open` have had a begin event written.
-    announced: usize,
+    pub(super) prefix: Vec<u8>,
+    pub(super) stack: Stack<Open>,
+    /// How many of the open ranges have had a begin event written.
+    pub(super) announced: usize,
     /// The members of the open ranges that have details.
-    text: Vec<u8>,
-    latest: u64,
+    pub(super) text: Vec<u8>,
+    pub(super) latest: u64,
     /// The ranges that were open at its latest launch.
     #[cfg(feature = "work")]
     chain: Chain,
 }
 
-struct Open {
-    rendered: Rendered,
-    node: NodeId,
-    begin: u64,
-    nested: u64,
-    /// It was opened outside the window, for the sake of a graph.
-    is_hidden: bool,
-}
-
 impl Lane {
     pub(super) fn new(thread: u32) -> Self {
-        let (open, announced, text, latest) = Default::default();
+        let (stack, announced, text, latest) = Default::default();
         Self {
             thread,
             prefix: prefix(thread.into()),
-            open,
+            stack,
             announced,
             text,
             latest,
@@ -64,13 +51,21 @@ impl Lane {
 
     /// The node of the innermost open range, to which what the thread does now belongs.
     #[inline(always)]
-    fn node(&self) -> NodeId {
-        self.open.last().map_or(ROOT, |open| open.node)
+    pub(super) fn node(&self) -> NodeId {
+        self.stack.frames().last().map_or(ROOT, |open| open.data.node)
     }
 }
 
+/// An open push/pop range.
+pub(super) struct Open {
+    pub(super) rendered: Rendered,
+    pub(super) node: NodeId,
+    /// It was opened outside the window, for the sake of a graph.
+    pub(super) is_hidden: bool,
+}
+
 /// One end of a start/end range. The other may come from any ring, in either order.
-enum Half {
+pub(super) enum Half {
     Start { time: u64, node: NodeId, rest: Vec<u8> },
     End { time: u64 },
 }
@@ -82,13 +77,16 @@ pub(super) struct Events {
     pub(super) flows: Flows,
     #[cfg(feature = "work")]
     pub(super) ledger: Ledger,
-    renderer: Renderer,
-    halves: BTreeMap<u64, Half>,
+    pub(super) renderer: Renderer,
+    pub(super) halves: BTreeMap<u64, Half>,
+    pub(super) heartbeat: Heartbeat,
+    pub(super) pauses: Pauses,
+    pause_log: PauseLog,
 }
 
 impl Events {
     pub(super) fn new(out: Out, clock: Clock) -> Self {
-        let (table, flows, renderer, halves) = Default::default();
+        let (table, flows, renderer, halves, heartbeat, pauses) = Default::default();
         Self {
             out,
             clock,
@@ -98,6 +96,18 @@ impl Events {
             ledger: Ledger::default(),
             renderer,
             halves,
+            heartbeat,
+            pauses,
+            pause_log: PauseLog::from_now(),
+        }
+    }
+
+    /// Call this before reading records that were published since the last call.
+    #[inline]
+    pub(super) fn read_pauses(&mut self) {
+        while let Some((stamp, is_pause)) = self.pause_log.next() {
+            let time = stamp.map_or(0, |stamp| self.clock.time(stamp));
+            self.pause(time, is_pause);
         }
     }
 
@@ -110,13 +120,22 @@ impl Events {
             return self.origin(lane, words, tag);
         }
         // Equal times would leave viewers to guess which range is inside which.
-        lane.latest = self.clock.time(stamp).max(lane.latest + 1);
+        let (earliest, time) = (lane.latest + 1, self.clock.time(stamp));
+        lane.latest = time.max(earliest);
         match tag {
             Tag::Push | Tag::HiddenPush => self.push(lane, words, tag == Tag::HiddenPush)?,
-            Tag::Pop => self.pop(lane, None),
-            Tag::Return => self.pop(lane, Some(record::read_detail(words, &mut Vec::new())?.1)),
+            Tag::Pop => _ = self.pop(lane, None, true),
+            Tag::Return => {
+                self.pop(lane, Some(record::read_detail(words, &mut Vec::new())?.1), true);
+            }
             Tag::Start => self.start(lane, words)?,
-            Tag::End => self.pair(words.next()?, Half::End { time: lane.latest }, &lane.prefix),
+            // It was stamped before any wait that it follows.
+            Tag::End => self.pair(words.next()?, Half::End { time }, &lane.prefix, true),
+            Tag::Wait => {
+                let begin = self.clock.time(words.next()?);
+                self.wait(lane, begin.max(earliest));
+            }
+            Tag::Abandon => self.abandon(lane, time),
             Tag::Mark => self.mark(lane, words)?,
             Tag::Counter => self.counter(lane, words)?,
             Tag::Gpu => self.gpu_range(lane, words)?,
@@ -128,89 +147,37 @@ impl Events {
     }
 
     #[inline(always)]
-    fn hit(&mut self, lane: &mut Lane, words: &mut Unread, kind: Option<Kind>) -> Option<Rendered> {
+    pub(super) fn hit(
+        &mut self,
+        lane: &mut Lane,
+        words: &mut Unread,
+        kind: Option<Kind>,
+    ) -> Option<Rendered> {
         self.renderer.read(words, kind, &mut lane.text, &mut self.table)
     }
 
     /// Ends the event that is being written.
     #[inline(always)]
-    fn finish_event(&mut self, lane: &mut Lane, hit: &Rendered, last: Option<(&str, Value)>) {
+    pub(super) fn finish_event(
+        &mut self,
+        lane: &mut Lane,
+        hit: &Rendered,
+        last: Option<(&str, Value)>,
+    ) {
         self.renderer.write(&mut self.out.text, hit, &lane.text, last);
         hit.release(&mut lane.text);
     }
 
     #[inline(always)]
-    fn note_visit(&mut self, lane: &Lane, hit: &Rendered) {
+    pub(super) fn note_visit(&mut self, lane: &Lane, hit: &Rendered) {
         if let Some(id) = hit.correlation
-            && lane.open.last().is_none_or(|outer| outer.rendered.correlation != Some(id))
+            && lane
+                .stack
+                .frames()
+                .last()
+                .is_none_or(|outer| outer.data.rendered.correlation != Some(id))
         {
             self.flows.add(Visit { id, thread: lane.thread, time: lane.latest });
-        }
-    }
-
-    #[inline(always)]
-    fn push(&mut self, lane: &mut Lane, words: &mut Unread, is_hidden: bool) -> Option<()> {
-        let rendered = self.hit(lane, words, Some(Kind::PushPop))?;
-        if !is_hidden {
-            self.note_visit(lane, &rendered);
-        }
-        let node = self.table.node(lane.node(), rendered.row);
-        lane.open.push(Open { rendered, node, begin: lane.latest, nested: 0, is_hidden });
-        Some(())
-    }
-
-    /// Ends the innermost range. There is none if it began before the recording did.
-    #[inline(always)]
-    fn pop(&mut self, lane: &mut Lane, result: Option<Value>) {
-        let Some(open) = lane.open.pop() else { return };
-        if open.is_hidden {
-            lane.announced = lane.announced.min(lane.open.len());
-            return open.rendered.release(&mut lane.text);
-        }
-        let length = lane.latest - open.begin;
-        self.table.add(open.node, length, open.nested);
-        if let Some(outer) = lane.open.last_mut() {
-            outer.nested += length;
-        }
-        self.out.define_node(open.node, &self.table);
-        let text = self.out.text.raw(&lane.prefix);
-        if lane.open.len() < lane.announced {
-            lane.announced = lane.open.len();
-            text.time(lane.latest).raw(r#","ph":"E""#);
-        } else {
-            text.time(open.begin).raw(r#","ph":"X","dur":"#).time(length);
-        }
-        open.write_place(text);
-        self.finish_event(lane, &open.rendered, result.map(|value| ("return", value)));
-    }
-
-    fn start(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
-        let (id, hit) = (words.next()?, self.hit(lane, words, Some(Kind::StartEnd))?);
-        let (time, node) = (lane.latest, self.table.node(ROOT, hit.row));
-        let mut rest = Vec::with_capacity(128);
-        rest.raw(r#""id2":{"local":""#).integer(id).raw(r#""},"node":"#).integer(node).raw(",");
-        // Viewers match the two ends by category and id.
-        if hit.site.domain().or(hit.site.category()).is_none() {
-            rest.raw(r#""cat":"#).string(NO_CATEGORY).raw(",");
-        }
-        self.renderer.write(&mut rest, &hit, &lane.text, None);
-        hit.release(&mut lane.text);
-        self.out.define_node(node, &self.table);
-        self.out.text.raw(&lane.prefix).time(time).raw(r#","ph":"b","#).raw(&rest);
-        self.pair(id, Half::Start { time, node, rest }, &lane.prefix);
-        Some(())
-    }
-
-    /// Keeps the first half of a start/end range, and writes its end on getting the second.
-    fn pair(&mut self, id: u64, half: Half, prefix: &[u8]) {
-        match (self.halves.remove(&id), half) {
-            (Some(Half::Start { time: start, node, rest }), Half::End { time })
-            | (Some(Half::End { time }), Half::Start { time: start, node, rest }) => {
-                let length = time.saturating_sub(start).max(1);
-                self.table.add(node, length, 0);
-                self.out.text.raw(prefix).time(start + length).raw(r#","ph":"e","#).raw(rest);
-            }
-            (_, half) => _ = self.halves.insert(id, half),
         }
     }
 
@@ -240,7 +207,7 @@ impl Events {
         let (track, begin, end) = (words.next()?, words.next()?, words.next()?);
         let (hit, length) =
             (self.hit(lane, words, Some(Kind::PushPop))?, end.saturating_sub(begin));
-        self.table.add_gpu(hit.row, length);
+        self.table.add_gpu(hit.row, [0, track], begin, length);
         self.out.define_row(hit.row, &self.table);
         let text = self.out.text.raw(prefix(FIRST_GPU_TRACK + track)).time(begin);
         text.raw(r#","ph":"X","dur":"#).time(length).raw(r#","row":"#).integer(hit.row).raw(",");
@@ -262,16 +229,16 @@ impl Events {
     #[cfg(feature = "work")]
     fn origin(&mut self, lane: &mut Lane, words: &mut Unread, tag: Tag) -> Option<()> {
         let is_open = |scope: &&std::sync::Arc<Scope>| {
-            lane.open.get(scope.depth).is_some_and(|open| open.begin == scope.range.begin)
+            lane.stack.frames().get(scope.depth).is_some_and(|open| open.begin == scope.range.begin)
         };
         let mut chain = outwards(&lane.chain).find(is_open).cloned();
         let mut members = Vec::with_capacity(128);
-        for Open { rendered, begin, .. } in &lane.open[chain.as_ref().map_or(0, |s| s.depth + 1)..]
-        {
+        for frame in &lane.stack.frames()[chain.as_ref().map_or(0, |s| s.depth + 1)..] {
+            let rendered = &frame.data.rendered;
             members.clear();
             self.renderer.write(&mut members, rendered, &lane.text, None);
             let (row, members, amounts) = (rendered.row, members[..].into(), rendered.amounts);
-            let range = Range { row, begin: *begin, members, amounts };
+            let range = Range { row, begin: frame.begin, members, amounts };
             chain = Some(Scope::nest(chain, range, &mut self.table));
         }
         lane.chain.clone_from(&chain);
@@ -283,46 +250,5 @@ impl Events {
             self.ledger.launched((word as u32).into(), chain, period, lane.thread);
         }
         Some(())
-    }
-
-    pub(super) fn announce_lingering(&mut self, lane: &mut Lane, now: u64) {
-        while let Some(open) = lane.open.get(lane.announced)
-            && open.begin + LINGERING_NANOSECONDS < now
-        {
-            lane.announced += 1;
-            if open.is_hidden {
-                continue;
-            }
-            self.out.define_node(open.node, &self.table);
-            let text = self.out.text.raw(&lane.prefix).time(open.begin).raw(r#","ph":"B""#);
-            open.write_place(text);
-            self.renderer.write(text, &open.rendered, &lane.text, None);
-        }
-    }
-
-    pub(super) fn pop_all(&mut self, lane: &mut Lane, now: u64) {
-        while !lane.open.is_empty() {
-            lane.latest = now.max(lane.latest + 1);
-            self.pop(lane, None);
-        }
-    }
-
-    pub(super) fn end_all(&mut self, now: u64) {
-        let prefix = prefix(std::process::id().into());
-        for id in self.halves.keys().copied().collect::<Vec<_>>() {
-            self.pair(id, Half::End { time: now }, &prefix);
-        }
-    }
-}
-
-impl Open {
-    /// The members from which a reader makes the same table.
-    #[inline(always)]
-    fn write_place(&self, text: &mut Vec<u8>) {
-        text.raw(r#","node":"#).integer(self.node);
-        if self.nested != 0 {
-            text.raw(r#","nested":"#).time(self.nested);
-        }
-        text.raw(",");
     }
 }

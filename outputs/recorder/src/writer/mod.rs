@@ -2,8 +2,10 @@
 
 mod events;
 mod flows;
+mod heartbeat;
 mod json;
 mod out;
+mod ranges;
 mod rendered;
 mod trace;
 #[cfg(feature = "work")]

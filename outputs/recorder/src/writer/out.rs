@@ -56,6 +56,12 @@ impl Out {
         metadata(self.text.raw(","), name)
     }
 
+    /// Opens one that has a time in place of arguments.
+    pub(super) fn timed_metadata(&mut self, name: &str, time: u64) -> &mut Vec<u8> {
+        let text = self.text.raw(prefix(std::process::id().into())).time(time);
+        text.raw(r#","ph":"M","name":"#).string(name)
+    }
+
     /// Names the thread or GPU track whose events have this prefix.
     pub(super) fn name_track(&mut self, prefix: &[u8], name: &str) {
         let text = self.text.raw(prefix).raw(r#"0,"ph":"M","name":"thread_name","args":{"name":"#);

@@ -223,6 +223,14 @@ impl SiteRows {
     }
 }
 
+/// Adds to the event that `text` ends with that its range had not ended: for readers, and for people.
+#[cold]
+pub(super) fn mark_as_open(text: &mut Vec<u8>) {
+    let has_args = text.ends_with(b"}}");
+    text.truncate(text.len() - 1 - usize::from(has_args));
+    text.raw(next_argument(has_args)).raw(r#""still open":true},"open":true}"#);
+}
+
 fn next_argument(has_args: bool) -> &'static str {
     if has_args { "," } else { r#","args":{"# }
 }

@@ -75,15 +75,17 @@ impl Trace {
         let began = self.events.clock.now();
         self.take_arrivals();
         let events = &mut self.events;
+        events.read_pauses();
         self.lanes.retain(|_, (ring, lane)| {
             let goes_on = read(events, ring, lane);
             if goes_on {
                 events.announce_lingering(lane, began)
             } else {
-                events.pop_all(lane, began)
+                events.abandon(lane, began)
             }
             goes_on
         });
+        events.tell_time(began);
         events.flows.link(began, &mut events.out);
         events.out.flush();
     }
@@ -97,14 +99,15 @@ impl Trace {
         out.flush();
     }
 
-    /// Ranges that are still open end now.
+    /// Ranges that are still open are counted as such.
     pub(crate) fn finish(mut self) -> io::Result<Summary> {
         self.take_arrivals();
         let Self { mut lanes, mut events, .. } = self;
         lanes.values_mut().for_each(|(ring, lane)| _ = read(&mut events, ring, lane));
         let now = events.clock.now();
-        lanes.values_mut().for_each(|(_, lane)| events.pop_all(lane, now));
-        events.end_all(now);
+        events.read_pauses();
+        lanes.values_mut().for_each(|(_, lane)| events.abandon(lane, now));
+        events.abandon_started(now);
         #[cfg(feature = "work")]
         events.ledger.finish(&mut events.out);
         events.flows.link(u64::MAX, &mut events.out);
@@ -116,6 +119,7 @@ impl Trace {
 fn read(events: &mut Events, ring: &mut Arc<Ring>, lane: &mut Lane) -> bool {
     loop {
         let (successor, mut words) = (ring.successor(), ring.unread());
+        events.read_pauses();
         while events.read(lane, &mut words).is_some() {}
         drop(words);
         match successor {
