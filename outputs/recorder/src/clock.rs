@@ -66,6 +66,8 @@ pub(crate) struct Clock {
     nanoseconds: u64,
     rate: f64,
     life: i64,
+    /// It keeps the time that it is set to.
+    is_stopped: bool,
 }
 
 impl Clock {
@@ -73,15 +75,34 @@ impl Clock {
         let ticker = Ticker::get();
         let (stamp, (zero, wall)) = ticker.beside(|| (Instant::now(), SystemTime::now()));
         let origin = wall.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        Self { ticker, zero: (stamp, zero), origin, stamp, nanoseconds: 0, rate: 0.0, life: 0 }
+        Self {
+            ticker,
+            zero: (stamp, zero),
+            origin,
+            stamp,
+            nanoseconds: 0,
+            rate: 0.0,
+            life: 0,
+            is_stopped: false,
+        }
     }
 
     pub(crate) fn zero(&self) -> Instant {
         self.zero.1
     }
 
+    /// Stops it at this time, and has it take ticks for nanoseconds.
+    #[cfg(feature = "script")]
+    pub(crate) fn stop_at(&mut self, time: u64) {
+        (self.stamp, self.nanoseconds, self.is_stopped) = (stamp_of(time), time, true);
+        (self.rate, self.life) = (1.0 / stamp_of(1) as f64, i64::MAX);
+    }
+
     #[cold]
     pub(crate) fn now(&mut self) -> u64 {
+        if self.is_stopped {
+            return self.nanoseconds;
+        }
         let (stamp, now) = self.ticker.beside(Instant::now);
         let age = stamp.wrapping_sub(self.zero.0).max(1);
         (self.stamp, self.nanoseconds) = (stamp, (now - self.zero.1).as_nanos() as u64);

@@ -15,6 +15,9 @@ mod record;
 mod ring;
 mod ring_writer;
 mod run;
+#[cfg(feature = "script")]
+#[doc(hidden)]
+pub mod script;
 mod session;
 mod window;
 #[cfg(feature = "work")]

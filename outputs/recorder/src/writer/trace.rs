@@ -53,6 +53,13 @@ impl Trace {
         self.events.out.with_file(|file, _| work(file));
     }
 
+    /// Stops its clock at `time`, at which the recording may pause or resume.
+    #[cfg(feature = "script")]
+    pub(crate) fn set_time(&mut self, time: u64, is_pause: Option<bool>) {
+        self.events.clock.stop_at(time);
+        is_pause.into_iter().for_each(|is_pause| self.events.pause(time, is_pause));
+    }
+
     fn take_arrivals(&mut self) {
         for Arrival { number, thread, ring } in self.arrivals.try_iter() {
             self.lanes.insert(number, (ring, Lane::new(thread)));
