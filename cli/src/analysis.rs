@@ -1,6 +1,7 @@
 //! Reads traces into the table that the recorder keeps as it writes them.
 
 use crate::{
+    calls::Calls,
     event::Event,
     input,
     kernels::Kernels,
@@ -27,6 +28,7 @@ const NO_ROOM: &str = "cannot keep a temporary file";
 pub struct Analysis {
     table: Table,
     slowest: Slowest,
+    calls: Option<Calls>,
     kernels: Kernels,
     unplaced: Unplaced,
     /// By kind, domain and name.
@@ -107,8 +109,18 @@ impl Analysis {
         paths: &[impl AsRef<Path>],
         slowest: Slowest,
     ) -> Result<(Table, Vec<Single>, Kernels)> {
+        let this = Self::read(paths, slowest, None)?;
+        Ok((this.table, this.slowest.into_list(), this.kernels))
+    }
+
+    pub fn with_calls(paths: &[impl AsRef<Path>]) -> Result<(Table, Calls)> {
+        let this = Self::read(paths, Slowest::default(), Some(Calls::default()))?;
+        Ok((this.table, this.calls.unwrap_or_default()))
+    }
+
+    fn read(paths: &[impl AsRef<Path>], slowest: Slowest, calls: Option<Calls>) -> Result<Self> {
         let (table, kernels, unplaced, named_rows) = Default::default();
-        let mut this = Self { table, slowest, kernels, unplaced, named_rows };
+        let mut this = Self { table, slowest, calls, kernels, unplaced, named_rows };
         let mut processes = Vec::new();
         let sources = input::read(paths, |event, _, place| {
             while processes.len() <= place {
@@ -125,8 +137,8 @@ impl Analysis {
         for (source, process) in sources.iter().zip(processes) {
             this.count_open_ranges(source.id, process)?;
         }
-        this.unplaced.count_in(&mut this.table).context(NO_ROOM)?;
-        Ok((this.table, this.slowest.into_list(), this.kernels))
+        std::mem::take(&mut this.unplaced).count_in(&mut this.table).context(NO_ROOM)?;
+        Ok(this)
     }
 
     fn take(&mut self, event: &Event, process: &mut Process) -> Result<()> {
@@ -291,6 +303,9 @@ impl Analysis {
         [process, number]: [u64; 2],
         details: impl FnOnce() -> (String, Option<u64>),
     ) -> Result<()> {
+        if let Some(calls) = self.calls.as_mut().filter(|_| !is_open) {
+            calls.add(row, begin, length);
+        }
         if self.slowest.wants(length, &self.table.key(row).label) {
             let (name, correlation) = details();
             self.slowest.add(Single {

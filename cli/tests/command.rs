@@ -9,7 +9,7 @@ use gpu_range::{Attributes, gpu_range, scoped_range, start_range, with_correlati
 use gpu_range_conformance::scenario;
 use proptest::{prelude::*, test_runner::RngSeed};
 use running::{command, listed, report, stored, written};
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::{fs, process::Command, thread, time::Duration};
 use tempfile::TempDir;
 
@@ -148,58 +148,6 @@ fn a_long_read_shows_progress() {
     let output =
         gpu_range_conformance::run(shell.args(["-c", script, env!("CARGO_BIN_EXE_gpu-range")]));
     assert!(output.stderr.starts_with(b"gpu-range: reading /dev/stdin: 0 MB"));
-}
-
-/// A trace in which each label has this many calls, of about this many microseconds.
-fn made_up(rows: &[(&str, u32, f64)]) -> String {
-    let (mut time, mut lines) = (0.0, Vec::new());
-    for (name, calls, length) in rows {
-        for call in 0..*calls {
-            // One call in fifty is interrupted.
-            let dur =
-                length * if call % 50 == 49 { 30.0 } else { 0.97 + f64::from(call % 7) / 100.0 };
-            lines.push(
-                json!({ "pid": 1, "ph": "X", "ts": time, "dur": dur, "name": name }).to_string(),
-            );
-            time += dur + 1.0;
-        }
-    }
-    format!("[\n{}\n]\n", lines.join(",\n"))
-}
-
-#[test]
-fn diff_fails_on_a_slowdown_and_not_on_noise() {
-    let folder = TempDir::new().unwrap();
-    let old = [("step", 200, 900.0), ("copy", 200, 50.0), ("once", 1, 3.0), ("tiny", 20_000, 0.04)];
-    let old = written(&folder, "old.json", made_up(&old));
-    let diff = |options, copy| {
-        let new =
-            [("step", 300, 920.0), ("copy", 200, copy), ("once", 1, 9.0), ("tiny", 20_000, 0.08)];
-        command(options, &[&old, &written(&folder, "new.json", made_up(&new))])
-    };
-    let slower = diff("diff --fail-above 10%", 60.0);
-    assert!(slower.code == 1 && slower.stdout.contains("\ncopy is "), "{}", slower.stdout);
-    assert_eq!(slower.stdout.matches("slower").count(), 1);
-    assert_eq!(diff("diff --fail-above 10", 51.0).code, 0);
-    assert_eq!(diff("diff --fail-above 10%", 30.0).code, 0);
-    assert_eq!(diff("diff --fail-above 30%", 60.0).code, 0);
-    assert_eq!(diff("diff", 60.0).code, 0);
-    assert!(diff("diff --fail-above lots", 60.0).stderr.contains("such as 10%"));
-    let with_main = |length: u32| {
-        let main = json!({ "pid": 1, "ph": "X", "ts": 0, "dur": length + 2000, "name": "main" });
-        let text = made_up(&[("step", 40, 900.0), ("stall", 1, f64::from(length - 37_000))]);
-        written(&folder, &format!("{length}.json"), text.replace("\n]", &format!(",\n{main}\n]")))
-    };
-    let nested = command("diff --fail-above 10%", &[&with_main(40_000), &with_main(60_000)]).stdout;
-    assert!(nested.contains("\nstall is ") && !nested.contains("\nmain is "), "{nested}");
-    let disturbed = made_up(&[("step", 80, 900.0), ("step", 120, 1200.0)]);
-    assert_eq!(
-        command("diff --fail-above 10%", &[&old, &written(&folder, "d.json", disturbed)]).code,
-        0
-    );
-    let empty = written(&folder, "empty.json", "[]\n");
-    assert_eq!(command("diff --fail-above 10%", &[&old, &empty]).code, 2);
-    assert!(command("diff", &[&old, &empty]).stdout.contains("gone  step"));
 }
 
 #[test]

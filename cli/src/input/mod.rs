@@ -9,3 +9,4 @@ mod shape;
 mod text;
 
 pub use processes::{Process, read};
+pub use runs::runs_in;

@@ -1,6 +1,40 @@
 //! Which processes belong to one run.
 
+use super::{events, files::files};
 use crate::event::Header;
+use anyhow::{Result, ensure};
+use std::{
+    collections::BTreeMap,
+    ops::ControlFlow,
+    path::{Path, PathBuf},
+};
+
+/// The files of each run. A file is one run, and so is each folder in a folder. The files beside
+/// those are grouped by their headers.
+pub fn runs_in(path: &Path) -> Result<Vec<Vec<PathBuf>>> {
+    if !path.is_dir() {
+        return Ok(vec![vec![path.to_owned()]]);
+    }
+    let (mut folders, mut loose) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for file in files(path)? {
+        let mut header = None;
+        let holds_any = events::read(&file, |event, _| {
+            header = event.header()?;
+            Ok(ControlFlow::Break(()))
+        })?;
+        match file.ancestors().find(|folder| folder.parent() == Some(path)) {
+            _ if !holds_any => {}
+            Some(folder) if folder != file => {
+                folders.entry(folder.to_owned()).or_default().push(file);
+            }
+            _ => loose.push((file, header)),
+        }
+    }
+    ensure!(folders.len() + loose.len() != 0, "the traces in {} are empty", path.display());
+    let runs = runs(&loose.iter().map(|(_, header)| header.as_ref()).collect::<Vec<_>>());
+    let files = |run: Vec<usize>| run.into_iter().map(|index| loose[index].0.clone()).collect();
+    Ok(runs.into_iter().map(files).chain(folders.into_values()).collect())
+}
 
 /// Groups processes by their places in `headers`, the earliest first. One with no header is a run
 /// of its own.

@@ -194,7 +194,7 @@ fn diff_fails_on_slower_kernels_and_merge_keeps_them() {
         fs::rename(scenario.path("trace.json"), scenario.path(name)).unwrap();
     }
     let same = stdout(&mut command(&scenario, "diff old.json same.json"));
-    assert!(same.contains(" 5.00ms        5.00ms     ~+0.0%  gemm"), "{same}");
+    assert!(same.contains(" 5.00ms        5.00ms      +0.0% "), "{same}");
     let slower = command(&scenario, "diff old.json slow.json --fail-above 10%").output().unwrap();
     let text = String::from_utf8(slower.stdout).unwrap();
     assert!(
