@@ -32,11 +32,11 @@ pub(crate) struct Trace {
 
 impl Trace {
     /// Gives the way in for new threads too.
-    pub(crate) fn create(mut file: TraceFile) -> io::Result<(Self, Sender<Arrival>)> {
+    pub(crate) fn create(mut file: TraceFile) -> io::Result<(Box<Self>, Sender<Arrival>)> {
         let clock = Clock::start();
         file.begin(opening(&file.destination, clock.origin))?;
         let (events, (sender, arrivals)) = (Events::new(Out::new(file), clock), mpsc::channel());
-        Ok((Self { lanes: BTreeMap::new(), arrivals, events }, sender))
+        Ok((Box::new(Self { lanes: BTreeMap::new(), arrivals, events }), sender))
     }
 
     /// The moment that its times count from.

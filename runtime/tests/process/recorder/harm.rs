@@ -214,3 +214,14 @@ fn a_file_that_was_taken_while_its_descriptor_was_closed_is_left_alone() {
     assert!(stderr.contains("the program closed it") && stderr.lines().count() == 1, "{stderr}");
     assert!(!scenario.read("trace.json").contains("second"));
 }
+
+#[test]
+fn a_thread_with_the_smallest_stack_may_start_and_fill_the_recording() {
+    let mut scenario = scenario(|| {
+        let work = || (0..100_000).for_each(|index| scoped_range!("step {index}", {}));
+        thread::Builder::new().stack_size(16 << 10).spawn(work).unwrap().join().unwrap();
+    });
+    for name in ["trace.json", "trace.json.gz"] {
+        assert!(scenario.env("GPU_RANGE_TRACE", name).run().stderr.contains(" 100000 "));
+    }
+}

@@ -174,7 +174,8 @@ fn a_child_that_lingers_does_not_keep_the_name() {
         }
     });
     let mut old = traced(&mut scenario).env("ROLE", "old").command();
-    let mut old = old.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let mut old =
+        old.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let _keeps_the_children = old.stdin.take();
     old.wait().unwrap();
     scenario.env("ROLE", "new").run();
