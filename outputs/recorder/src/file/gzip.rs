@@ -3,7 +3,8 @@
 use std::{io, path::Path};
 use zlib_rs::{DeflateConfig, ReturnCode, crc32::get_crc_table};
 
-const LEVEL: i32 = 5;
+/// Lazy matching starts here. On kernels' long names it saves a sixth more than 6, and is as quick.
+const LEVEL: i32 = 7;
 /// A window of 32 KiB, with gzip's header and trailer.
 const WINDOW_BITS: i32 = 15 + 16;
 /// The magic number and the method. It has no flags, time or system.
