@@ -107,6 +107,36 @@ fn a_panic_that_aborts_loses_nothing() {
 }
 
 #[test]
+fn a_panic_that_aborts_under_the_programs_own_hook_keeps_what_a_crash_would() {
+    let source = r#"fn main() {
+        let (is_late, path) = (std::env::args().count() > 1, std::env::var("GPU_RANGE_TRACE").unwrap());
+        if is_late { gpu_range::mark!("early") }
+        std::panic::set_hook(Box::new(|_| eprintln!("logged")));
+        gpu_range::scoped_range!("outer");
+        for _ in 0..1000 { gpu_range::scoped_range!("w", {}) }
+        gpu_range::mark!("last");
+        while is_late && !std::fs::read_to_string(&path).unwrap().contains("last") { std::thread::yield_now() }
+        panic!()
+    }"#;
+    let dependency = "gpu-range = { path = RUNTIME, features = [\"recorder\"] }\n[profile.dev]\npanic = \"abort\"";
+    let new = NewCrate::new("hook", dependency, "main.rs", source);
+    run(&mut new.cargo(&["build"]));
+    let trace = new.0.join("trace.json");
+    for arguments in [&[][..], &["late"]] {
+        let mut program = Command::new(new.0.join("target/debug/new"));
+        let output = program.args(arguments).env("GPU_RANGE_TRACE", &trace).output().unwrap();
+        assert!(output.status.code().is_none() && output.stderr.starts_with(b"logged\n"));
+        let text = fs::read_to_string(&trace).unwrap();
+        assert_eq!(
+            text.lines()
+                .filter(|line| line.contains(r#""name":"w""#) && !line.contains(r#""ph":"B""#))
+                .count(),
+            1000
+        );
+    }
+}
+
+#[test]
 fn nvtx_sys_finds_a_tool_that_is_linked_in() {
     let source =
         r#"fn main() { gpu_range::mark!("linked"); println!("{:?}", gpu_range::status().nvtx); }"#;

@@ -15,6 +15,7 @@ const COUNTERS: &str = "select t.name, c.value from counter c \
     join counter_track t on c.track_id = t.id order by ts";
 const ARROWS: &str = "select a.name, b.name from flow \
     join slice a on a.id = slice_out join slice b on b.id = slice_in order by b.ts";
+const STEPS: &str = "select count(*) from slice where name = 'step'";
 
 fn merge(traces: &[PathBuf], output: PathBuf) -> PathBuf {
     run(Command::new(gpu_range_command("dev")).arg("merge").args(traces).arg("-o").arg(&output));
@@ -87,8 +88,7 @@ fn stored_traces_open_whole_alone_and_merged() {
         Path::new(env!("CARGO_MANIFEST_DIR"))
             .join(format!("../cli/tests/traces/version-{version}.json"))
     });
-    let steps = "select count(*) from slice where name = 'step'";
-    stored.iter().for_each(|trace| assert_eq!(perfetto_rows(trace, [steps]), [json!([[3]])]));
+    stored.iter().for_each(|trace| assert_eq!(perfetto_rows(trace, [STEPS]), [json!([[3]])]));
     run(Command::new("jq").arg("length").arg(&stored[3]));
 
     let folder = tempfile::tempdir().unwrap();
@@ -109,6 +109,56 @@ fn stored_traces_open_whole_alone_and_merged() {
             json!([["handle", "reply"], ["handle", "reply"]]),
         ]
     );
+}
+
+#[test]
+fn killed_and_forked_traces_open_plain_and_compressed() {
+    let mut scenario = scenario(|| {
+        (0..20_000).for_each(|_| scoped_range!("step", {}));
+        // SAFETY: the child only annotates and exits.
+        unsafe {
+            if libc::fork() == 0 {
+                (0..50).for_each(|_| scoped_range!("step", {}));
+                libc::_exit(0);
+            }
+            libc::wait(std::ptr::null_mut());
+        }
+        let path = std::env::var("GPU_RANGE_TRACE").unwrap();
+        let text = || Command::new("zcat").args(["-f", &path]).output().unwrap().stdout;
+        mark!("last");
+        while !String::from_utf8_lossy(&text()).ends_with("\"last\"}\n]\n") {}
+        // SAFETY: the call has no preconditions.
+        unsafe { libc::raise(libc::SIGKILL) };
+    });
+    for name in ["plain/t.json", "gzip/t.json.gz"] {
+        let folder = scenario.path(name).parent().unwrap().to_owned();
+        fs::create_dir(&folder).unwrap();
+        let ran = scenario.env("GPU_RANGE_TRACE", name).command().output().unwrap();
+        assert_eq!(ran.status.code(), None);
+        let steps = |file: std::io::Result<fs::DirEntry>| {
+            perfetto_rows(&file.unwrap().path(), [STEPS])[0][0][0].as_u64().unwrap()
+        };
+        let mut counts: Vec<_> = fs::read_dir(folder).unwrap().map(steps).collect();
+        counts.sort();
+        assert_eq!(counts, [50, 20_000]);
+    }
+}
+
+#[test]
+fn a_trace_that_is_cut_in_a_write_opens_if_plain_and_else_once_merged() {
+    let mut scenario = scenario(|| (0..20_000).for_each(|_| scoped_range!("step", {})));
+    for name in ["t.json", "t.json.gz"] {
+        scenario.env("GPU_RANGE_TRACE", name).run();
+        let mut path = scenario.path(name);
+        let whole = fs::read(&path).unwrap();
+        fs::write(&path, &whole[..whole.len() * 3 / 4]).unwrap();
+        if name.ends_with(".gz") {
+            path = merge(&[path], scenario.path("merged.json"));
+        }
+        let steps =
+            gpu_range_conformance::stdout(gpu_range_conformance::perfetto(&path).arg(STEPS));
+        assert!(steps.trim().trim_matches(['[', ']']).parse::<u32>().unwrap() > 10_000);
+    }
 }
 
 #[test]

@@ -60,6 +60,22 @@ for calls in [1000, 2000, 3000, 4000]:
 }
 
 #[test]
+fn a_python_with_threads_and_its_subprocesses_are_one_run() {
+    let script = r#"
+import subprocess, sys, threading
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+module = CDLL('./a.so')
+for calls in [2, 3]:
+    code = f"from ctypes import CDLL\nfor _ in range({calls}): CDLL('./a.so').work()"
+    subprocess.run([sys.executable, '-c', code], check=True)
+module.work()"#;
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(python(folder.path(), script), [1, 2, 3]);
+    let runs = "jq .[0].args.run *.json | sort -u | wc -l";
+    assert_eq!(run(Command::new("sh").args(["-c", runs]).current_dir(&folder)).stdout, b"1\n");
+}
+
+#[test]
 fn a_constructor_may_record_more_than_a_ring_holds() {
     let folder = tempfile::tempdir().unwrap();
     let source = folder.path().join("constructor.c");
