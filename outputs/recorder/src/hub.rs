@@ -66,8 +66,7 @@ pub(crate) struct Recording {
 
 #[derive(Default)]
 pub(crate) struct Hub {
-    /// Boxed, since a debug build copies it at each move, on a stack that may be small.
-    trace: Mutex<Option<io::Result<Box<Trace>>>>,
+    trace: Mutex<Option<io::Result<Trace>>>,
     /// New threads only read this, so they wait neither for each other nor for the disk.
     admission: RwLock<Option<(Recording, Sender<Arrival>)>>,
     admitted: AtomicU64,
@@ -97,7 +96,7 @@ impl Hub {
     /// Starts feeding `trace`. `keep_time` is called often, and says how soon it wants to be again.
     pub(crate) fn open(
         &'static self,
-        (trace, arrivals): (Box<Trace>, Sender<Arrival>),
+        (trace, arrivals): (Trace, Sender<Arrival>),
         self_flush: SelfFlush,
         plug: &'static Plug,
         keep_time: impl Fn() -> Option<Duration> + Send + 'static,
@@ -202,11 +201,7 @@ impl Hub {
 
     /// Any failure ends the recording, and threads run on.
     #[inline]
-    fn work(
-        &self,
-        mut held: MutexGuard<Option<io::Result<Box<Trace>>>>,
-        work: impl FnOnce(&mut Trace),
-    ) {
+    fn work(&self, mut held: MutexGuard<Option<io::Result<Trace>>>, work: impl FnOnce(&mut Trace)) {
         let Some(Ok(trace)) = &mut *held else { return };
         let copy = |error: &io::Error| io::Error::new(error.kind(), error.to_string());
         let outcome = unless_panicked(|| work(trace));

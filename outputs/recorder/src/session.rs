@@ -33,7 +33,7 @@ const ROWS_AT_EXIT: usize = 20;
 
 static SESSION: ColdLock<Option<Session>> = ColdLock::new();
 /// The file that was taken as the program was loaded, until a recording starts.
-static RESERVED: ColdLock<Option<TraceFile>> = ColdLock::new();
+static RESERVED: ColdLock<Option<Box<TraceFile>>> = ColdLock::new();
 static HAS_RESERVED: AtomicBool = AtomicBool::new(false);
 /// Whether the session may be a parent's.
 static HAS_FORKED: AtomicBool = AtomicBool::new(false);
@@ -94,11 +94,11 @@ pub(crate) fn reserve(run: &Run) {
 }
 
 /// A forked child has a copy of its parent's.
-fn take_reserved() -> Option<TraceFile> {
+fn take_reserved() -> Option<Box<TraceFile>> {
     RESERVED.with(|slot| slot.take().filter(|file| file.destination.is_first_process()))?
 }
 
-fn claim(destination: &Destination) -> io::Result<TraceFile> {
+fn claim(destination: &Destination) -> io::Result<Box<TraceFile>> {
     if let Some(mut file) = take_reserved() {
         if file.destination == *destination && file.is_intact() {
             return Ok(file);
@@ -189,7 +189,7 @@ fn finish_at_exit() {
         if IS_WANTED.load(SeqCst) {
             _ = finish();
         } else if HAS_RESERVED.load(SeqCst) {
-            unrecorded(|| take_reserved().map(TraceFile::abandon));
+            unrecorded(|| take_reserved().map(|file| file.abandon()));
         }
     }
     if IS_WANTED.swap(true, SeqCst) {

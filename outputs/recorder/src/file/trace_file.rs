@@ -39,13 +39,13 @@ pub(crate) struct TraceFile {
 
 impl TraceFile {
     /// Takes a file, which `begin` then empties.
-    pub(crate) fn claim(destination: &Destination) -> io::Result<Self> {
+    pub(crate) fn claim(destination: &Destination) -> io::Result<Box<Self>> {
         let failed = |error| destination.cannot_write(&destination.path(), &error);
         let (path, claim) = destination.claim().map_err(failed)?;
         let is_stream = matches!(claim, Claim::Stream(_));
         let is_new = matches!(claim, Claim::Created(_));
         let (Claim::Created(file) | Claim::Replaced(file) | Claim::Stream(file)) = claim;
-        Ok(Self {
+        Ok(Box::new(Self {
             destination: destination.clone(),
             descriptor: Descriptor::new(file, &path),
             is_stream,
@@ -58,7 +58,7 @@ impl TraceFile {
             pending: Vec::new(),
             stored: None,
             path,
-        })
+        }))
     }
 
     /// Starts the trace, or starts it again. `opening` ends with an event.

@@ -85,9 +85,9 @@ pub(super) struct Events {
 }
 
 impl Events {
-    pub(super) fn new(out: Out, clock: Clock) -> Self {
+    pub(super) fn new(out: Out, clock: Clock) -> Box<Self> {
         let (table, flows, renderer, halves, heartbeat, pauses) = Default::default();
-        Self {
+        Box::new(Self {
             out,
             clock,
             table,
@@ -99,7 +99,7 @@ impl Events {
             heartbeat,
             pauses,
             pause_log: PauseLog::from_now(),
-        }
+        })
     }
 
     /// Call this before reading records that were published since the last call.

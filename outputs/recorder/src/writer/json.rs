@@ -13,7 +13,7 @@ pub(super) trait Json {
 }
 
 impl Json for Vec<u8> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn raw(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
         self.extend_from_slice(text.as_ref());
         self
@@ -61,7 +61,7 @@ impl Json for Vec<u8> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn time(&mut self, nanoseconds: u64) -> &mut Self {
         let digit = |place: u64| b'0' + (nanoseconds % 1000 / place % 10) as u8;
         match nanoseconds / 1000 {

@@ -1,4 +1,7 @@
 //! Turns the records in the rings into a trace and its table.
+//!
+//! Any thread may run this. A debug build gives each inlined call stack of its own, so large
+//! functions are forced inline only in other builds.
 
 mod events;
 mod flows;

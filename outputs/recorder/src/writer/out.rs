@@ -12,7 +12,7 @@ const WRITE_BYTES: usize = 256 << 10;
 
 pub(super) struct Out {
     pub(super) text: Vec<u8>,
-    pub(super) file: io::Result<TraceFile>,
+    pub(super) file: io::Result<Box<TraceFile>>,
     /// How many of the table's rows and nodes the trace has been told of.
     rows: usize,
     nodes: usize,
@@ -47,7 +47,7 @@ pub(super) fn opening(destination: &Destination, origin: Duration) -> Vec<u8> {
 }
 
 impl Out {
-    pub(super) fn new(file: TraceFile) -> Self {
+    pub(super) fn new(file: Box<TraceFile>) -> Self {
         Self { text: Vec::new(), file: Ok(file), rows: 0, nodes: 1 }
     }
 

@@ -14,7 +14,7 @@ use gpu_range_trace::{Frame, Kind, NodeId, ROOT, Times, format};
 const LINGERING_NANOSECONDS: u64 = 200_000_000;
 
 impl Events {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn push(
         &mut self,
         lane: &mut Lane,
@@ -31,7 +31,7 @@ impl Events {
     }
 
     /// Takes the innermost range off, which `has_ended` unless it is only given up.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn pop(
         &mut self,
         lane: &mut Lane,
@@ -59,7 +59,7 @@ impl Events {
     }
 
     /// Counts the range whose event has just been written.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn count(&mut self, node: NodeId, times: Times, has_ended: bool) {
         if has_ended {
             self.table.add(node, times);

@@ -87,7 +87,7 @@ fn key(site: &Site, label: &str, kind: Kind) -> Key {
 
 impl Renderer {
     /// Reads a hit, which is a range's if it has a `kind`. Members of its own are added to `text`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn read(
         &mut self,
         words: &mut Unread,
@@ -179,7 +179,7 @@ impl Renderer {
     }
 
     /// Writes the rest of an event: the members, with `last` as one more of its `args`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn write(
         &self,
         out: &mut Vec<u8>,

@@ -27,16 +27,17 @@ pub(crate) struct Arrival {
 pub(crate) struct Trace {
     lanes: BTreeMap<u64, (Arc<Ring>, Lane)>,
     arrivals: Receiver<Arrival>,
-    events: Events,
+    /// Boxed, like its file: a debug build copies it at each move, on a stack that may be small.
+    events: Box<Events>,
 }
 
 impl Trace {
     /// Gives the way in for new threads too.
-    pub(crate) fn create(mut file: TraceFile) -> io::Result<(Box<Self>, Sender<Arrival>)> {
+    pub(crate) fn create(mut file: Box<TraceFile>) -> io::Result<(Self, Sender<Arrival>)> {
         let clock = Clock::start();
         file.begin(opening(&file.destination, clock.origin))?;
         let (events, (sender, arrivals)) = (Events::new(Out::new(file), clock), mpsc::channel());
-        Ok((Box::new(Self { lanes: BTreeMap::new(), arrivals, events }), sender))
+        Ok((Self { lanes: BTreeMap::new(), arrivals, events }, sender))
     }
 
     /// The moment that its times count from.
@@ -46,7 +47,7 @@ impl Trace {
 
     /// Its file, or why that can no longer be written.
     pub(crate) fn file(&self) -> Result<&TraceFile, &io::Error> {
-        self.events.out.file.as_ref()
+        self.events.out.file.as_deref()
     }
 
     pub(crate) fn with_file(&mut self, work: fn(&mut TraceFile) -> io::Result<()>) {
@@ -101,7 +102,7 @@ impl Trace {
     #[cfg(feature = "work")]
     pub(crate) fn write_work(&mut self, batch: &gpu_range_device::cupti::Batch) {
         self.write_all();
-        let Events { ledger, out, table, flows, clock, .. } = &mut self.events;
+        let Events { ledger, out, table, flows, clock, .. } = &mut *self.events;
         ledger.take(batch, (out, table, flows, clock.zero()));
         out.flush();
     }
