@@ -5,34 +5,50 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::Error;
 
-/// Calls `expand` with an item's other attributes and the options of its `#[gpu_range]`. Under
-/// `cfg_attr` it is called for each case, and the compiler picks.
-pub fn with_own_options(
-    attributes: &[Attribute],
+/// What an item's `#[gpu_range]` attributes say, under some conditions of their `cfg_attr`s.
+#[derive(Clone)]
+pub struct Case {
+    /// The conditions, as `#[cfg]` attributes. The compiler picks the case.
+    pub cfg: TokenStream,
+    /// The options, if an attribute applies.
+    pub own: Option<TokenStream>,
+}
+
+/// An item's other attributes, and the cases of its annotations, of which `own` is the first.
+pub fn split(
+    attributes: Vec<Attribute>,
     own: Option<TokenStream>,
-    expand: &mut dyn FnMut(&[Attribute], Option<TokenStream>) -> TokenStream,
-) -> TokenStream {
-    let Some(index) = attributes.iter().position(is_annotation) else {
-        return expand(attributes, own);
-    };
-    let mut others = attributes.to_vec();
-    let annotation = others.remove(index);
-    let (under, otherwise) = match annotation.condition() {
-        Some(condition) => (quote!(#[cfg(#condition)]), Some(quote!(#[cfg(not(#condition))]))),
-        None => (quote!(), None),
-    };
-    let after = |cfg: &TokenStream| {
-        [attributes::parse(&Vec::from_iter(cfg.clone())), others.clone()].concat()
-    };
-    let mut output = with_own_options(&after(&under), Some(annotation.arguments()), expand);
-    if own.is_some() {
-        let message = "this item has a `#[gpu_range]` already: put the options in one";
-        let error = Error::new(annotation.span(), message).into_compile_error();
-        let cfg = attributes::only(&after(&under), |attribute| attribute.is_one_of(&["cfg"]));
-        output.extend(quote!(#cfg #error));
+    errors: &mut TokenStream,
+) -> (Vec<Attribute>, Vec<Case>) {
+    let (annotations, others): (Vec<_>, Vec<_>) = attributes.into_iter().partition(is_annotation);
+    let mut cases = vec![Case { cfg: quote!(), own }];
+    for annotation in annotations {
+        for Case { cfg, own } in std::mem::take(&mut cases) {
+            let condition = annotation.condition().into_iter().collect::<Vec<_>>();
+            let applies = quote!(#cfg #(#[cfg(#condition)])*);
+            if own.is_some() {
+                let message = "this item has a `#[gpu_range]` already: put the options in one";
+                errors.extend(report(Error::new(annotation.span(), message), &applies, &others));
+            }
+            cases.push(Case { cfg: applies, own: Some(annotation.arguments()) });
+            if let [condition] = &condition[..] {
+                cases.push(Case { cfg: quote!(#cfg #[cfg(not(#condition))]), own });
+            }
+        }
     }
-    output.extend(otherwise.map(|cfg| with_own_options(&after(&cfg), own, expand)));
-    output
+    (others, cases)
+}
+
+/// The error, where the case is picked and the item with these attributes exists.
+pub fn report(error: Error, case: &TokenStream, attributes: &[Attribute]) -> TokenStream {
+    let cfg = attributes::only(attributes, |attribute| attribute.is_one_of(&["cfg"]));
+    let errors = error.into_iter().map(Error::into_compile_error);
+    quote!(#(#case #cfg #errors)*)
+}
+
+/// The attributes, after those of a case.
+pub fn under(case: &TokenStream, attributes: &[Attribute]) -> Vec<Attribute> {
+    [&attributes::parse(&Vec::from_iter(case.clone())), attributes].concat()
 }
 
 fn is_annotation(attribute: &Attribute) -> bool {

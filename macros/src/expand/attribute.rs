@@ -1,7 +1,12 @@
 //! The attribute: on one item, and through the items of an `impl`, a trait or a module.
 
 use crate::{
-    expand::{annotations::with_own_options, extern_block, function, site},
+    expand::{
+        annotations::{self, Case},
+        extern_block,
+        function::Function,
+        site,
+    },
     form::Form,
     parse::{
         attributes::{self, Attribute},
@@ -17,10 +22,18 @@ use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::{Error, Result};
 
-/// What an item takes from the annotated blocks round it.
+/// An item's options, with those of the blocks round it, where the `#[cfg]` attributes hold.
 #[derive(Default)]
-struct Enclosing {
+struct Choice {
+    cfg: TokenStream,
     options: Options,
+    /// Whether the item has an attribute of its own.
+    is_explicit: bool,
+}
+
+/// What an item takes from the annotated block round it.
+struct Enclosing {
+    choices: Vec<Choice>,
     /// Whether the block was typed as such, rather than made by a procedural macro.
     is_handwritten: bool,
 }
@@ -33,65 +46,116 @@ pub fn expand(options: TokenStream, code: TokenStream) -> TokenStream {
         return quote!(#code #error);
     }
     let (mut options, mut output) = (Some(options), TokenStream::new());
+    let outermost = Enclosing { choices: vec![Choice::default()], is_handwritten: false };
     item::for_each(&tokens::list(code), &mut |item| {
         output.extend(match options.take() {
-            Some(own) => annotate(item, Some(own), &Enclosing::default()),
+            Some(own) => annotate(item, Some(own), &outermost),
             None => join(item.tokens),
         });
     });
     output
 }
 
-/// The item, annotated with its own options laid over those of its block.
+/// The item, annotated with its own options laid over those of its block, and then its errors.
 fn annotate(item: &Item, own: Option<TokenStream>, block: &Enclosing) -> TokenStream {
-    with_own_options(&attributes::parse(item.attributes), own, &mut |attributes, own| {
-        let unchanged = || {
-            let code = join(item.unattributed());
-            quote!(#(#attributes)* #code)
-        };
-        match rewrite(item, attributes, own, block) {
-            Ok(rewritten) => rewritten.unwrap_or_else(unchanged),
-            Err(error) => {
-                // Items inside may carry the attribute, which is not in scope there.
-                let skip = Options::parse(Form::Block, quote!(skip)).unwrap_or_default();
-                let kept = match (&item.body, item.kind) {
-                    (Some(body), ItemKind::Block) => members(item, attributes, body, skip),
-                    _ => unchanged(),
-                };
-                let cfg = attributes::only(attributes, |attribute| attribute.is_one_of(&["cfg"]));
-                let errors = error.into_iter().map(Error::into_compile_error);
-                quote!(#kept #(#cfg #errors)*)
+    let mut errors = TokenStream::new();
+    let (attributes, cases) =
+        annotations::split(attributes::parse(item.attributes), own, &mut errors);
+    let mut report =
+        |error, cfg: &TokenStream| errors.extend(annotations::report(error, cfg, &attributes));
+
+    let mut choices = Vec::new();
+    for Choice { cfg: outer, options: inherited, .. } in &block.choices {
+        for Case { cfg, own } in &cases {
+            let cfg = quote!(#outer #cfg);
+            // After an error the items inside still lose their attributes, which are not in scope.
+            let options = own_options(item, own.clone()).unwrap_or_else(|error| {
+                report(error, &cfg);
+                Options::parse(Form::Block, quote!(skip)).unwrap_or_default()
+            });
+            choices.push(Choice {
+                cfg,
+                options: options.over(inherited),
+                is_explicit: own.is_some(),
+            });
+        }
+    }
+
+    let (header, written) = (join(item.header), join(item.unattributed()));
+    let code = match (item.kind, &item.body) {
+        (ItemKind::Block, Some(body)) => {
+            let is_handwritten = !item.keyword().is_some_and(tokens::is_generated);
+            let body = members(body, &Enclosing { choices, is_handwritten });
+            quote!(#(#attributes)* #header #body)
+        }
+        (ItemKind::ExternBlock, Some(body)) if choices.iter().any(|it| it.is_explicit) => {
+            let expand = |Choice { cfg, options, is_explicit }: &Choice| {
+                let attributes = annotations::under(cfg, &attributes);
+                let wrapped = (*is_explicit && !options.has("skip"))
+                    .then(|| extern_block::expand(&attributes, item.header, body, options))
+                    .and_then(|wrapped| wrapped.map_err(|error| report(error, cfg)).ok());
+                wrapped.unwrap_or_else(|| quote!(#(#attributes)* #written))
+            };
+            choices.iter().map(expand).collect()
+        }
+        _ => {
+            let timed = |choice: &Choice| {
+                let body = timed_body(item, &attributes, choice, block);
+                body.map_err(|error| report(error, &choice.cfg)).ok().flatten()
+            };
+            let bodies: Vec<_> = choices.iter().map(timed).collect();
+            match item.body.as_ref().and_then(|plain| one_body(plain, &choices, bodies)) {
+                Some(body) => quote!(#(#attributes)* #header #body),
+                None => quote!(#(#attributes)* #written),
             }
         }
-    })
+    };
+    quote!(#code #errors)
 }
 
-/// What replaces the item and its attributes, unless it stays as it is.
-fn rewrite(
+fn own_options(item: &Item, own: Option<TokenStream>) -> Result<Options> {
+    let options = Options::parse(Form::Function, own.unwrap_or_default())?;
+    if item.kind == ItemKind::Block {
+        validate::options::check(Form::Block, &options)?;
+    }
+    Ok(options)
+}
+
+/// A block's braces, with each member annotated.
+fn members(body: &Group, block: &Enclosing) -> Group {
+    let code = tokens::list(body.stream());
+    let (inner_attributes, members) = code.split_at(item::inner_attributes(&code));
+    let mut output = join(inner_attributes);
+    item::for_each(members, &mut |member| output.extend(annotate(member, None, block)));
+    tokens::regroup(body, output)
+}
+
+/// The compiler picks among the choices inside the function, so that other macros see it once.
+fn one_body(plain: &Group, choices: &[Choice], timed: Vec<Option<Group>>) -> Option<Group> {
+    if choices.len() == 1 || timed.iter().all(Option::is_none) {
+        return timed.into_iter().next()?;
+    }
+    let cfg = choices.iter().map(|choice| &choice.cfg);
+    let bodies = timed.iter().map(|body| body.as_ref().unwrap_or(plain));
+    Some(tokens::regroup(plain, quote!(#(#cfg #bodies)*)))
+}
+
+/// What replaces a function's body, unless the item stays as it is.
+fn timed_body(
     item: &Item,
     attributes: &[Attribute],
-    own: Option<TokenStream>,
+    choice: &Choice,
     block: &Enclosing,
-) -> Result<Option<TokenStream>> {
-    let is_explicit = own.is_some();
-    let own = Options::parse(Form::Function, own.unwrap_or_default())?;
-    if item.kind == ItemKind::Block {
-        validate::options::check(Form::Block, &own)?;
-    }
-    let options = own.over(&block.options);
+) -> Result<Option<Group>> {
+    let &Choice { ref options, is_explicit, .. } = choice;
     let refuse = |token: Option<&TokenTree>, message: &str| match is_explicit {
         true => Err(Error::new(token.map_or_else(Span::call_site, TokenTree::span), message)),
         false => Ok(None),
     };
     match (item.kind, &item.body) {
-        (ItemKind::Block, Some(body)) => Ok(Some(members(item, attributes, body, options))),
         _ if options.has("skip") => Ok(None),
         // A macro above the block added it, as bon does beside each function with a builder.
-        (ItemKind::Function, Some(_))
-            if !is_explicit && block.is_handwritten && item.is_generated() =>
-        {
-            Ok(None)
-        }
+        _ if !is_explicit && block.is_handwritten && item.is_generated() => Ok(None),
         (ItemKind::Function, Some(_)) if item.qualifier("const").is_some() => refuse(
             item.qualifier("const"),
             "a `const fn` cannot call a profiler: remove `const`, or annotate its callers",
@@ -103,13 +167,9 @@ fn rewrite(
         (ItemKind::Function, Some(body)) if item::ends_mid_expression(body) => Ok(None),
         (ItemKind::Function, Some(body)) => Signature::of(item)
             .map(|signature| {
-                function::Function { item, attributes, signature, body, is_explicit }
-                    .expand(&options)
+                Function { item, attributes, signature, body, is_explicit }.timed_body(options)
             })
             .transpose(),
-        (ItemKind::ExternBlock, Some(body)) if is_explicit => {
-            extern_block::expand(attributes, item.header, body, &options).map(Some)
-        }
         (ItemKind::Function, None) => refuse(
             item.keyword(),
             "this function has no body: annotate its implementations, or its `extern` block",
@@ -120,17 +180,4 @@ fn rewrite(
              `extern` block; inside a function write `scoped_range!`",
         ),
     }
-}
-
-/// A block with each of its members annotated.
-fn members(item: &Item, attributes: &[Attribute], body: &Group, options: Options) -> TokenStream {
-    let block =
-        Enclosing { options, is_handwritten: !item.keyword().is_some_and(tokens::is_generated) };
-
-    let code = tokens::list(body.stream());
-    let (inner_attributes, members) = code.split_at(item::inner_attributes(&code));
-    let mut output = join(inner_attributes);
-    item::for_each(members, &mut |member| output.extend(annotate(member, None, &block)));
-    let (header, body) = (join(item.header), tokens::regroup(body, output));
-    quote!(#(#attributes)* #header #body)
 }

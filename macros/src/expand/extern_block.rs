@@ -2,7 +2,7 @@
 
 use crate::{
     expand::{
-        annotations::with_own_options,
+        annotations::{self, Case},
         body,
         site::{SiteCode, crate_path, local},
     },
@@ -53,24 +53,23 @@ pub fn expand(
     let (mut declarations, mut wrappers, mut table) = (quote!(), quote!(), Vec::new());
     item::for_each(members, &mut |item| {
         let (id, mut entry) = (table.len() as u32, quote!());
-        let attributes = attributes::parse(item.attributes);
-        declarations.extend(with_own_options(&attributes, None, &mut |attributes, own| {
-            let declaration = join(item.unattributed());
-            let declaration = quote!(#(#attributes)* #declaration);
-            match block.wrapper(item, attributes, own, id) {
+        let (attributes, cases) =
+            annotations::split(attributes::parse(item.attributes), None, &mut wrappers);
+        for Case { cfg: case, own } in cases {
+            let (attributes, declaration) =
+                (annotations::under(&case, &attributes), join(item.unattributed()));
+            match block.wrapper(item, &attributes, own, id) {
                 Ok(Some((wrapper, operation))) => {
                     // The docs show the declaration, which has the parameters' own names.
+                    declarations.extend(quote!(#[cfg(doc)]));
                     wrappers.extend(quote!(#[cfg(not(doc))] #cfg #wrapper));
                     entry.extend(operation);
-                    quote!(#[cfg(doc)] #declaration)
                 }
-                Ok(None) => declaration,
-                Err(error) => {
-                    wrappers.extend(error.into_compile_error());
-                    declaration
-                }
+                Ok(None) => {}
+                Err(error) => wrappers.extend(annotations::report(error, &cfg, &attributes)),
             }
-        }));
+            declarations.extend(quote!(#(#attributes)* #declaration));
+        }
         table.extend((!entry.is_empty()).then_some(entry));
     });
     let krate = crate_path(options);

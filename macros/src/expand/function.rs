@@ -3,12 +3,10 @@
 use crate::{
     expand::{async_fn::AsyncFn, body, returned_future, site::SiteCode},
     form::Form,
-    parse::{
-        attributes::Attribute, fragments::join, item::Item, options::Options, signature::Signature,
-    },
+    parse::{attributes::Attribute, item::Item, options::Options, signature::Signature},
     validate,
 };
-use proc_macro2::{Group, TokenStream};
+use proc_macro2::Group;
 use quote::quote;
 use syn::Result;
 
@@ -22,7 +20,7 @@ pub struct Function<'a> {
 }
 
 impl Function<'_> {
-    pub fn expand(&self, options: &Options) -> Result<TokenStream> {
+    pub fn timed_body(&self, options: &Options) -> Result<Group> {
         let Self { item, attributes, signature, body, .. } = self;
         let mut site = SiteCode::new(options, signature.name.span());
         let has_receiver = || signature.parameters().iter().any(|it| it.receiver().is_some());
@@ -39,21 +37,19 @@ impl Function<'_> {
             validate::options::check(Form::AsyncFunction, options)?;
             validate::awaits::check_async_code(body.stream())
         };
-        let header = join(item.header);
-        let written_with = |body: Group| quote!(#(#attributes)* #header #body);
 
         if item.qualifier("async").is_some() {
             check_future()?;
             let function = AsyncFn { signature, body, site: &site, options, precedes_macro };
-            return Ok(written_with(function.timed_body()));
+            return Ok(function.timed_body());
         }
         if let Some(body) = returned_future::timed(signature, body, &site, options) {
             check_future()?;
-            return Ok(written_with(body));
+            return Ok(body);
         }
         validate::options::check(Form::Function, options)?;
         let cfg = self.hides_from_clippy(options).then(|| quote!(#[cfg(not(clippy))]));
-        Ok(written_with(body::prepend(body, site.guard_under(cfg), &site.rt)))
+        Ok(body::prepend(body, site.guard_under(cfg), &site.rt))
     }
 
     /// Some lints judge a body's exact shape, which a guard changes. Clippy still sees the guard

@@ -108,6 +108,33 @@ fn the_attribute_is_seen_under_an_alias_and_in_any_cfg_attr() {
 }
 
 #[test]
+fn a_condition_on_an_inner_block_reaches_its_functions() {
+    #[gpu_range]
+    mod outer {
+        #![deny(warnings)]
+        #[cfg_attr(all(), gpu_range(group = "on"))]
+        #[cfg_attr(any(), gpu_range(skip))]
+        pub mod inner {
+            pub fn value() -> u8 {
+                1
+            }
+            #[cfg_attr(all(), gpu_range(skip))]
+            pub async fn skipped() -> u8 {
+                2
+            }
+            #[cfg_attr(any(), gpu_range(skip))]
+            pub async fn timed(value: u8) -> u8 {
+                value
+            }
+        }
+    }
+    use outer::inner::*;
+    expect("value::on\ntimed::on\n", || {
+        assert_eq!([value(), crate::finish(skipped()), crate::finish(timed(3))], [1, 2, 3])
+    });
+}
+
+#[test]
 #[allow(clippy::needless_pub_self)]
 fn odd_headers_keep_their_bodies_and_labels() {
     macro_rules! scalar {
