@@ -33,7 +33,13 @@ pub(crate) fn is_enabled() -> bool {
 /// Whether anything is there to record, even if it is paused or turned off for now.
 #[cfg(feature = "tracing")]
 pub(crate) fn has_output() -> bool {
-    start() && gate::may_have_output() && !Filter::get().is_off()
+    may_record() && gate::may_have_output()
+}
+
+/// Whether an output would get events, if one were attached.
+#[cfg(feature = "tracing")]
+pub(crate) fn may_record() -> bool {
+    start() && !Filter::get().is_off()
 }
 
 /// Looks for profilers, if no annotation has yet, and reports what it found.

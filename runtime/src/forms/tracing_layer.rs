@@ -1,7 +1,7 @@
 //! `tracing` spans as ranges.
 
 use super::tracing_fields::Fields;
-use crate::control::has_output;
+use crate::control::{has_output, may_record};
 use gpu_range_core::{
     Hit,
     emit::{self, Key},
@@ -39,8 +39,8 @@ use tracing_subscriber::{
 pub struct TracingLayer(());
 
 impl TracingLayer {
-    /// The layer, behind a filter of its own: while nothing is attached, it leaves spans disabled,
-    /// and other layers see what they otherwise would.
+    /// The layer, behind a filter of its own: while nothing is attached, it leaves events disabled,
+    /// and spans too unless the feature `recorder` is on. Other layers see what they otherwise would.
     pub fn new<S>() -> Filtered<Self, WhileAttached, S>
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
@@ -62,17 +62,27 @@ impl TracingLayer {
 #[derive(Debug)]
 pub struct WhileAttached(());
 
+/// `tracing` decides once, as a span is made, and a model may store its spans long before a
+/// `Recorder` starts.
+fn wants_spans() -> bool {
+    has_output() || cfg!(feature = "recorder") && may_record()
+}
+
+fn wants(metadata: &Metadata<'_>) -> bool {
+    if metadata.is_span() { wants_spans() } else { has_output() }
+}
+
 impl<S> Filter<S> for WhileAttached {
-    fn enabled(&self, _: &Metadata<'_>, _: &Context<'_, S>) -> bool {
-        has_output()
+    fn enabled(&self, metadata: &Metadata<'_>, _: &Context<'_, S>) -> bool {
+        wants(metadata)
     }
 
-    fn callsite_enabled(&self, _: &'static Metadata<'static>) -> Interest {
-        if has_output() { Interest::always() } else { Interest::never() }
+    fn callsite_enabled(&self, metadata: &'static Metadata<'static>) -> Interest {
+        if wants(metadata) { Interest::always() } else { Interest::never() }
     }
 
     fn max_level_hint(&self) -> Option<LevelFilter> {
-        Some(if has_output() { LevelFilter::TRACE } else { LevelFilter::OFF })
+        Some(if wants_spans() { LevelFilter::TRACE } else { LevelFilter::OFF })
     }
 }
 

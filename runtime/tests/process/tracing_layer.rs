@@ -1,4 +1,4 @@
-use gpu_range::{Color, TracingLayer, Value, testing};
+use gpu_range::{Color, TracingLayer, Value, recorder::Recorder, testing};
 use gpu_range_conformance::scenario;
 use std::{
     collections::HashSet,
@@ -18,13 +18,38 @@ fn install() {
 }
 
 #[test]
-fn spans_are_disabled_until_something_records() {
+fn events_are_disabled_until_something_records() {
     scenario(|| {
         install();
-        let is_disabled = || info_span!("span").is_disabled();
-        assert!(is_disabled());
-        testing::record(|| assert!(!is_disabled()));
-        assert!(is_disabled());
+        let is_enabled = || tracing::event_enabled!(tracing::Level::INFO);
+        assert!(!is_enabled());
+        testing::record(|| assert!(is_enabled()));
+        assert!(!is_enabled());
+    })
+    .run();
+}
+
+#[test]
+fn a_filter_that_is_off_leaves_spans_disabled() {
+    let mut scenario = scenario(|| {
+        install();
+        assert!(info_span!("span").is_disabled());
+    });
+    scenario.env("GPU_RANGE_FILTER", "off").run();
+}
+
+#[test]
+fn a_span_stored_before_the_recording_is_recorded_with_its_fields() {
+    scenario(|| {
+        install();
+        let stored = tracing::trace_span!("attn", layer = 3);
+        let entered_earlier = info_span!("load").entered();
+        let recorder = Recorder::start("trace.json").unwrap();
+        (0..100).for_each(|_| stored.in_scope(|| ()));
+        drop(entered_earlier);
+        let [row] = &recorder.finish().unwrap().rows[..] else { panic!() };
+        assert_eq!((&*row.label, row.calls), ("attn", 100));
+        assert_eq!(testing::record(|| stored.in_scope(|| ())).to_string(), "attn [layer=3]\n");
     })
     .run();
 }
