@@ -144,7 +144,11 @@ impl Summary {
             names.push(format!("and {} more", open.len() - names.len()));
         }
         if !names.is_empty() {
-            writeln!(out, "Still open, and not among the calls: {}.", names.join(", "))?;
+            writeln!(
+                out,
+                "Still open, so in the totals and not among the calls: {}.",
+                names.join(", ")
+            )?;
         }
         if self.rows.iter().any(|row| !row.unseen.is_zero()) {
             writeln!(

@@ -70,9 +70,15 @@ struct Sums {
 impl Sums {
     /// What calls and open ranges both count.
     #[inline(always)]
-    fn parts_of(times: Times) -> Self {
-        let unseen = times.unseen();
-        Self { recursive: times.recursive, self_time: times.own, unseen, ..Self::default() }
+    fn add_parts(&mut self, times: Times) {
+        self.self_time = self.self_time.saturating_add(times.own);
+        if times.recursive | times.unseen() != 0 {
+            self.add(Self {
+                recursive: times.recursive,
+                unseen: times.unseen(),
+                ..Self::default()
+            });
+        }
     }
 
     #[inline(always)]
@@ -179,19 +185,16 @@ impl Table {
     #[inline(always)]
     pub fn add(&mut self, node: NodeId, times: Times) {
         let node = &mut self.nodes[node];
-        node.sums.add(Sums { calls: 1, lengths: times.length, ..Sums::parts_of(times) });
+        node.sums.add(Sums { calls: 1, lengths: times.length, ..Sums::default() });
+        node.sums.add_parts(times);
         self.rows[node.row].lengths.add(times.length);
     }
 
     /// Counts a range that was still open at the end, with its times so far.
     pub fn add_open(&mut self, node: NodeId, times: Times) {
-        let age = times.length;
-        self.nodes[node].sums.add(Sums {
-            open: 1,
-            ages: age,
-            oldest: age,
-            ..Sums::parts_of(times)
-        });
+        let (sums, age) = (&mut self.nodes[node].sums, times.length);
+        sums.add(Sums { open: 1, ages: age, oldest: age, ..Sums::default() });
+        sums.add_parts(times);
     }
 
     /// Counts a time in which the recorder made a thread wait.

@@ -30,6 +30,6 @@ impl Times {
     /// The part of its length in which a nested range might have gone unrecorded.
     #[inline]
     pub fn unseen(&self) -> u64 {
-        self.length.saturating_sub(self.nested).saturating_sub(self.own)
+        self.length.saturating_sub(self.nested.wrapping_add(self.own))
     }
 }
