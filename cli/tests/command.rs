@@ -1,7 +1,7 @@
 //! The command, on stored traces of each version and on fresh ones.
 //!
-//! The traces in `traces/` come from one program, which makes every kind of event. Each `.txt` is
-//! the table that it printed at exit.
+//! The traces in `traces/` come from one program, which makes every kind of event of its version.
+//! Each `.txt` is the table that it printed at exit.
 
 mod running;
 
@@ -9,15 +9,20 @@ use gpu_range::{Attributes, gpu_range, scoped_range, start_range, with_correlati
 use gpu_range_conformance::scenario;
 use proptest::{prelude::*, test_runner::RngSeed};
 use running::{command, listed, report, stored, written};
-use serde_json::Value;
-use std::{fs, process::Command, thread, time::Duration};
+use serde_json::{Value, json};
+use std::{
+    fs,
+    process::{Command, Stdio},
+    thread,
+    time::Duration,
+};
 use tempfile::TempDir;
 
 #[test]
 fn each_version_gives_the_table_that_it_printed_at_exit() {
     let table = |version| command("report", &[&stored(&format!("version-{version}.json"))]).stdout;
     let printed = |version| fs::read_to_string(stored(&format!("version-{version}.txt"))).unwrap();
-    assert_eq!(table(2), printed(2));
+    assert_eq!([table(2), table(3)], [printed(2), printed(3)]);
     // Version 1 holds no templates, and rounded a percentile that is also the maximum.
     let without_percentiles = |table: String| -> Vec<String> {
         let line = |line: &str| {
@@ -34,11 +39,12 @@ fn each_version_gives_the_table_that_it_printed_at_exit() {
 
 #[test]
 fn each_version_gives_the_tree_of_a_killed_process() {
-    for version in [1, 2] {
+    for version in 1..=3 {
         let report = report("--tree", &stored(&format!("version-{version}-killed.json")));
         let mut tree =
             listed(&report["tree"], &["depth", "label", "domain", "kind", "calls", "open"]);
-        tree.retain(|line| !line.contains("load"));
+        // Version 1 has the first by its text, and only version 3 has the others.
+        tree.retain(|line| !["load", "walk", "warm-up"].iter().any(|label| line.contains(label)));
         tree.sort();
         let expected = "0 reply null push_pop 1 0, 0 request null start_end 1 0, \
             0 serve server push_pop 0 1, 0 unfinished null start_end 0 1, 1 abs null push_pop 1 0, \
@@ -97,6 +103,88 @@ fn a_fresh_trace_gives_the_table_at_exit_and_its_slowest_request() {
 }
 
 #[test]
+fn a_hang_shows_its_age_in_a_running_and_a_killed_trace() {
+    let mut scenario = scenario(|| {
+        scoped_range!("load", {});
+        scoped_range!("step");
+        scoped_range!("allreduce");
+        thread::sleep(Duration::from_secs(600));
+    });
+    let path = scenario.path("trace.json");
+    let mut program = scenario.env("GPU_RANGE_TRACE", &path).command();
+    let mut child = program.stdout(Stdio::null()).spawn().unwrap();
+    let age = || {
+        let report: Value =
+            serde_json::from_str(&command("report --json", &[&path]).stdout).ok()?;
+        report["rows"][1]["open_ns"].as_u64()
+    };
+    while age() < Some(600_000_000) {
+        assert!(child.try_wait().unwrap().is_none());
+        thread::sleep(Duration::from_millis(100));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let report = report("--slowest 2", &path);
+    assert_eq!(
+        listed(&report["rows"], &["label", "calls", "open"]).join(", "),
+        "step 0 1, allreduce 0 1, load 1 0"
+    );
+    assert_eq!(report["rows"][1]["self_ns"], report["rows"][1]["open_ns"]);
+    assert_eq!(listed(&report["slowest"], &["label", "open"]), ["step true", "allreduce true"]);
+    assert!(command("report", &[&path]).stdout.contains("not among the calls: allreduce for "));
+    assert!(command("report --slowest 1", &[&path]).stdout.contains(" still open "));
+}
+
+#[test]
+fn older_versions_count_recursion_once_and_give_an_open_range_only_what_is_known() {
+    let header = r#"{"pid":1,"ph":"M","name":"gpu_range","args":{"version":2,"origin_ns":"0","host":"h"}},
+        {"pid":1,"ph":"M","name":"gpu_range_row","args":{"id":0,"label":"main","kind":"push_pop"}},
+        {"pid":1,"ph":"M","name":"gpu_range_row","args":{"id":1,"label":"rec","kind":"push_pop"}},
+        {"pid":1,"ph":"M","name":"gpu_range_node","args":{"id":1,"parent":0,"row":0}},
+        {"pid":1,"ph":"M","name":"gpu_range_node","args":{"id":2,"parent":1,"row":1}},
+        {"pid":1,"ph":"M","name":"gpu_range_node","args":{"id":3,"parent":2,"row":1}},"#;
+    let events = [
+        (r#""ph":"B","ts":0,"name":"main""#, r#","node":1"#),
+        (r#""ph":"X","ts":2,"dur":5,"name":"rec""#, r#","node":3"#),
+        (r#""ph":"X","ts":1,"dur":7,"name":"rec""#, r#","node":2,"nested":5"#),
+        (r#""ph":"i","ts":20,"name":"mark""#, ""),
+    ];
+    let folder = TempDir::new().unwrap();
+    for header in ["", header] {
+        let line = |(event, place)| {
+            format!(r#"{{"pid":1,"tid":1,{event}{}}}"#, if header.is_empty() { "" } else { place })
+        };
+        let path = written(
+            &folder,
+            "old.json",
+            format!("[\n{header}\n{}\n]", events.map(line).join(",\n")),
+        );
+        assert_eq!(
+            listed(&report("", &path)["rows"], &["label", "total_ns", "self_ns", "unseen_ns"]),
+            ["main 20000 1000 12000", "rec 7000 7000 0"]
+        );
+    }
+}
+
+#[test]
+fn long_labels_that_differ_are_printed_so() {
+    let stem = "base_model.model.language_model.model.layers.10.self_attn.lora_A.";
+    let events = [(0, "q_proj"), (2, "k_proj")]
+        .map(|(time, end)| json!({ "pid": 1, "ph": "X", "ts": time, "dur": 1, "name": format!("{stem}{end}") }));
+    let folder = TempDir::new().unwrap();
+    let path = written(&folder, "long.json", format!("[\n{},\n{}\n]", events[0], events[1]));
+    let reports =
+        ["report", "report --tree", "report --slowest 2"].map(|words| command(words, &[&path]));
+    for ran in reports.into_iter().chain([command("diff", &[&path, &path])]) {
+        assert!(
+            ran.stdout.contains("A.q_proj") && ran.stdout.contains("A.k_proj"),
+            "{}",
+            ran.stdout
+        );
+    }
+}
+
+#[test]
 fn a_file_that_is_no_trace_is_named_with_its_line() {
     let (folder, event) = (TempDir::new().unwrap(), r#"{"pid":1,"ph":"X","name":"a"}"#);
     let newer = r#"{"pid":1,"ph":"M","name":"gpu_range","args":{"version":1000}}"#;
@@ -125,7 +213,7 @@ proptest! {
     })]
 
     #[test]
-    fn a_trace_that_is_cut_anywhere_gives_its_table(version in 1..=2, cut in any::<prop::sample::Index>()) {
+    fn a_trace_that_is_cut_anywhere_gives_its_table(version in 1..=3, cut in any::<prop::sample::Index>()) {
         let whole = fs::read_to_string(stored(&format!("version-{version}.json")))?.replace("gemm", "Σé😀");
         let (folder, kept) = (TempDir::new()?, &whole.as_bytes()[..=cut.index(whole.len())]);
         let ran = command("report --json", &[&written(&folder, "cut.json", kept)]);
@@ -148,6 +236,15 @@ fn a_long_read_shows_progress() {
     let output =
         gpu_range_conformance::run(shell.args(["-c", script, env!("CARGO_BIN_EXE_gpu-range")]));
     assert!(output.stderr.starts_with(b"gpu-range: reading /dev/stdin: 0 MB"));
+}
+
+#[test]
+fn merge_moves_pauses_and_heartbeats_with_their_process() {
+    let (folder, [first, later]) =
+        (TempDir::new().unwrap(), ["version-2.json", "version-3-killed.json"].map(stored));
+    let merged = folder.path().join("merged.json");
+    assert_eq!(command("merge", &[&first, &later, &"-o", &merged]).code, 0);
+    assert_eq!(command("report", &[&merged]).stdout, command("report", &[&first, &later]).stdout);
 }
 
 #[test]

@@ -1,3 +1,4 @@
+mod figures;
 #[cfg(target_os = "linux")]
 mod gzip;
 #[cfg(target_os = "linux")]
