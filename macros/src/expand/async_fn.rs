@@ -7,7 +7,6 @@ use crate::{
     },
     parse::{
         attributes::{self, Attribute, LINT_LEVELS},
-        options::Options,
         signature::{Parameter, Signature},
         tokens,
     },
@@ -20,7 +19,6 @@ pub struct AsyncFn<'a> {
     pub signature: &'a Signature<'a>,
     pub body: &'a Group,
     pub site: &'a SiteCode<'a>,
-    pub options: &'a Options,
     /// Whether another attribute macro comes next, which may use the parameters too.
     pub precedes_macro: bool,
 }
@@ -31,7 +29,7 @@ impl AsyncFn<'_> {
         let (hook, declared, inferred) = (local("hook"), local("declared"), local("inferred"));
         let (attributes, statements) = body::split_attributes(self.body, rt);
         let (declare, infer) = (body::return_type(&declared, rt), body::return_type(&inferred, rt));
-        let (captures, unused) = (self.captures(), self.unused_parameters());
+        let (captures, unused) = (self.captures(), self.unused_parameters(&open));
 
         // An async block has no declared type, so `?` and coercions would not see the function's.
         let tie = quote!(#infer #inferred.is(#declared););
@@ -68,14 +66,13 @@ impl AsyncFn<'_> {
     }
 
     /// A capture counts as a use, so a namesake draws the warning of each unused parameter.
-    fn unused_parameters(&self) -> TokenStream {
-        let text = self.body.to_string();
+    fn unused_parameters(&self, options: &TokenStream) -> TokenStream {
+        let text = format!("{options} {}", self.body);
         let is_unused = |name: &Ident| {
             let word = name.unraw().to_string();
             !self.precedes_macro
                 && word.starts_with(char::is_lowercase)
                 && word != "self"
-                && !self.options.mentions(name)
                 && !text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == word)
         };
         let mut namesakes = TokenStream::new();

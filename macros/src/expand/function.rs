@@ -40,7 +40,7 @@ impl Function<'_> {
 
         if item.qualifier("async").is_some() {
             check_future()?;
-            let function = AsyncFn { signature, body, site: &site, options, precedes_macro };
+            let function = AsyncFn { signature, body, site: &site, precedes_macro };
             return Ok(function.timed_body());
         }
         if let Some(body) = returned_future::timed(signature, body, &site, options) {

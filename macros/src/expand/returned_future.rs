@@ -40,7 +40,7 @@ pub fn timed(
     if !is_lazy && (is_on_device || !is_opaque && !is_boxed) {
         return None;
     }
-    let (rt, call, guard) = (&site.rt, local("call"), local("guard"));
+    let (rt, exit, guard) = (&site.rt, local("exit"), local("guard"));
     let code = tokens::list(body.stream());
     let mut wrapper = Wrapper {
         rt,
@@ -58,8 +58,8 @@ pub fn timed(
     };
     // With no async block of its own, the function may do its work before it returns.
     let (hook, during) =
-        (site.future_hook(), (!is_lazy).then(|| quote!(let #guard = #call.time_call();)));
-    Some(body::prepend(&wrapped, quote!(let mut #call = #rt::ExitHook::new(#hook); #during), rt))
+        (site.future_hook(), (!is_lazy).then(|| quote!(let #guard = #exit.time_call();)));
+    Some(body::prepend(&wrapped, quote!(let mut #exit = #rt::ExitHook::new(#hook); #during), rt))
 }
 
 struct Wrapper<'a> {
@@ -76,8 +76,8 @@ struct Wrapper<'a> {
 
 impl Wrapper<'_> {
     fn wrap(&self, future: TokenStream) -> Vec<TokenTree> {
-        let (rt, call) = (self.rt, local("call"));
-        tokens::list(quote!(#rt::ExitHook::wrap(#future, #call)))
+        let (rt, exit) = (self.rt, local("exit"));
+        tokens::list(quote!(#rt::ExitHook::wrap(#future, #exit)))
     }
 
     /// Learns what the exits say of the return type, before any is wrapped.
@@ -184,15 +184,15 @@ impl Wrapper<'_> {
 
     /// One branch of several may be a call that never returns.
     fn boxed_already(&self, value: &[TokenTree], is_sole: bool) -> Option<Vec<TokenTree>> {
-        let (rt, value, call, future) = (self.rt, join(value), local("call"), local("future"));
+        let (rt, value, exit, future) = (self.rt, join(value), local("exit"), local("future"));
         let value = if is_sole { value } else { body::reachable(&quote!({ #value }), rt) };
         Some(tokens::list(if self.may_rebox {
-            quote!(#rt::ExitHook::rebox(#value, #call, |#future| {
+            quote!(#rt::ExitHook::rebox(#value, #exit, |#future| {
                 extern crate alloc;
                 alloc::boxed::Box::pin(#future)
             }))
         } else {
-            self.is_lazy.then(|| quote!(#rt::during(#call.time_call(), #value)))?
+            self.is_lazy.then(|| quote!(#rt::during(#exit.time_call(), #value)))?
         }))
     }
 }

@@ -7,10 +7,9 @@ use crate::parse::{
     fragments,
     label::{self, Label},
     spelling::nearest,
-    tokens,
 };
 use gpu_range_core::Color;
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::{
     Error, Expr, Ident, Path, Result, Token, Visibility,
@@ -106,28 +105,6 @@ impl Options {
                     | Value::Text(Const::Known(_))
                     | Value::Label(Label::Static(Const::Known(_)))
             )
-        })
-    }
-
-    /// Whether an option that is evaluated at run time may use the variable `name`.
-    pub fn mentions(&self, name: &Ident) -> bool {
-        let name = name.unraw().to_string();
-        let is_use = |rest: &[TokenTree]| match &rest[0] {
-            TokenTree::Ident(word) => word.unraw() == name,
-            TokenTree::Literal(text) => label::Uses::of(&text.to_string()).has(&name),
-            _ => false,
-        };
-        let uses =
-            |code: &TokenStream| tokens::find(&tokens::list(code.clone()), &is_use).is_some();
-        self.given.iter().any(|given| match &given.value {
-            Value::Expr(expr) => uses(expr),
-            Value::Fields(fields) => fields.iter().any(|field| uses(&field.value)),
-            Value::Label(Label::Formatted(label)) => {
-                label.uses.has(&name)
-                    || label.positional.iter().any(uses)
-                    || label.named.iter().any(|(_, expr)| uses(expr))
-            }
-            _ => false,
         })
     }
 

@@ -21,21 +21,28 @@ impl<S, H: PollHook> TimedIterator<S, H> {
     }
 }
 
-/// The body of a method that takes many items. Idle, it is the source's own, which may be far
-/// faster. Otherwise it is that of `&mut Self`, which goes through `next` or `next_back`.
+/// Methods that take many items. Idle, each is the source's own, which may be far faster.
+/// Otherwise it is that of `&mut Self`, which goes through `next` or `next_back`.
 macro_rules! take_many {
-    (&mut $this:ident.$method:ident $arguments:tt) => {
-        match $this.hook.is_idle() {
-            true => $this.source.$method $arguments,
-            false => (&mut &mut *$this).$method $arguments,
+    ($($name:ident[$($generics:tt)*](self $(, $argument:ident: $type:ty)*) -> $output:ty
+        $(where $item:ty: $bound:path)?;)*) => {$(
+        #[inline]
+        fn $name<$($generics)*>(mut self $(, $argument: $type)*) -> $output $(where $item: $bound)? {
+            match self.hook.is_idle() {
+                true => self.source.$name($($argument),*),
+                false => self.by_ref().$name($($argument),*),
+            }
         }
-    };
-    ($this:ident.$method:ident $arguments:tt) => {
-        match $this.hook.is_idle() {
-            true => $this.source.$method $arguments,
-            false => { $this }.by_ref().$method $arguments,
+    )*};
+    ($($name:ident[$($generics:tt)*](&mut self, $test:ident: $type:ty) -> $output:ty;)*) => {$(
+        #[inline]
+        fn $name<$($generics)*>(mut self: &mut Self, $test: $type) -> $output {
+            match self.hook.is_idle() {
+                true => self.source.$name($test),
+                false => (&mut self).$name($test),
+            }
         }
-    };
+    )*};
 }
 
 impl<S: Iterator, H: PollHook> Iterator for TimedIterator<S, H> {
@@ -57,80 +64,24 @@ impl<S: Iterator, H: PollHook> Iterator for TimedIterator<S, H> {
         self.source.size_hint()
     }
 
-    #[inline]
-    fn fold<B, F: FnMut(B, S::Item) -> B>(self, first: B, combine: F) -> B {
-        take_many!(self.fold(first, combine))
+    take_many! {
+        fold[B, F: FnMut(B, S::Item) -> B](self, first: B, combine: F) -> B;
+        for_each[F: FnMut(S::Item)](self, visit: F) -> ();
+        collect[B: FromIterator<S::Item>](self) -> B;
+        count[](self) -> usize;
+        last[](self) -> Option<S::Item>;
+        sum[B: Sum<S::Item>](self) -> B;
+        product[B: Product<S::Item>](self) -> B;
+        min[](self) -> Option<S::Item> where S::Item: Ord;
+        max[](self) -> Option<S::Item> where S::Item: Ord;
     }
 
-    #[inline]
-    fn for_each<F: FnMut(S::Item)>(self, visit: F) {
-        take_many!(self.for_each(visit))
-    }
-
-    #[inline]
-    fn collect<B: FromIterator<S::Item>>(self) -> B {
-        take_many!(self.collect())
-    }
-
-    #[inline]
-    fn count(self) -> usize {
-        take_many!(self.count())
-    }
-
-    #[inline]
-    fn last(self) -> Option<S::Item> {
-        take_many!(self.last())
-    }
-
-    #[inline]
-    fn sum<B: Sum<S::Item>>(self) -> B {
-        take_many!(self.sum())
-    }
-
-    #[inline]
-    fn product<B: Product<S::Item>>(self) -> B {
-        take_many!(self.product())
-    }
-
-    #[inline]
-    fn min(self) -> Option<S::Item>
-    where
-        S::Item: Ord,
-    {
-        take_many!(self.min())
-    }
-
-    #[inline]
-    fn max(self) -> Option<S::Item>
-    where
-        S::Item: Ord,
-    {
-        take_many!(self.max())
-    }
-
-    #[inline]
-    fn all<F: FnMut(S::Item) -> bool>(&mut self, test: F) -> bool {
-        take_many!(&mut self.all(test))
-    }
-
-    #[inline]
-    fn any<F: FnMut(S::Item) -> bool>(&mut self, test: F) -> bool {
-        take_many!(&mut self.any(test))
-    }
-
-    #[inline]
-    fn find<F: FnMut(&S::Item) -> bool>(&mut self, test: F) -> Option<S::Item> {
-        take_many!(&mut self.find(test))
-    }
-
-    #[inline]
-    fn find_map<B, F: FnMut(S::Item) -> Option<B>>(&mut self, test: F) -> Option<B> {
-        take_many!(&mut self.find_map(test))
-    }
-
-    #[inline]
-    fn position<F: FnMut(S::Item) -> bool>(&mut self, test: F) -> Option<usize> {
-        take_many!(&mut self.position(test))
+    take_many! {
+        all[F: FnMut(S::Item) -> bool](&mut self, test: F) -> bool;
+        any[F: FnMut(S::Item) -> bool](&mut self, test: F) -> bool;
+        find[F: FnMut(&S::Item) -> bool](&mut self, test: F) -> Option<S::Item>;
+        find_map[B, F: FnMut(S::Item) -> Option<B>](&mut self, test: F) -> Option<B>;
+        position[F: FnMut(S::Item) -> bool](&mut self, test: F) -> Option<usize>;
     }
 }
 
@@ -145,15 +96,8 @@ impl<S: DoubleEndedIterator, H: PollHook> DoubleEndedIterator for TimedIterator<
         self.hook.time(|| self.source.nth_back(skipped), Option::is_none)
     }
 
-    #[inline]
-    fn rfold<B, F: FnMut(B, S::Item) -> B>(self, first: B, combine: F) -> B {
-        take_many!(self.rfold(first, combine))
-    }
-
-    #[inline]
-    fn rfind<F: FnMut(&S::Item) -> bool>(&mut self, test: F) -> Option<S::Item> {
-        take_many!(&mut self.rfind(test))
-    }
+    take_many! { rfold[B, F: FnMut(B, S::Item) -> B](self, first: B, combine: F) -> B; }
+    take_many! { rfind[F: FnMut(&S::Item) -> bool](&mut self, test: F) -> Option<S::Item>; }
 }
 
 impl<S: ExactSizeIterator, H: PollHook> ExactSizeIterator for TimedIterator<S, H> {
