@@ -8,7 +8,10 @@ use crate::run::{Owner, Run};
 use std::{
     env,
     fs::{self, File, OpenOptions},
-    io::{self, ErrorKind::AlreadyExists},
+    io::{
+        self,
+        ErrorKind::{AlreadyExists, NotFound},
+    },
     path::{self, Path, PathBuf},
     process,
 };
@@ -114,7 +117,11 @@ impl Destination {
 
     /// Replaces the file at `path` if that is known to hold an earlier run.
     fn take_over(&self, path: PathBuf) -> io::Result<(PathBuf, Claim)> {
-        let lock = Lock::open(&path, OpenOptions::new().create(true).truncate(false))?;
+        let lock = match Lock::open(&path, OpenOptions::new().create(path.is_symlink())) {
+            // Another process has just moved it, to take the name.
+            Err(error) if error.kind() == NotFound => Lock::Busy,
+            lock => lock?,
+        };
         let (owner, has_recorded) = Owner::of_trace(&path).unzip();
         let is_same_run = self.is_from_variable
             && has_recorded == Some(true)
