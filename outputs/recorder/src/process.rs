@@ -18,11 +18,13 @@ pub(crate) fn rank() -> Option<u32> {
         .find_map(|name| env::text(name)?.parse().ok())
 }
 
-/// What started this rank: Slurm's step or MPI's job, which span hosts, or else the parent.
+/// What started this rank: Slurm's step, MPI's job or torch's rendezvous, which span hosts and
+/// wrappers, or else the parent.
 pub(crate) fn launcher() -> Option<String> {
-    let step = env::text("SLURM_JOB_ID").zip(env::text("SLURM_STEP_ID"));
-    step.map(|(job, step)| format!("{job}.{step}"))
+    let pair = |first, second| Some(format!("{}.{}", env::text(first)?, env::text(second)?));
+    pair("SLURM_JOB_ID", "SLURM_STEP_ID")
         .or_else(|| env::text("PMIX_NAMESPACE"))
+        .or_else(|| pair("MASTER_ADDR", "MASTER_PORT"))
         .or_else(|| Some(Stat::own()?.parent()?.name()))
 }
 

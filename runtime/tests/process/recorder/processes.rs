@@ -275,6 +275,33 @@ fn ranks_keep_their_traces_in_any_order_and_rank_0_has_the_name() {
 }
 
 #[test]
+fn ranks_under_a_wrapper_each_know_their_launcher() {
+    let mut scenario = scenario(|| mark!("step"));
+    for (folder, variables) in [
+        ("slurm/", "SLURM_JOB_ID=7 SLURM_STEP_ID=0"),
+        ("mpi/", "PMIX_NAMESPACE=prterun-a-7@1"),
+        ("torch/", "MASTER_ADDR=a MASTER_PORT=7"),
+    ] {
+        for rank in ["0", "1"] {
+            scenario.env("GPU_RANGE_TRACE", folder).env("RANK", rank);
+            scenario.run_under(shell(&format!(r#"{variables} "$0" "$@"; true"#)));
+        }
+        assert_eq!(distinct(scenario.path(folder), "launcher"), 1);
+        assert_eq!(distinct(scenario.path(folder), "rank"), 2);
+    }
+}
+
+#[test]
+fn a_link_leads_to_the_newest_run() {
+    let mut scenario = scenario(|| mark!("{}", role()));
+    std::os::unix::fs::symlink("target", scenario.path("trace.json")).unwrap();
+    for role in ["old", "new"] {
+        traced(&mut scenario).env("ROLE", role).run();
+        assert_eq!(names(&scenario.read("target")), role);
+    }
+}
+
+#[test]
 fn a_rank_with_a_name_of_its_own_replaces_it() {
     let mut scenario = scenario(|| mark!("{}", role()));
     for role in ["old", "new"] {
