@@ -1,47 +1,16 @@
 //! A function's label, from the `type_name` of a marker declared inside it.
-//!
-//! Most programs that annotate a function link this, so it uses none of std's searchers.
 
 use core::fmt::{Formatter, Result};
 
-/// The name of most markers.
-pub const PLAIN_MARKER: &str = "__GpuRangeHere";
 /// Begins the name of a marker that carries its function's, which another macro might change.
 pub const MARKER_PREFIX: &str = "__GpuRangeIn";
 
-/// A type that is declared inside a function.
-pub struct Marker {
-    /// Its `type_name`.
-    pub path: &'static str,
-    write: fn(&str, bool, &mut Formatter) -> Result,
-}
-
-impl Marker {
-    /// `IF_FREE` is the length that its path has if it is plain, and its function stands straight in a module. The
-    /// compiler makes the comparison, and then links the parser only for other functions.
-    pub fn of<M, const IF_FREE: usize>() -> Self {
-        let path = core::any::type_name::<M>();
-        Self {
-            path,
-            write: if path.len() == IF_FREE { write_free_label } else { write_function_label },
-        }
-    }
-
-    /// Writes `function`, or `Type::method`, with no generics, spaces or closures.
-    #[inline]
-    pub fn write_label(&self, is_method: bool, out: &mut Formatter) -> Result {
-        (self.write)(self.path, is_method, out)
-    }
-}
-
-fn write_free_label(marker_path: &str, _: bool, out: &mut Formatter) -> Result {
-    let function =
-        marker_path.as_bytes().get(..marker_path.len() - "::".len() - PLAIN_MARKER.len());
-    let name = function.and_then(|path| path.rsplit(|byte| *byte == b':').next());
-    out.write_str(str::from_utf8(name.unwrap_or_default()).unwrap_or("?"))
-}
-
-fn write_function_label(marker_path: &str, is_method: bool, out: &mut Formatter) -> Result {
+/// Writes `function`, or `Type::method`, with no generics, spaces or closures.
+pub(crate) fn write_function_label(
+    marker_path: &str,
+    is_method: bool,
+    out: &mut Formatter,
+) -> Result {
     let (mut rest, mut owner, mut function) = (marker_path.as_bytes(), &[][..], &[][..]);
     while let Some((segment, after)) = split(rest, "::") {
         if !segment.starts_with(b"{") {
@@ -72,7 +41,6 @@ fn self_type(owner: &[u8]) -> &[u8] {
 }
 
 /// The first token, as far as brackets care, and the rest: `->` and `'>'` close nothing.
-#[inline(never)]
 fn next_token(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | 0x80..);
     text.split_at_checked(match text {
@@ -84,7 +52,6 @@ fn next_token(text: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 /// The text on each side of the first `separator` that no bracket encloses.
-#[inline(never)]
 fn split<'a>(text: &'a [u8], separator: &str) -> Option<(&'a [u8], &'a [u8])> {
     let (mut rest, mut depth) = (text, 0);
     loop {
@@ -101,7 +68,6 @@ fn split<'a>(text: &'a [u8], separator: &str) -> Option<(&'a [u8], &'a [u8])> {
 }
 
 /// Writes a type or a name without paths, generics, references and spaces.
-#[inline(never)]
 fn write_bare(name: &[u8], out: &mut Formatter) -> Result {
     let mut rest = split(name, " + ").map_or(name, |(first, _)| first);
     while let Some((token, after)) = next_token(rest) {

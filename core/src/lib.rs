@@ -15,7 +15,7 @@ mod value;
 
 pub use color::{Color, ParseColorError};
 pub use flag::Flag;
-pub use function_name::{MARKER_PREFIX, Marker, PLAIN_MARKER};
+pub use function_name::MARKER_PREFIX;
 pub use integers::Integers;
 pub use limits::{TEXT_LIMIT, VALUE_LIMIT, text_problem};
 pub use named::{Api, Named};

@@ -83,7 +83,7 @@ impl Site {
     #[doc(hidden)]
     #[inline]
     pub fn function_marker(&self) -> Option<&'static str> {
-        if let Name::Function { marker, .. } = self.spec.name { Some(marker().path) } else { None }
+        if let Name::Function { marker, .. } = self.spec.name { Some(marker()) } else { None }
     }
 
     /// The source file.

@@ -1,12 +1,10 @@
 //! What is known of a site at compile time.
-//!
-//! A setter stores a pointer to the code that its option needs, so a program links only that.
 #![cfg_attr(not(feature = "std"), allow(dead_code, reason = "only outputs read a site"))]
 
 use crate::{
     color::Color,
     flag::Flag,
-    function_name::Marker,
+    function_name::write_function_label,
     limits::{VALUE_LIMIT, is_only_placeholder, text_problem},
 };
 use core::{fmt, panic::Location};
@@ -16,7 +14,7 @@ pub(crate) enum Name {
     Text(&'static str),
     /// A call, since `type_name` is not const.
     Function {
-        marker: fn() -> Marker,
+        marker: fn() -> &'static str,
         is_method: bool,
     },
 }
@@ -25,7 +23,7 @@ impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Text(name) => f.write_str(name),
-            Self::Function { marker, is_method } => marker().write_label(is_method, f),
+            Self::Function { marker, is_method } => write_function_label(marker(), is_method, f),
         }
     }
 }
@@ -80,8 +78,8 @@ impl Spec {
         Self::new(Name::Text(name)).filtered_by(name)
     }
 
-    /// Labelled after the function in which the marker is declared.
-    pub const fn function(marker: fn() -> Marker) -> Self {
+    /// Labelled after the function in which a type is declared, given its `type_name`.
+    pub const fn function(marker: fn() -> &'static str) -> Self {
         Self::new(Name::Function { marker, is_method: false })
     }
 

@@ -225,13 +225,14 @@ pub mod __private {
         },
     };
     pub use core::{
+        any::type_name,
         format_args, module_path,
         option::Option::{None, Some},
         option_env,
     };
     #[cfg(feature = "std")]
     pub use gpu_range_core::text::Text;
-    pub use gpu_range_core::{Color, Flag, Marker, Spec, checked};
+    pub use gpu_range_core::{Color, Flag, Spec, checked};
     pub use gpu_range_macros::{
         counter, future_range, item_range, mark, push_range, scoped_range, start_range,
     };

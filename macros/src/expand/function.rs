@@ -30,8 +30,6 @@ impl Function<'_> {
         let precedes_macro = attributes.iter().any(Attribute::may_be_macro);
         if precedes_macro {
             site.keep_name(&signature.name);
-        } else if !has_receiver() && !signature.name.to_string().starts_with("__") {
-            site.may_be_free(&signature.name);
         }
         let check_future = || {
             validate::options::check(Form::AsyncFunction, options)?;

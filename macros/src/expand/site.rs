@@ -7,7 +7,7 @@ use crate::parse::{
     options::Options,
     tokens::{self, is_word},
 };
-use gpu_range_core::{Flag, MARKER_PREFIX, PLAIN_MARKER};
+use gpu_range_core::{Flag, MARKER_PREFIX};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Ident, ext::IdentExt, spanned::Spanned};
@@ -21,8 +21,6 @@ pub struct SiteCode<'a> {
     location: Span,
     /// The type whose path gives the default label.
     marker: Ident,
-    /// The length of the marker's path if the function is a free one, or zero if that is unknown.
-    length_if_free: TokenStream,
     /// Calls that add to the site's `Spec`, beyond those the options give.
     spec: TokenStream,
     names: Vec<String>,
@@ -46,8 +44,7 @@ impl<'a> SiteCode<'a> {
             options,
             rt: rt.clone(),
             location,
-            marker: Ident::new(PLAIN_MARKER, Span::call_site()),
-            length_if_free: quote!(0),
+            marker: Ident::new("__GpuRangeHere", Span::call_site()),
             spec: quote!(),
             names: vec![],
             values: vec![],
@@ -85,12 +82,6 @@ impl<'a> SiteCode<'a> {
     /// Fixes the function's name in the default label, whatever another macro renames it to.
     pub fn keep_name(&mut self, name: &Ident) {
         self.marker = Ident::new(&format!("{MARKER_PREFIX}{}", name.unraw()), Span::call_site());
-    }
-
-    /// Says that the function has this name for good, and may stand straight in its module.
-    pub fn may_be_free(&mut self, name: &Ident) {
-        let (rt, after_module) = (&self.rt, format!("::{}::{}", name.unraw(), self.marker).len());
-        self.length_if_free = quote!({ #rt::module_path!().len() + #after_module });
     }
 
     pub fn add_spec(&mut self, call: TokenStream) {
@@ -151,12 +142,9 @@ impl<'a> SiteCode<'a> {
 
     /// An expression that declares the static and gives a reference to it.
     fn callsite(&self) -> TokenStream {
-        let Self { options, rt, marker, length_if_free, names, spec, .. } = self;
+        let Self { options, rt, marker, names, spec, .. } = self;
         let (marker, mut calls) = match options.label() {
-            None => (
-                quote! { enum #marker {} },
-                quote!(function(#rt::Marker::of::<#marker, #length_if_free>)),
-            ),
+            None => (quote! { enum #marker {} }, quote!(function(#rt::type_name::<#marker>))),
             Some(Label::Static(text)) => {
                 let text = self.text(text);
                 (quote!(), quote!(named(#text)))
