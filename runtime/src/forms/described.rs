@@ -48,17 +48,9 @@ impl<'a> Description<'a> {
     }
 
     /// One site serves all the names used at a place, so that memory stays flat.
-    ///
-    /// The C ABI tells the caller that this never unwinds. Else it would keep its `Attributes` in
-    /// memory, ready to be dropped, on the idle path too.
     #[cold]
     #[inline(never)]
-    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-    pub(super) extern "C" fn record<F: Form>(
-        &self,
-        fields: &[&str],
-        values: &[Option<Value>],
-    ) -> Option<F> {
+    pub(super) fn record<F: Form>(&self, fields: &[&str], values: &[Option<Value>]) -> Option<F> {
         let names = self.is_recorded().then(|| self.names(None, fields))?;
         let site = names.site(&|names| self.event_spec(names)).admitted()?;
         let color = self.color.and_then(Paint::color).unwrap_or_else(|| Site::color_of(self.name));
@@ -67,11 +59,9 @@ impl<'a> Description<'a> {
         Some(F::record(&Hit::new(site, values).with_label(Some(&name)).with_color(color)))
     }
 
-    /// Each name is a track, and so a site. It has the C ABI for the same reason.
+    /// Each name is a track, and so a site.
     #[cold]
-    #[inline]
-    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-    pub(super) extern "C" fn count(&self, sample: Value) {
+    pub(super) fn count(&self, sample: Value) {
         if self.is_recorded()
             && let Some(site) =
                 self.names(Some(self.name), &[]).site(&|names| self.counter_spec(names)).admitted()

@@ -20,10 +20,7 @@ impl<'a> Collected<'a> {
         all
     }
 
-    /// The C ABI never unwinds, which lets the caller keep its fields out of memory.
-    #[inline(never)]
-    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-    extern "C" fn add(&mut self, name: &'a str, value: Option<Value<'a>>) {
+    fn add(&mut self, name: &'a str, value: Option<Value<'a>>) {
         if self.values.len() == VALUE_LIMIT {
             return notice_once!(
                 "the field {name:?} is left out: `Attributes` hold {} at most",
