@@ -74,11 +74,11 @@ pub struct Started {
 
 /// Opens a start/end range, if any output takes it.
 #[inline]
-pub fn start(hit: &Hit) -> Option<Box<Started>> {
+pub fn start(hit: &Hit) -> Option<Started> {
     let (_thread, mut range) = (enter()?, None);
     for binding in Binding::all(hit.site) {
         if let Some(note) = binding.output.start(hit) {
-            range = Some(Box::new(Started { binding, note, _previous: range }));
+            range = Some(Started { binding, note, _previous: range.map(Box::new) });
         }
     }
     range

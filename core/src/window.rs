@@ -23,12 +23,12 @@ thread_local! {
 
 /// Holds the window open until it is released.
 #[derive(Debug)]
-pub struct Hold {
+pub struct KeepOpen {
     /// The thread that will release it, if that is known.
     thread: Option<u64>,
 }
 
-impl Hold {
+impl KeepOpen {
     /// `switch` is called before the outputs hear of an opening, and after they hear of a closing.
     #[inline]
     pub fn take(stays_on_thread: bool, switch: &mut dyn FnMut(bool)) -> Self {

@@ -4,7 +4,7 @@ use crate::{control, if_recorded::IfRecorded};
 use gpu_range_core::{
     gate, notice_once,
     sys::{ColdLock, keeping_errno},
-    window::Hold,
+    window::KeepOpen,
 };
 use gpu_range_device::{
     Error,
@@ -27,7 +27,7 @@ use gpu_range_device::{
 /// ```
 #[derive(Debug)]
 #[must_use = "the window closes when this is dropped"]
-pub struct Capture(Option<Hold>);
+pub struct Capture(Option<KeepOpen>);
 
 impl Capture {
     /// Opens a window. With no CUDA driver or no GPU there is nothing to open, which is no error.
@@ -47,15 +47,15 @@ impl Capture {
     fn open(stays_on_thread: bool) -> (Self, Result<(), Error>) {
         let mut outcome = Ok(());
         let switch = &mut |is_open| outcome = switch_cuda(is_open);
-        (Self(Some(keeping_errno(|| Hold::take(stays_on_thread, switch)))), outcome)
+        (Self(Some(keeping_errno(|| KeepOpen::take(stays_on_thread, switch)))), outcome)
     }
 }
 
 impl Drop for Capture {
     #[inline]
     fn drop(&mut self) {
-        if let Some(hold) = self.0.take() {
-            keeping_errno(|| hold.release(&mut |is_open| _ = switch_cuda(is_open)));
+        if let Some(kept_open) = self.0.take() {
+            keeping_errno(|| kept_open.release(&mut |is_open| _ = switch_cuda(is_open)));
         }
     }
 }
@@ -83,8 +83,7 @@ impl Window {
     #[inline]
     pub(crate) fn open_for(stays_on_thread: bool) -> Self {
         #[cold]
-        #[inline]
-        fn open(stays_on_thread: bool) -> Option<Box<Capture>> {
+        fn open(stays_on_thread: bool) -> Option<Capture> {
             let is_wanted =
                 control::start() && (profiler::is_attached() || gate::may_have_output());
             if !is_wanted || !control::is_enabled() {
@@ -94,7 +93,7 @@ impl Window {
             if let Err(error) = outcome {
                 notice_once!("the capture window did not open: {error}");
             }
-            Some(Box::new(capture))
+            Some(capture)
         }
         let may_be_wanted =
             gate::may_have_output() || gate::COMPILED_IN && profiler::may_be_attached();
@@ -103,6 +102,6 @@ impl Window {
 
     #[inline]
     pub(crate) fn is_open(&self) -> bool {
-        self.0.get().is_some()
+        self.0.as_ref().is_some()
     }
 }

@@ -27,7 +27,7 @@ struct Kept {
 /// A push/pop range for each poll.
 pub struct EachPoll {
     callsite: &'static Callsite,
-    kept: IfRecorded<Kept>,
+    kept: IfRecorded<Box<Kept>>,
 }
 
 impl EachPoll {

@@ -37,13 +37,13 @@ impl OnDevice {
                 if waits {
                     wait_for_range(stream.as_ref());
                 }
-                Box::new(Open {
+                Open {
                     _guard: Guard::filtered(hit),
                     waits,
                     #[cfg(feature = "recorder")]
                     timing: stream.as_ref().and_then(|stream| begin_timing(hit, stream)),
                     stream,
-                })
+                }
             })
         });
         Self(IfRecorded::new(Some(open)))

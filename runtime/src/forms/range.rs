@@ -46,6 +46,6 @@ impl Form for Range {
 
 impl fmt::Debug for Range {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Range").field(&self.0.get().map(Started::site)).finish()
+        f.debug_tuple("Range").field(&self.0.as_ref().map(Started::site)).finish()
     }
 }

@@ -160,7 +160,7 @@ impl<'a> Event<'a> {
         self.thread
     }
 
-    /// The correlation id: unique in the process, and shared by a range's enter and exit.
+    /// Unique in the process, and shared by a range's enter and exit.
     pub fn id(&self) -> u64 {
         self.ids.id
     }

@@ -194,7 +194,7 @@ impl fmt::Display for Recording {
 #[derive(Default)]
 struct State {
     recording: Recording,
-    /// The indices of open ranges, by correlation id.
+    /// The indices of open ranges, by their events' ids.
     open: HashMap<u64, usize>,
 }
 
