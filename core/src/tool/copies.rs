@@ -9,7 +9,6 @@ type Shared = [Pausing; 2];
 
 /// The value of the first copy that asked. Core keeps such a copy loaded.
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-#[inline(never)]
 pub(super) fn share(own: &'static Shared) -> &'static Shared {
     use std::{
         ffi::{c_int, c_void},

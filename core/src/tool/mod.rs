@@ -1,4 +1,4 @@
-//! Tools that keep a stack of ranges for each thread, and can be paused: AMD's and Intel's.
+//! Tools that keep a stack of ranges for each thread, and can be paused.
 
 mod copies;
 mod pausing;
@@ -13,7 +13,7 @@ use std::cell::Cell;
 /// A kind of call. A tool may make more thread state at the first of each kind.
 #[derive(Clone, Copy, PartialEq)]
 #[allow(missing_docs, reason = "they are named after the methods of `Output`")]
-pub enum Call {
+pub enum CallKind {
     Push,
     Pop,
     Start,
@@ -26,26 +26,28 @@ pub enum Call {
     WhilePaused,
 }
 
-/// The way to one tool, whose index is the same in every copy of the runtime.
+/// The way to one tool. Each output takes an index of its own, 0 or 1, and keeps it in every
+/// release: the copies of the runtime in a process find each other's state by it.
 pub struct Tool<const INDEX: usize> {
     pausing: Once<Pausing>,
 }
-
-/// The tool behind ROCTx.
-pub static AMD: Tool<0> = Tool { pausing: Once::new() };
-/// The tool behind ITT.
-pub static INTEL: Tool<1> = Tool { pausing: Once::new() };
 
 thread_local! {
     static STRANDED: [Cell<u32>; 2] = const { [Cell::new(0), Cell::new(0)] };
 }
 
 impl<const INDEX: usize> Tool<INDEX> {
+    /// For a static.
+    #[allow(clippy::new_without_default, reason = "it is for statics")]
+    pub const fn new() -> Self {
+        Self { pausing: Once::new() }
+    }
+
     /// Makes a call, unless the tool's state for this thread may have been destroyed.
     #[inline(always)]
-    pub fn call<R>(&self, kind: Call, call: impl FnOnce() -> R) -> Option<R> {
+    pub fn call<R>(&self, kind: CallKind, call: impl FnOnce() -> R) -> Option<R> {
         // A pop follows a push, so the state that it needs is watched already.
-        thread_end::guard(1 << (INDEX * 16 + kind as usize), kind != Call::Pop, call)
+        thread_end::guard(1 << (INDEX * 16 + kind as usize), kind != CallKind::Pop, call)
     }
 
     /// Starts to follow its pauses, together with the other copies of the runtime.
@@ -61,9 +63,9 @@ impl<const INDEX: usize> Tool<INDEX> {
 
     /// The kind of a call that is made whatever the phase.
     #[inline]
-    pub fn kind_now(&self, kind: Call) -> Call {
+    pub fn kind_now(&self, kind: CallKind) -> CallKind {
         let phase = self.pausing.get().map_or(Phase::Collecting, Pausing::phase);
-        if phase == Phase::Collecting { kind } else { Call::WhilePaused }
+        if phase == Phase::Collecting { kind } else { CallKind::WhilePaused }
     }
 
     /// Runs `work`, and puts off a pause until it returns.
@@ -77,7 +79,7 @@ impl<const INDEX: usize> Tool<INDEX> {
     /// of the runtime to open a window, and of the last to close one.
     pub fn window(&self, is_open: bool, tell: &dyn Fn(bool)) {
         if let Some(pausing) = self.pausing.get() {
-            pausing.window(is_open, &|switch| _ = self.call(Call::Window, switch), tell);
+            pausing.window(is_open, &|switch| _ = self.call(CallKind::Window, switch), tell);
         }
     }
 

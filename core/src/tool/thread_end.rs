@@ -48,7 +48,6 @@ pub(super) fn guard<R>(kind: u32, searches: bool, call: impl FnOnce() -> R) -> O
 }
 
 #[cold]
-#[inline(never)]
 fn admit(kind: u32, searches: bool) -> bool {
     if searches && c_library::is_cleaning_up() {
         drop(Sentinel);
@@ -64,7 +63,6 @@ fn admit(kind: u32, searches: bool) -> bool {
 }
 
 #[cold]
-#[inline(never)]
 fn arm() {
     extern "C" fn fire(_: usize) {
         drop(Sentinel);

@@ -5,9 +5,11 @@ use gpu_range_core::{
     AsWord, Attachment, Hit, Named, Output, Site, Value,
     sys::{Once, env},
     text::Text,
-    tool::{Call, INTEL},
+    tool::{CallKind, Tool},
 };
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+static INTEL: Tool<1> = Tool::new();
 
 /// A site, and its handles from the first call that may reach the collector.
 pub(crate) struct Registered {
@@ -18,7 +20,7 @@ pub(crate) struct Registered {
 impl Registered {
     /// Calls `send`, unless the collector would ignore it or must not be called.
     #[inline(always)]
-    fn send<R>(&self, kind: Call, send: impl FnOnce(&Handles) -> Option<R>) -> Option<R> {
+    fn send<R>(&self, kind: CallKind, send: impl FnOnce(&Handles) -> Option<R>) -> Option<R> {
         let call =
             || INTEL.call(kind, || send(self.handles.get().unwrap_or_else(|| self.register())))?;
         match UNITRACE.get() {
@@ -61,7 +63,7 @@ impl Output for Itt {
     }
 
     fn push(site: &Registered, hit: &Hit) -> Option<u64> {
-        site.send(Call::Push, |site| {
+        site.send(CallKind::Push, |site| {
             let (domain, (name, label)) = (site.domain.if_enabled()?, site.name(hit));
             domain.begin(name);
             if let Some(label) = label {
@@ -82,37 +84,37 @@ impl Output for Itt {
             site.domain.end();
             Some(())
         };
-        if stranded == u64::from(INTEL.stranded()) && site.send(Call::Pop, end).is_none() {
+        if stranded == u64::from(INTEL.stranded()) && site.send(CallKind::Pop, end).is_none() {
             INTEL.strand();
         }
     }
 
     fn start(site: &Registered, hit: &Hit) -> Option<u64> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        site.send(Call::Start, |site| {
+        site.send(CallKind::Start, |site| {
             let id = NEXT_ID.fetch_add(1, Relaxed);
             site.domain.if_enabled()?.begin_overlapped(id, site.name(hit).0).map(|()| id)
         })
     }
 
     fn end(site: &Registered, id: u64) {
-        site.send(Call::End, |site| site.domain.end_overlapped(id));
+        site.send(CallKind::End, |site| site.domain.end_overlapped(id));
     }
 
     fn mark(site: &Registered, hit: &Hit) {
-        site.send(Call::Mark, |site| site.domain.if_enabled()?.marker(site.name(hit).0));
+        site.send(CallKind::Mark, |site| site.domain.if_enabled()?.marker(site.name(hit).0));
     }
 
     fn counter(site: &Registered, hit: &Hit, sample: &Value) {
         let (r#type, bits) = sample.sample();
-        site.send(Call::Counter, |site| {
+        site.send(CallKind::Counter, |site| {
             site.domain.if_enabled().map(|_| site.counter(hit.site(), r#type).set(bits))
         });
     }
 
     fn name(named: Named, name: &Text) {
         if let Named::Thread = named {
-            INTEL.call(Call::Name, || calls::name_thread(name));
+            INTEL.call(CallKind::Name, || calls::name_thread(name));
         }
     }
 

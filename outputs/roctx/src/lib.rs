@@ -9,13 +9,15 @@ use gpu_range_core::{
     Api, Attachment, Hit, Named, Output, Plug, Site, Value,
     sys::env,
     text::Text,
-    tool::{AMD, Call, Phase},
+    tool::{CallKind, Phase, Tool},
 };
 use library::{CALLS, Calls};
 use std::ffi::c_char;
 
 /// Ranges and marks for rocprofv3, rocprof-sys and roctracer.
 pub static PLUG: Plug = Plug::new::<Roctx>();
+
+static AMD: Tool<0> = Tool::new();
 
 /// Tells the note of a pushed range from the id of a started one.
 const PUSHED: u64 = 1 << 63;
@@ -38,7 +40,7 @@ fn start(calls: &Calls, hit: &Hit, phase: Phase) -> Option<u64> {
         return None;
     }
     // SAFETY: the name is a C string, which the tool copies.
-    AMD.call(AMD.kind_now(Call::Start), || named(hit, |name| unsafe { (calls.start)(name) }))
+    AMD.call(AMD.kind_now(CallKind::Start), || named(hit, |name| unsafe { (calls.start)(name) }))
 }
 
 /// For a tool that misses pops while it is paused.
@@ -50,18 +52,18 @@ fn pop_if_heard(calls: &Calls, stranded: u32) {
 }
 
 fn pop(calls: &Calls) {
-    AMD.call(Call::Pop, || (calls.pop)());
+    AMD.call(CallKind::Pop, || (calls.pop)());
 }
 
 fn stop(calls: &Calls, id: u64) {
-    AMD.call(Call::End, || (calls.stop)(id));
+    AMD.call(CallKind::End, || (calls.stop)(id));
 }
 
 fn mark(hit: &Hit) {
     let Some(calls) = CALLS.get() else { return };
     // SAFETY: the name is a C string, which the tool copies.
     let mark = || named(hit, |name| unsafe { (calls.mark)(name) });
-    AMD.call(AMD.kind_now(Call::Mark), mark);
+    AMD.call(AMD.kind_now(CallKind::Mark), mark);
 }
 
 /// One end of a start/end range, for a tool that would take it for a push/pop one.
@@ -100,7 +102,7 @@ impl Output for Roctx {
                 return start(calls, hit, phase);
             }
             // SAFETY: the name is a C string, which the tool copies.
-            AMD.call(Call::Push, || named(hit, |name| unsafe { (calls.push)(name) }))?;
+            AMD.call(CallKind::Push, || named(hit, |name| unsafe { (calls.push)(name) }))?;
             Some(PUSHED | u64::from(AMD.stranded()))
         })
     }
@@ -147,7 +149,7 @@ impl Output for Roctx {
                 Named::Stream(Api::Cuda, _) => None,
             }
         };
-        AMD.call(AMD.kind_now(Call::Name), give);
+        AMD.call(AMD.kind_now(CallKind::Name), give);
     }
 
     fn window(is_open: bool) {
