@@ -152,6 +152,28 @@ impl Text {
     }
 }
 
+/// How a JSON string spells this byte, unless it stands for itself. serde_json would add impls of
+/// `PartialEq` to the user's program, which break type inference in `assert_eq!(numbers, vec![])`.
+#[inline]
+pub fn json_escape(byte: u8) -> Option<&'static str> {
+    const CONTROLS: &str = "\
+        \\u0000\\u0001\\u0002\\u0003\\u0004\\u0005\\u0006\\u0007\\u0008\\u0009\\u000a\
+        \\u000b\\u000c\\u000d\\u000e\\u000f\\u0010\\u0011\\u0012\\u0013\\u0014\\u0015\
+        \\u0016\\u0017\\u0018\\u0019\\u001a\\u001b\\u001c\\u001d\\u001e\\u001f";
+    match byte {
+        b'"' => Some("\\\""),
+        b'\\' => Some("\\\\"),
+        b' '.. => None,
+        b'\n' => Some("\\n"),
+        b'\r' => Some("\\r"),
+        b'\t' => Some("\\t"),
+        0x08 => Some("\\b"),
+        0x0c => Some("\\f"),
+        // Perfetto shows this form as it stands, so it is the last resort.
+        _ => CONTROLS.get(usize::from(byte) * 6..)?.get(..6),
+    }
+}
+
 /// The bytes in memory order, with zeros to fill the last word.
 #[inline]
 pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
@@ -173,6 +195,13 @@ mod tests {
             Text::new(&"x".repeat(TEXT_LIMIT + 1)).as_str(),
             "x".repeat(TEXT_LIMIT - 3) + "…"
         );
+    }
+
+    #[test]
+    fn every_control_character_has_its_own_escape() {
+        for byte in (0..0x20).filter(|byte| !b"\n\r\t\x08\x0c".contains(byte)) {
+            assert_eq!(json_escape(byte), Some(&*format!("\\u{byte:04x}")));
+        }
     }
 
     proptest! {

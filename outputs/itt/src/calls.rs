@@ -94,12 +94,12 @@ fn metadata_type(kind: ValueType) -> __itt_metadata_type {
 }
 
 pub(crate) fn domain(name: &str) -> Domain {
-    let name = Text::new(&prepare(name, NAME_LIMIT));
+    let name = prepare(name, NAME_LIMIT);
     Domain::new(call!(__itt_domain_create_ptr__3_0(name.as_ptr())))
 }
 
 pub(crate) fn name(text: &str) -> Name {
-    let text = Text::new(&prepare(text, NAME_LIMIT));
+    let text = prepare(text, NAME_LIMIT);
     Name::new(call!(__itt_string_handle_create_ptr__3_0(text.as_ptr())))
 }
 
@@ -185,7 +185,7 @@ impl Domain {
         let mut owned = Text::of_value(value);
         if UNITRACE.get().is_some() {
             // With the mark of a cut, it must fit a `Text`, which could cut inside an escape.
-            owned = Text::new(&prepare(owned.as_str(), TEXT_LIMIT - '…'.len_utf8()));
+            owned = prepare(owned.as_str(), TEXT_LIMIT - '…'.len_utf8());
         }
         let (text, length) = (owned.as_ptr(), owned.as_str().len());
         call!(__itt_metadata_str_add_ptr__3_0(self.raw(), id(0), key.raw(), text, length));

@@ -2,11 +2,12 @@
 
 use gpu_range_core::{
     sys::{Once, env, library::Library},
+    text::{Text, json_escape},
     tool::Phase,
 };
 use std::{
-    borrow::Cow,
     ffi::{CStr, c_char},
+    fmt::Write,
 };
 
 /// It cuts a name at 510 bytes, even inside a character or an escape.
@@ -54,26 +55,26 @@ fn collection() -> Option<bool> {
 }
 
 /// The text as the collector must get it. unitrace copies it into JSON as it is.
-pub(crate) fn prepare(text: &str, limit: usize) -> Cow<'_, str> {
-    if UNITRACE.get().is_some() { escape(text, limit).into() } else { text.into() }
+pub(crate) fn prepare(text: &str, limit: usize) -> Text {
+    if UNITRACE.get().is_some() { escape(text, limit) } else { Text::new(text) }
 }
 
 /// The inside of a JSON string, cut visibly once it passes `limit` bytes.
-fn escape(text: &str, limit: usize) -> String {
-    let mut escaped = String::with_capacity(text.len().min(limit));
-    for character in text.chars() {
-        let before = escaped.len();
-        match character {
-            '"' | '\\' => escaped.extend(['\\', character]),
-            ..' ' => escaped += &format!("\\u{:04x}", character as u32),
-            _ => escaped.push(character),
+fn escape(text: &str, limit: usize) -> Text {
+    Text::build(|escaped| {
+        for character in text.chars() {
+            let mut buffer = [0; 4];
+            let piece = u8::try_from(character)
+                .ok()
+                .and_then(json_escape)
+                .unwrap_or(character.encode_utf8(&mut buffer));
+            if escaped.as_str().len() + piece.len() > limit {
+                return escaped.write_str("…");
+            }
+            escaped.write_str(piece)?;
         }
-        if escaped.len() > limit {
-            escaped.replace_range(before.., "…");
-            break;
-        }
-    }
-    escaped
+        Ok(())
+    })
 }
 
 #[cfg(test)]
@@ -85,7 +86,7 @@ mod tests {
 
         #[test]
         fn json_gives_the_text_back(text in "[a\"\\\\\\x00\\n\\x1fé😀]{0,30}", limit in 0..80usize) {
-            let escaped = super::escape(&text, limit);
+            let escaped = super::escape(&text, limit).as_str().to_owned();
             let read: String = serde_json::from_str(&format!("\"{escaped}\""))?;
             prop_assert!(escaped.len() <= limit + '…'.len_utf8());
             prop_assert!(read.strip_suffix('…').map_or(read == text, |kept| text.starts_with(kept)));

@@ -1,7 +1,9 @@
 //! The pieces of Chrome's trace format.
 
-use gpu_range_core::{Value, text::Text};
-use std::io::Write;
+use gpu_range_core::{
+    Value,
+    text::{Text, json_escape},
+};
 
 pub(super) trait Json {
     fn raw(&mut self, text: impl AsRef<[u8]>) -> &mut Self;
@@ -24,24 +26,13 @@ impl Json for Vec<u8> {
         self.raw(itoa::Buffer::new().format(number))
     }
 
-    // Linking serde_json for this would add its `PartialEq` impls on integers to the user's
-    // program, and those break type inference in code such as `assert_eq!(numbers, vec![])`.
     fn string(&mut self, text: &str) -> &mut Self {
-        let needs_escape = |byte: &u8| matches!(byte, ..b' ' | b'"' | b'\\');
         let mut rest = text.as_bytes();
         self.push(b'"');
-        while let Some(index) = rest.iter().position(needs_escape) {
-            self.raw(&rest[..index]);
-            // Perfetto shows the four-digit form as it stands, so that is the last resort.
-            match rest[index] {
-                byte @ (b'"' | b'\\') => _ = self.raw([b'\\', byte]),
-                b'\n' => _ = self.raw("\\n"),
-                b'\r' => _ = self.raw("\\r"),
-                b'\t' => _ = self.raw("\\t"),
-                0x08 => _ = self.raw("\\b"),
-                0x0c => _ = self.raw("\\f"),
-                byte => _ = write!(self, "\\u{byte:04x}"),
-            }
+        while let Some((index, escape)) =
+            rest.iter().enumerate().find_map(|(index, byte)| Some((index, json_escape(*byte)?)))
+        {
+            self.raw(&rest[..index]).raw(escape);
             rest = &rest[index + 1..];
         }
         self.raw(rest).raw("\"")
@@ -53,8 +44,8 @@ impl Json for Vec<u8> {
             // Perfetto would read it as a negative number.
             Value::U64(n) if n > i64::MAX as u64 => self.raw("\"").integer(n).raw("\""),
             Value::U64(n) => self.integer(n),
-            Value::F32(n) if n.is_finite() => self.raw(zmij::Buffer::new().format_finite(n)),
-            Value::F64(n) if n.is_finite() => self.raw(zmij::Buffer::new().format_finite(n)),
+            Value::F32(n) if n.is_finite() => self.raw(Text::of_value(&value).as_str()),
+            Value::F64(n) if n.is_finite() => self.raw(Text::of_value(&value).as_str()),
             Value::Bool(flag) => self.raw(if flag { "true" } else { "false" }),
             Value::Str(text) => self.string(text),
             other => self.string(Text::of_value(&other).as_str()),
