@@ -63,13 +63,14 @@ void __itt_marker(const __itt_domain* domain, __itt_id id, __itt_string_handle* 
 
 void __itt_metadata_add(const __itt_domain* domain, __itt_id id, __itt_string_handle* key, __itt_metadata_type type, size_t count, void* data) {
     if (type == __itt_metadata_float) {
-        ADD("%g", *(float*)data)
+        ADD("%f", *(float*)data)
     } else if (type != __itt_metadata_double) {
         ADD("%d", *(int*)data)
     }
 }
 
 void __itt_metadata_str_add(const __itt_domain* domain, __itt_id id, __itt_string_handle* key, const char* text, size_t length) {
+    if (length == 0) return;
     ADD("\"%.*s\"", (int)length, text)
 }
 

@@ -34,6 +34,17 @@ fn marks_have_clean_names_and_no_value_lands_on_another_event() {
 }
 
 #[test]
+fn small_floats_and_empty_strings_are_kept() {
+    let mut scenario = scenario(|| {
+        scoped_range!("task", fields(f = 1.5e-9_f32, d = 1.5e-9, large = 3e38_f32, empty = ""), {});
+    });
+    assert_eq!(
+        events(attach(&mut scenario)),
+        json!([["gpu-range::task", {"f": "1.5e-9"}, {"d": "1.5e-9"}, {"large": "3e38"}, {"empty": "\"\""}]])
+    );
+}
+
+#[test]
 fn any_text_leaves_its_file_valid() {
     const TEXT: &str = "a \"quote\", a \\, a\nline and \u{1b}é";
     let mut scenario = scenario(|| {

@@ -168,13 +168,9 @@ impl Domain {
     #[inline]
     pub(crate) fn add_metadata(self, key: Name, value: &Value) {
         let (kind, mut bits) = value.word();
-        let is_text = match value {
-            // unitrace drops the one, and prints the other as no JSON.
-            Value::F64(_) => UNITRACE.get().is_some(),
-            Value::F32(number) => !number.is_finite() && UNITRACE.get().is_some(),
-            _ => kind == ValueType::Text,
-        };
-        if is_text {
+        // unitrace drops an `f64`, and prints an `f32` to six places, or as no JSON.
+        let is_float = matches!(kind, ValueType::F32 | ValueType::F64);
+        if kind == ValueType::Text || is_float && UNITRACE.get().is_some() {
             return self.add_text(key, value);
         }
         let (kind, number) = (metadata_type(kind), (&raw mut bits).cast());
@@ -184,8 +180,10 @@ impl Domain {
     fn add_text(self, key: Name, value: &Value) {
         let mut owned = Text::of_value(value);
         if UNITRACE.get().is_some() {
+            // It drops an empty string.
+            let text = Some(owned.as_str()).filter(|text| !text.is_empty()).unwrap_or("\"\"");
             // With the mark of a cut, it must fit a `Text`, which could cut inside an escape.
-            owned = prepare(owned.as_str(), TEXT_LIMIT - '…'.len_utf8());
+            owned = prepare(text, TEXT_LIMIT - '…'.len_utf8());
         }
         let (text, length) = (owned.as_ptr(), owned.as_str().len());
         call!(__itt_metadata_str_add_ptr__3_0(self.raw(), id(0), key.raw(), text, length));
