@@ -111,6 +111,25 @@ fn a_range_across_the_edge_of_other_codes_window_ends_no_other() {
 }
 
 #[test]
+fn a_capture_inside_other_codes_window_leaves_that_open() {
+    let mut scenario = scenario(|| {
+        for _ in 0..2 {
+            foreign::call("./itt.so", c"__itt_resume", 0);
+            scoped_range!("own", capture, {});
+            scoped_range!("after it", {});
+            foreign::call("./itt.so", c"__itt_pause", 0);
+            scoped_range!("paused", {});
+            scoped_range!("alone", capture, {});
+            scoped_range!("paused", {});
+        }
+    });
+    let round = ["own", "after it", "alone"].map(|name| [format!("gpu-range::{name}")]);
+    // Other code can open a window only once the collector is loaded.
+    attach(&mut scenario).env("UNITRACE_StartPaused", "1").env("LD_PRELOAD", "./itt.so");
+    assert_eq!(events(&scenario), json!([round.clone(), round].concat()));
+}
+
+#[test]
 fn windows_race_with_tasks() {
     let mut scenario = scenario(|| {
         let work = || {

@@ -76,10 +76,16 @@ impl<const INDEX: usize> Tool<INDEX> {
     }
 
     /// For [`Output::window`](crate::Output::window). `tell` hears only of the first copy
-    /// of the runtime to open a window, and of the last to close one.
-    pub fn window(&self, is_open: bool, tell: &dyn Fn(bool)) {
+    /// of the runtime to open a window, and of the last to close one. `is_resumed` says whether the
+    /// tool is known to be collecting.
+    pub fn window(&self, is_open: bool, is_resumed: fn() -> bool, tell: &dyn Fn(bool)) {
         if let Some(pausing) = self.pausing.get() {
-            pausing.window(is_open, &|switch| _ = self.call(CallKind::Window, switch), tell);
+            pausing.window(
+                is_open,
+                is_resumed,
+                &|switch| _ = self.call(CallKind::Window, switch),
+                tell,
+            );
         }
     }
 

@@ -16,6 +16,9 @@ pub enum Phase {
     Paused,
 }
 
+/// In place of a phase: the window opened inside one of other code's. It reads as `Paused`.
+const IN_FOREIGN_WINDOW: u8 = 4;
+
 /// Copies of other versions read it too: a change of layout needs a new `copies::LAYOUT`.
 #[repr(C)]
 pub(super) struct Pausing {
@@ -77,7 +80,13 @@ impl Pausing {
     }
 
     /// `if_safe` runs its argument if this thread may call the tool.
-    pub(super) fn window(&self, is_open: bool, if_safe: &dyn Fn(&dyn Fn()), tell: &dyn Fn(bool)) {
+    pub(super) fn window(
+        &self,
+        is_open: bool,
+        is_resumed: fn() -> bool,
+        if_safe: &dyn Fn(&dyn Fn()),
+        tell: &dyn Fn(bool),
+    ) {
         self.holders.fetch_add(if is_open { 1 } else { -1 }, SeqCst);
         // A thread that is stuck in the tool sees the change when it comes back.
         if !wait_until(&|| !self.is_telling.swap(true, SeqCst)) {
@@ -85,6 +94,16 @@ impl Pausing {
         }
         while self.is_open.load(SeqCst) != (self.holders.load(SeqCst) > 0) {
             let is_open = !self.is_open.fetch_not(SeqCst);
+            // Whoever has resumed a tool that was left paused is to pause it, too.
+            let (from, to) = match is_open {
+                true => (Phase::Paused as u8, IN_FOREIGN_WINDOW),
+                false => (IN_FOREIGN_WINDOW, Phase::Paused as u8),
+            };
+            if (!is_open || is_resumed())
+                && self.phase.compare_exchange(from, to, SeqCst, SeqCst).is_ok()
+            {
+                continue;
+            }
             if_safe(&|| {
                 if !is_open {
                     self.phase.store(Phase::Closing as u8, SeqCst);

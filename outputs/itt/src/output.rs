@@ -1,6 +1,10 @@
 //! ITT as an output.
 
-use crate::{calls, names::Handles, unitrace::UNITRACE};
+use crate::{
+    calls,
+    names::Handles,
+    unitrace::{self, UNITRACE},
+};
 use gpu_range_core::{
     AsWord, Attachment, Hit, Named, Output, Site, Value,
     sys::{Once, env},
@@ -119,7 +123,7 @@ impl Output for Itt {
     }
 
     fn window(is_open: bool) {
-        INTEL.window(is_open, &calls::set_collecting);
+        INTEL.window(is_open, unitrace::is_resumed, &calls::set_collecting);
     }
 
     fn forked() -> bool {

@@ -41,6 +41,11 @@ impl Unitrace {
     }
 }
 
+/// False for any other collector, which cannot be asked.
+pub(crate) fn is_resumed() -> bool {
+    UNITRACE.get().is_some() && collection() == Some(true)
+}
+
 /// What the variable says that its pause and resume set, and programs may too.
 fn collection() -> Option<bool> {
     unsafe extern "C" {

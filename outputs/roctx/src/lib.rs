@@ -156,7 +156,8 @@ impl Output for Roctx {
         let Some(Calls { pause: Some(pause), resume: Some(resume), .. }) = CALLS.get() else {
             return;
         };
-        AMD.window(is_open, &|is_open| {
+        // No call says whether it is paused.
+        AMD.window(is_open, || false, &|is_open| {
             // Others may have paused it, and a second pause aborts it. A second resume does
             // nothing, unless the tool was asked to count them.
             if is_open || env::switch("ROCPROF_SELECTED_REGIONS_REF_COUNT") != Some(true) {
