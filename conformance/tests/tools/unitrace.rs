@@ -124,8 +124,7 @@ fn a_capture_inside_other_codes_window_leaves_that_open() {
         }
     });
     let round = ["own", "after it", "alone"].map(|name| [format!("gpu-range::{name}")]);
-    // Other code can open a window only once the collector is loaded.
-    attach(&mut scenario).env("UNITRACE_StartPaused", "1").env("LD_PRELOAD", "./itt.so");
+    attach(&mut scenario).env("UNITRACE_StartPaused", "1");
     assert_eq!(events(&scenario), json!([round.clone(), round].concat()));
 }
 
