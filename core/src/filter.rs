@@ -92,9 +92,14 @@ impl Filter {
     }
 
     fn parse(text: &str, mut refuse: impl FnMut(&str, &str)) -> Self {
-        let texts = text.split(',').map(str::trim_ascii).filter(|text| !text.is_empty());
-        let parse = |text| Entry::parse(text).inspect_err(|why| refuse(text, why)).ok();
-        Self { entries: texts.filter_map(parse).collect() }
+        let mut entries = Vec::new();
+        for text in text.split(',').map(str::trim_ascii).filter(|text| !text.is_empty()) {
+            match Entry::parse(text) {
+                Ok(entry) => entries.push(entry),
+                Err(why) => refuse(text, why),
+            }
+        }
+        Self { entries }
     }
 
     /// Whether it silences everything.

@@ -152,6 +152,11 @@ impl Text {
     }
 }
 
+/// Whether a path or a variable's value, which need not be UTF-8, has this text in it.
+pub fn contains(bytes: &[u8], part: &str) -> bool {
+    bytes.windows(part.len()).any(|window| window == part.as_bytes())
+}
+
 /// How a JSON string spells this byte, unless it stands for itself. serde_json would add impls of
 /// `PartialEq` to the user's program, which break type inference in `assert_eq!(numbers, vec![])`.
 #[inline]

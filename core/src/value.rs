@@ -50,9 +50,9 @@ impl fmt::Display for Value<'_> {
     }
 }
 
-/// The fewest digits that read back the same. std's formatter would add 30 KiB to every program.
-fn write_float(number: impl ryu::Float, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let mut buffer = ryu::Buffer::new();
+/// Digits that read back the same. std's formatter would add 30 KiB to every program, and ryu 17.
+fn write_float(number: impl dtoa::Float, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let mut buffer = dtoa::Buffer::new();
     let text = buffer.format(number);
     let digits = text.strip_prefix('-');
     f.pad_integral(digits.is_none(), "", digits.unwrap_or(text))

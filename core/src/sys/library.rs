@@ -109,8 +109,9 @@ pub fn loaded_path(part: &str) -> Option<String> {
         let (path, (part, found)) = unsafe { ((*info).dlpi_name, &mut *data.cast::<Search>()) };
         if !path.is_null() {
             // SAFETY: an entry's name is a C string.
-            let path = unsafe { CStr::from_ptr(path) }.to_string_lossy();
-            *found = path.contains(*part).then(|| path.into_owned());
+            let path = unsafe { CStr::from_ptr(path) };
+            *found =
+                crate::text::contains(path.to_bytes(), part).then(|| path.to_string_lossy().into());
         }
         c_int::from(found.is_some())
     }

@@ -7,9 +7,10 @@ use std::{cell::Cell, ptr};
 /// 32 KiB, or 1,024 plain ranges.
 const LANE_WORDS: usize = 4096;
 /// Schemas past this many share lanes, and take turns in them.
-const LANES: usize = u32::BITS as usize;
+const LANES: usize = 32;
 
 /// One schema's waiting events.
+#[derive(Default)]
 struct Lane {
     schema: Option<&'static Registration>,
     words: Vec<u64>,
@@ -17,9 +18,8 @@ struct Lane {
 
 /// One thread's waiting events.
 struct Waiting {
-    lanes: [Lane; LANES],
-    /// A bit for each lane that has a schema.
-    in_use: u32,
+    lanes: Vec<Lane>,
+    has_any: bool,
     /// The first event that ends after this time has them all submitted.
     deadline: u64,
 }
@@ -30,8 +30,7 @@ thread_local! {
     /// Set while there is one, if the tool takes batches.
     static CLOCK: Cell<Option<Clock>> = const { Cell::new(None) };
     static WAITING: NoDropLocal<Waiting> = const {
-        let lanes = [const { Lane { schema: None, words: Vec::new() } }; LANES];
-        NoDropLocal::new(Waiting { lanes, in_use: 0, deadline: 0 })
+        NoDropLocal::new(Waiting { lanes: Vec::new(), has_any: false, deadline: 0 })
     };
 }
 
@@ -93,7 +92,7 @@ pub(crate) fn add(
 pub(crate) fn submit_if_old() {
     if let Some(clock) = CLOCK.get() {
         NoDropLocal::with(&WAITING, |all| {
-            (all.in_use != 0 && clock.now() >= all.deadline).then(|| all.submit())
+            (all.has_any && clock.now() >= all.deadline).then(|| all.submit())
         });
     }
 }
@@ -102,10 +101,11 @@ impl Waiting {
     #[inline(always)]
     fn room_for(&mut self, schema: &'static Registration, words: usize) -> &mut Vec<u64> {
         let index = schema.index % LANES;
-        let lane = &self.lanes[index];
-        if !lane.schema.is_some_and(|own| ptr::eq(own, schema))
-            || lane.words.len() + words > LANE_WORDS
-        {
+        let has_room = |lane: &Lane| {
+            lane.schema.is_some_and(|own| ptr::eq(own, schema))
+                && lane.words.len() + words <= LANE_WORDS
+        };
+        if !self.lanes.get(index).is_some_and(has_room) {
             self.begin_lane(index, schema);
         }
         &mut self.lanes[index].words
@@ -113,20 +113,20 @@ impl Waiting {
 
     #[cold]
     fn begin_lane(&mut self, index: usize, schema: &'static Registration) {
+        self.lanes.resize_with(self.lanes.len().max(index + 1), Lane::default);
         if self.lanes[index].schema.is_some() {
             self.submit();
         }
         self.lanes[index].schema = Some(schema);
         self.lanes[index].words.reserve_exact(LANE_WORDS);
-        self.in_use |= 1 << index;
+        self.has_any = true;
     }
 
     #[cold]
     fn submit(&mut self) {
         // A forked child has no clock, and drops what its parent left waiting.
         let clock = Clock::get();
-        while let Some(lane) = self.lanes.get_mut(self.in_use.trailing_zeros() as usize) {
-            self.in_use &= self.in_use - 1;
+        for lane in &mut self.lanes {
             if let Some((schema, submit)) = lane.schema.take().zip(clock.and(table::submit_batch()))
             {
                 let batch = abi::EventBatch {
@@ -144,19 +144,18 @@ impl Waiting {
             }
             lane.words.clear();
         }
+        self.has_any = false;
         self.deadline = clock.map_or(0, Clock::now) + Clock::UNDER_A_MILLISECOND;
     }
 }
 
 pub(crate) fn submit() {
-    NoDropLocal::with(&WAITING, |waiting| (waiting.in_use != 0).then(|| waiting.submit()));
+    NoDropLocal::with(&WAITING, |waiting| waiting.has_any.then(|| waiting.submit()));
 }
 
 pub(crate) fn release_thread() {
     submit();
-    NoDropLocal::with(&WAITING, |waiting| {
-        waiting.lanes.iter_mut().for_each(|lane| lane.words = Vec::new())
-    });
+    NoDropLocal::with(&WAITING, |waiting| waiting.lanes = Vec::new());
 }
 
 /// The child's events stay live: nsys fails to import a report in which one submitted a batch.

@@ -88,7 +88,7 @@ impl Display for Selector<'_> {
         let (label, domain) = (self.site.label(), self.site.domain().unwrap_or(""));
         let at = if domain.is_empty() { "" } else { "@" };
         // ncu has no escape for a semicolon, which `[u8; 4]` puts in a label. A pattern can skip it.
-        let has_semicolon = label.contains(';') || domain.contains(';');
+        let has_semicolon = [label, domain].iter().any(|name| name.as_bytes().contains(&b';'));
         let (prefix, operators, first, second, suffix) = match self.tool {
             None => return Ok(()),
             Some(Tool::Nsys) => ("", "@", label, domain, ""),
@@ -107,7 +107,7 @@ impl Display for Name<'_> {
         let is_pattern = self.1.is_empty() && !self.0.is_empty();
         f.write_str(if is_pattern { "^" } else { "" })?;
         for c in self.0.chars() {
-            if self.1.contains(c) {
+            if u8::try_from(c).is_ok_and(|byte| self.1.as_bytes().contains(&byte)) {
                 f.write_str("\\")?;
             }
             match c {

@@ -22,22 +22,22 @@ pub(crate) fn keeps_batches(library: &Path) -> bool {
 }
 
 /// Of the C strings of the form `2025.3.2.0`.
-fn newest(library: impl BufRead) -> Option<Release> {
-    let mut between_dots: [Vec<u8>; 4] = Default::default();
-    let releases = library.split(b'.').map_while(Result::ok).filter_map(|piece| {
-        between_dots.rotate_left(1);
-        between_dots[3] = piece;
-        release(&between_dots)
-    });
-    releases.max()
+fn newest(mut library: impl BufRead) -> Option<Release> {
+    let (mut text, mut newest) = (Vec::new(), None);
+    while let Ok(1..) = library.read_until(0, &mut text) {
+        newest = newest.max(release(&text));
+        text.clear();
+    }
+    newest
 }
 
-fn release([first, second, third, last]: &[Vec<u8>; 4]) -> Option<Release> {
-    let number = |digits: &[u8]| str::from_utf8(digits).ok()?.parse::<u32>().ok();
-    let [0, year @ ..] = first.last_chunk::<5>()? else { return None };
-    number(third)
-        .and(number(last.split(|byte| *byte == 0).next()?).filter(|_| last.contains(&0)))?;
-    number(year).filter(|year| year / 100 == 20).zip(number(second))
+fn release(text: &[u8]) -> Option<Release> {
+    let [b'2', b'0', _, _, b'.', .., 0] = text else { return None };
+    let mut parts = text[..text.len() - 1].split(|byte| *byte == b'.');
+    let mut number = || str::from_utf8(parts.next()?).ok()?.parse().ok();
+    let release = (number()?, number()?);
+    number().and(number())?;
+    parts.next().is_none().then_some(release)
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use gpu_range_core::{
         Once, env,
         library::{Library, loaded_path},
     },
+    text,
 };
 use std::ffi::{CStr, c_char, c_int};
 
@@ -79,7 +80,7 @@ pub(crate) fn attach() -> Attachment {
         None => SDK,
         Some(word) if word.eq_ignore_ascii_case("sdk") => SDK,
         Some(word) if word.eq_ignore_ascii_case("legacy") => LEGACY,
-        Some(path) if path.contains(['/', '.']) => &[path],
+        Some(path) if path.bytes().any(|byte| b"/.".contains(&byte)) => &[path],
         Some(word) => {
             return Err(format!("GPU_RANGE_ROCTX is `{word}`: write sdk, legacy, off or a path"));
         }
@@ -117,14 +118,14 @@ fn has_old_tool() -> bool {
 }
 
 fn mentions(variable: &str, part: &str) -> bool {
-    env::test(variable, |value| str::from_utf8(value).is_ok_and(|value| value.contains(part)))
+    env::test(variable, |value| text::contains(value, part))
 }
 
 /// Takes every call from the one library.
 fn connect(library: &Library, path: &str) -> Attachment {
     let ignores_range_ids =
         is_defined!("rocprofsys_push_region") || mentions("ROCP_TOOL_LIBRARIES", "rocprof-sys");
-    let is_deaf_while_paused = path.contains("roctx.so.0");
+    let is_deaf_while_paused = text::contains(path.as_bytes(), "roctx.so.0");
     let has_period = env::is_set("ROCPROF_COLLECTION_PERIOD");
     let lacks = |symbol: &CStr| format!("{path} has no {}", symbol.to_string_lossy());
     macro_rules! required {
