@@ -2,6 +2,7 @@
 
 use crate::{
     binding::Binding,
+    gate,
     hit::Hit,
     named::Named,
     plug,
@@ -20,8 +21,12 @@ pub fn is_wanted(site: &'static Site) -> bool {
     fn ask(site: &'static Site) -> bool {
         enter().is_some_and(|_thread| Binding::all(site).any(|binding| binding.output.wants()))
     }
-    let is_sure = || Binding::sole(site).is_some_and(|sole| !sole.plug.chooses) && !is_busy();
-    site.is_admitted() && (is_sure() || ask(site))
+    site.is_admitted()
+        && if gate::any_recording_chooses() {
+            ask(site)
+        } else {
+            gate::is_recording() && !is_busy()
+        }
 }
 
 /// Opens a push/pop range.

@@ -23,6 +23,9 @@ const SILENCED: u64 = 1 << 49;
 /// first follows from the rest of the word.
 static GATE: AtomicU64 = AtomicU64::new(NOT_STARTED << ATTACHED | NOT_STARTED);
 
+/// The outputs that may say no to a site.
+static CHOOSING: AtomicU64 = AtomicU64::new(0);
+
 /// Whether a site has anything to do.
 #[inline(always)]
 pub fn is_open() -> bool {
@@ -81,6 +84,15 @@ impl Iterator for Places {
 #[inline]
 pub(crate) fn recording() -> Places {
     Places(GATE.load(Acquire) & OUTPUTS)
+}
+
+#[inline]
+pub(crate) fn any_recording_chooses() -> bool {
+    recording().0 & CHOOSING.load(Relaxed) != 0
+}
+
+pub(crate) fn set_choosing(place: usize) {
+    CHOOSING.fetch_or(1 << place, Relaxed);
 }
 
 pub(crate) fn attached() -> Places {

@@ -32,7 +32,7 @@ pub struct Plug {
     pub(crate) abandon_ranges: fn(),
     pub(crate) release_thread: fn(),
     forked: fn() -> bool,
-    pub(crate) chooses: bool,
+    chooses: bool,
     /// Counts the times that it started afresh.
     pub(crate) epoch: AtomicU32,
     pub(crate) attachment: Once<Attachment>,
@@ -103,6 +103,9 @@ impl Plug {
                 Ok(_) if place == 0 => hook_into_process(),
                 Err(other) if other != own => continue,
                 _ => {}
+            }
+            if self.chooses {
+                gate::set_choosing(place);
             }
             return Some(place);
         }

@@ -12,6 +12,7 @@ use core::fmt;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[repr(u8)] // Outputs match on it for each value, and a plain tag is quicker than a niche.
 #[allow(missing_docs, reason = "each variant is named after its type")]
 pub enum Value<'a> {
     I32(i32),

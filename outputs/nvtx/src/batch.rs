@@ -1,37 +1,29 @@
 //! Events that are stamped here, and reach the tool in bulk.
 
-use crate::{abi, clock::Clock, handles::Handles, names::Registration, table};
-use gpu_range_core::{sys::NoDropLocal, window};
-use std::{cell::Cell, ptr};
-
-/// 32 KiB, or 1,024 plain ranges.
-const LANE_WORDS: usize = 4096;
-/// Schemas past this many share lanes, and take turns in them.
-const LANES: usize = 32;
-
-/// One schema's waiting events.
-#[derive(Default)]
-struct Lane {
-    schema: Option<&'static Registration>,
-    words: Vec<u64>,
-}
+use crate::{
+    abi, clock::Clock, handles::Handles, lane::Lane, layout::Layout, names::Registration,
+    schema::Role, table,
+};
+use gpu_range_core::{Hit, sys::NoDropLocal, window};
+use std::cell::Cell;
 
 /// One thread's waiting events.
 struct Waiting {
+    /// By their schemas' indices.
     lanes: Vec<Lane>,
-    has_any: bool,
+    in_use: Vec<usize>,
     /// The first event that ends after this time has them all submitted.
     deadline: u64,
 }
+
+const NONE: Waiting = Waiting { lanes: Vec::new(), in_use: Vec::new(), deadline: 0 };
 
 thread_local! {
     /// The open ranges that began a batch.
     static ROOTS: Cell<usize> = const { Cell::new(0) };
     /// Set while there is one, if the tool takes batches.
     static CLOCK: Cell<Option<Clock>> = const { Cell::new(None) };
-    static WAITING: NoDropLocal<Waiting> = const {
-        NoDropLocal::new(Waiting { lanes: Vec::new(), has_any: false, deadline: 0 })
-    };
+    static WAITING: NoDropLocal<Waiting> = const { NoDropLocal::new(NONE) };
 }
 
 #[inline]
@@ -58,104 +50,130 @@ pub(crate) fn clock_for(site: &Handles) -> Option<Clock> {
     CLOCK.get().filter(|_| site.can_wait && !window::may_close_elsewhere())
 }
 
-/// Adds an event that ends now. A range has a `begin`.
+/// Writes a mark or the begin of a range, and gives its lane, unless the tool refuses such values.
 #[inline(always)]
-pub(crate) fn add(
-    schema: &'static Registration,
-    begin: Option<u64>,
-    [label, style]: [u64; 2],
-    values: &[u64],
-) {
-    let clock = CLOCK.get();
-    // A range may end after its batch has.
-    let end = clock.or_else(Clock::get).map_or(0, Clock::now);
+pub(crate) fn add(site: &Handles, hit: &Hit, role: Role, clock: Clock) -> Option<usize> {
+    #[cold]
+    #[inline(never)]
+    fn prepare_and_add(
+        waiting: &mut Waiting,
+        site: &Handles,
+        hit: &Hit,
+        role: Role,
+        clock: Clock,
+    ) -> Option<usize> {
+        let layout = site.layouts.get(role, hit.values());
+        waiting.prepare(layout.lane?, layout);
+        waiting.add(site, hit, role, layout, clock.now())
+    }
+    // Reading the clock waits for the instructions before it, so it comes first.
+    let time = clock.now();
     NoDropLocal::with(
         &WAITING,
         #[inline(always)]
         |waiting| {
-            let words = waiting.room_for(schema, 4 + values.len());
-            match begin {
-                Some(begin) => words.extend([begin, end, label, style]),
-                None => words.extend([end, label, style]),
-            }
-            values.iter().for_each(|value| words.push(*value));
-            // With no batch left open, nothing else would submit it.
-            if end >= waiting.deadline || clock.is_none() {
-                waiting.submit();
-            }
+            let usual = site.layouts.first(role).and_then(
+                #[inline(always)]
+                |layout| waiting.add(site, hit, role, layout, time),
+            );
+            usual.or_else(|| prepare_and_add(waiting, site, hit, role, clock))
+        },
+    )?
+}
+
+/// Ends the innermost range of this lane.
+#[inline]
+pub(crate) fn end(lane: usize) {
+    let clock = CLOCK.get();
+    // A range may end after its batch has, and then nothing else would submit it.
+    let time = clock.or_else(Clock::get).map_or(0, Clock::now);
+    NoDropLocal::with(
+        &WAITING,
+        #[inline(always)]
+        |waiting| {
+            waiting.lanes.get_mut(lane)?.end_innermost(time);
+            (time >= waiting.deadline || clock.is_none()).then(|| waiting.submit())
         },
     );
 }
 
-/// For the end of a live range: the tool may stop collecting at any time, and takes nothing then.
-#[inline]
+/// For the end of any other event: the tool may stop collecting at any time, and takes nothing then.
 pub(crate) fn submit_if_old() {
     if let Some(clock) = CLOCK.get() {
         NoDropLocal::with(&WAITING, |all| {
-            (all.has_any && clock.now() >= all.deadline).then(|| all.submit())
+            (!all.in_use.is_empty() && clock.now() >= all.deadline).then(|| all.submit())
         });
     }
 }
 
 impl Waiting {
+    /// `None` if the values have another layout, or its lane must be prepared.
     #[inline(always)]
-    fn room_for(&mut self, schema: &'static Registration, words: usize) -> &mut Vec<u64> {
-        let index = schema.index % LANES;
-        let has_room = |lane: &Lane| {
-            lane.schema.is_some_and(|own| ptr::eq(own, schema))
-                && lane.words.len() + words <= LANE_WORDS
-        };
-        if !self.lanes.get(index).is_some_and(has_room) {
-            self.begin_lane(index, schema);
-        }
-        &mut self.lanes[index].words
+    fn add(
+        &mut self,
+        site: &Handles,
+        hit: &Hit,
+        role: Role,
+        layout: &Layout,
+        time: u64,
+    ) -> Option<usize> {
+        let lane = self.lanes.get_mut(layout.lane?)?;
+        let (header, values) = lane.vacant()?.split_at_mut(role.header_words());
+        layout.write(hit.values(), values)?;
+        *header.last_chunk_mut()? = site.label_and_style(hit.color());
+        header[0] = time;
+        lane.keep(role == Role::Range);
+        layout.lane
     }
 
     #[cold]
-    fn begin_lane(&mut self, index: usize, schema: &'static Registration) {
-        self.lanes.resize_with(self.lanes.len().max(index + 1), Lane::default);
-        if self.lanes[index].schema.is_some() {
+    fn prepare(&mut self, lane: usize, layout: &Layout) {
+        self.lanes.resize_with(self.lanes.len().max(lane + 1), Lane::default);
+        let was_full = self.lanes[lane].is_in_use() && self.lanes[lane].vacant().is_none();
+        if was_full {
             self.submit();
         }
-        self.lanes[index].schema = Some(schema);
-        self.lanes[index].words.reserve_exact(LANE_WORDS);
-        self.has_any = true;
+        if !self.lanes[lane].is_in_use() {
+            self.in_use.push(lane);
+        }
+        self.lanes[lane].prepare(layout, was_full);
     }
 
     #[cold]
     fn submit(&mut self) {
         // A forked child has no clock, and drops what its parent left waiting.
-        let clock = Clock::get();
-        for lane in &mut self.lanes {
-            if let Some((schema, submit)) = lane.schema.take().zip(clock.and(table::submit_batch()))
-            {
-                let batch = abi::EventBatch {
-                    event_schema_id: schema.id,
-                    size: size_of_val(&lane.words[..]),
-                    events: lane.words.as_ptr().cast(),
-                    scope: abi::SCOPE_CURRENT_SW_THREAD,
-                    flags: abi::BATCH_FLAG_UNSORTED,
-                    flex_data: 0,
-                    flex_data_size: 0,
-                    flex_data_offset: 0,
-                };
-                // SAFETY: the lane holds whole events of this schema, and outlives the call.
-                unsafe { submit(schema.domain, &batch) };
-            }
-            lane.words.clear();
-        }
-        self.has_any = false;
-        self.deadline = clock.map_or(0, Clock::now) + Clock::UNDER_A_MILLISECOND;
+        let Some(clock) = Clock::get() else { return };
+        self.in_use.retain(|index| {
+            self.lanes[*index].submit(send);
+            self.lanes[*index].is_in_use()
+        });
+        self.deadline = clock.now() + Clock::UNDER_A_MILLISECOND;
     }
 }
 
+fn send(schema: &Registration, events: &[u64]) {
+    let Some(submit) = table::submit_batch().filter(|_| !events.is_empty()) else { return };
+    let batch = abi::EventBatch {
+        event_schema_id: schema.id,
+        size: size_of_val(events),
+        events: events.as_ptr().cast(),
+        scope: abi::SCOPE_CURRENT_SW_THREAD,
+        flags: abi::BATCH_FLAG_UNSORTED,
+        flex_data: 0,
+        flex_data_size: 0,
+        flex_data_offset: 0,
+    };
+    // SAFETY: these are whole events of this schema, which outlive the call.
+    unsafe { submit(schema.domain, &batch) };
+}
+
 pub(crate) fn submit() {
-    NoDropLocal::with(&WAITING, |waiting| waiting.has_any.then(|| waiting.submit()));
+    NoDropLocal::with(&WAITING, |waiting| (!waiting.in_use.is_empty()).then(|| waiting.submit()));
 }
 
 pub(crate) fn release_thread() {
     submit();
-    NoDropLocal::with(&WAITING, |waiting| waiting.lanes = Vec::new());
+    NoDropLocal::with(&WAITING, |waiting| *waiting = NONE);
 }
 
 /// The child's events stay live: nsys fails to import a report in which one submitted a batch.

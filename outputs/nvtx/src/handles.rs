@@ -3,7 +3,7 @@
 use crate::{
     abi::{self, EventAttributes, Handle},
     layout::Layouts,
-    names::{self, Purpose, Registration},
+    names::{self, Purpose},
 };
 use gpu_range_core::{Color, Flag, Hit, Site, sys::Once};
 
@@ -17,8 +17,6 @@ pub(crate) struct Handles {
     pub(crate) is_special: bool,
     /// `GPU_RANGE_BATCH=all`: it begins a batch wherever none is open.
     pub(crate) opens_any_batch: bool,
-    /// For its batched ranges that add nothing, once there has been one.
-    pub(crate) bare_schema: Once<Registration>,
     pub(crate) layouts: Layouts,
     /// Where its values go as text, if the tool takes no typed ones.
     pub(crate) text_domain: Once<Handle>,
@@ -57,7 +55,6 @@ impl Handles {
             can_wait: label != 0 && !is_live,
             is_special: is_live || opens_any_batch,
             opens_any_batch,
-            bare_schema: Once::new(),
             layouts: Layouts::new(domain, site.value_names()),
             text_domain: Once::new(),
             counters: Default::default(),

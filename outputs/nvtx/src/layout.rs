@@ -1,109 +1,106 @@
 //! An event's values as the tool takes them.
 //!
-//! Each number takes one word. Nsight Systems reads a string only as the last entry of a payload,
-//! so the first string follows the numbers, and each further one is a payload of its own.
+//! Each value takes one word, which is padding if it is absent or text. Nsight Systems reads a
+//! string only as the last entry of a payload, so the first string follows the words, and each
+//! further one is a payload of its own.
 
 use crate::{
     abi::Handle,
     names::Registration,
     schema::{self, Role},
 };
-use gpu_range_core::{AsWord, Table, VALUE_LIMIT, Value, ValueType, hash::mix};
+use gpu_range_core::{AsWord, Table, Value, ValueType, hash::mix, sys::Once};
 
-/// The type of each value, four bits each. Zero is one that is absent.
-type Signature = u128;
-
-/// The values of an event that are numbers, and the types of all.
-pub(crate) struct Numbers {
-    signature: Signature,
-    count: usize,
-    words: [u64; VALUE_LIMIT],
+#[inline]
+fn type_of(value: &Option<Value>) -> Option<ValueType> {
+    value.as_ref().map(|value| value.word().0)
 }
 
-impl Numbers {
-    pub(crate) const NONE: Self = Self { signature: 0, count: 0, words: [0; VALUE_LIMIT] };
-
-    /// It is large, so it is filled in place.
-    #[inline]
-    pub(crate) fn set(&mut self, values: &[Option<Value>]) {
-        (self.signature, self.count) = (0, 0);
-        for (index, value) in values.iter().enumerate() {
-            if let Some(value) = value {
-                self.add(index, value);
-            }
-        }
-    }
-
-    /// `index` is the value's place among the site's names, after that of any added before.
-    #[inline]
-    pub(crate) fn add(&mut self, index: usize, value: &Value) {
-        let (r#type, bits) = value.word();
-        self.signature |= (r#type as Signature) << (index % VALUE_LIMIT * 4);
-        self.words[self.count % VALUE_LIMIT] = bits;
-        self.count += usize::from(r#type != ValueType::Text);
-    }
-
-    #[inline]
-    pub(crate) fn words(&self) -> &[u64] {
-        &self.words[..self.count.min(VALUE_LIMIT)]
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.signature == 0
-    }
-}
-
-/// What is registered for one role and set of value types.
+/// What is registered for one role and list of value types.
 pub(crate) struct Layout {
     role: Role,
-    signature: Signature,
-    pub(crate) has_text: bool,
+    types: Vec<Option<ValueType>>,
     /// For the numbers and the first string. `None` if the tool refused.
     pub(crate) schema: Option<&'static Registration>,
+    /// The index of that schema.
+    pub(crate) lane: Option<usize>,
     pub(crate) further_strings: Vec<u64>,
 }
 
-/// A site's layouts. Most have one; a generic function or an `Option` makes more.
+impl Layout {
+    /// Writes each value's word. `None` if they have other types.
+    #[inline(always)]
+    pub(crate) fn write(&self, values: &[Option<Value>], words: &mut [u64]) -> Option<()> {
+        (self.types.len() == values.len()).then_some(())?;
+        for ((own, value), word) in self.types.iter().zip(values).zip(words) {
+            let (r#type, bits) = value.as_ref().map(Value::word).unzip();
+            *word = (*own == r#type).then_some(bits.unwrap_or(0))?;
+        }
+        Some(())
+    }
+
+    /// The size of an event, less its text.
+    pub(crate) fn words(&self) -> usize {
+        self.role.header_words() + self.types.len()
+    }
+
+    pub(crate) fn has_text(&self) -> bool {
+        self.types.contains(&Some(ValueType::Text))
+    }
+}
+
+/// A site's layouts. Most have one for each role; a generic function or an `Option` makes more.
 pub(crate) struct Layouts {
     domain: Handle,
     names: &'static [&'static str],
-    known: Table<Layout>,
+    first: [Once<Layout>; 3],
+    all: Table<Layout>,
 }
 
 impl Layouts {
     pub(crate) fn new(domain: Handle, names: &'static [&'static str]) -> Self {
-        Self { domain, names, known: Table::new() }
+        Self { domain, names, first: Default::default(), all: Table::new() }
     }
 
+    /// The one that the site had first.
     #[inline]
-    pub(crate) fn get(&self, role: Role, &Numbers { signature, .. }: &Numbers) -> &'static Layout {
-        self.known.find_or_add(
-            mix((signature >> 64) as u64, signature as u64),
-            |known| (known.role, known.signature) == (role, signature),
-            || self.register(role, signature),
-        )
+    pub(crate) fn first(&self, role: Role) -> Option<&'static Layout> {
+        self.first[role as usize].get()
+    }
+
+    pub(crate) fn get(&self, role: Role, values: &[Option<Value>]) -> &'static Layout {
+        let types = || values.iter().map(type_of);
+        let fits = |known: &Layout| known.role == role && types().eq(known.types.iter().copied());
+        let hash = types().map(|r#type| r#type.map_or(0, |r#type| r#type as u64)).fold(1, mix);
+        let layout = self.all.find_or_add(hash, fits, || self.register(role, values));
+        if self.first[role as usize].get().is_none() {
+            self.first[role as usize].set_static(layout);
+        }
+        layout
     }
 
     #[cold]
-    fn register(&self, role: Role, signature: Signature) -> Layout {
-        let (mut first, mut strings) = (Vec::new(), Vec::new());
-        for (index, name) in self.names.iter().enumerate() {
-            match ValueType::from_number((signature >> (index * 4)) as u64 & 0xf) {
-                Some(ValueType::Text) => strings.push((*name, ValueType::Text)),
-                Some(number) => first.push((*name, number)),
-                None => {}
+    fn register(&self, role: Role, values: &[Option<Value>]) -> Layout {
+        let types: Vec<_> = values.iter().map(type_of).collect();
+        let (mut columns, mut strings) = (Vec::new(), Vec::new());
+        for (name, r#type) in self.names.iter().zip(&types) {
+            let (column, is_text) =
+                (r#type.map(|r#type| (*name, r#type)), *r#type == Some(ValueType::Text));
+            columns.push(column.filter(|_| !is_text));
+            if is_text {
+                strings.push(column);
             }
         }
-        first.extend(strings.first());
+        columns.extend(strings.first());
         // The tool drops a batch whose events vary in size.
         let is_possible = role == Role::Live || strings.is_empty();
-        let mut schema = is_possible.then(|| schema::of(self.domain, role, &first)).flatten();
+        let mut schema = is_possible.then(|| schema::of(self.domain, role, &columns)).flatten();
         let mut further_strings = Vec::new();
         for string in strings.iter().skip(1) {
             let further = schema.and_then(|_| schema::of(self.domain, role, &[*string]));
             further_strings.extend(further.map(|further| further.id));
             schema = further.and(schema);
         }
-        Layout { role, signature, has_text: !strings.is_empty(), schema, further_strings }
+        Layout { role, types, schema, lane: schema.map(|schema| schema.index), further_strings }
     }
 }

@@ -4,15 +4,16 @@
 mod abi;
 mod as_text;
 mod batch;
+mod c_call;
 mod clock;
 mod counter;
 mod handles;
 mod handshake;
 mod hints;
+mod lane;
 mod layout;
 mod live;
 mod names;
-mod open_values;
 mod output;
 mod push_pop;
 mod schema;

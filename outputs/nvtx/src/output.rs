@@ -1,8 +1,8 @@
 //! NVTX as an output.
 
 use crate::{
-    as_text, batch, counter, handles::Handles, handshake, layout::Numbers, live, names,
-    open_values, push_pop, schema::Role, table, typed,
+    as_text, batch, c_call, counter, handles::Handles, handshake, live, names, push_pop,
+    schema::Role, table, typed,
 };
 use gpu_range_core::{
     Api, Attachment, Hit, Named, Output, Plug, Site, Value, os_thread, sys::env, text::Text,
@@ -58,19 +58,10 @@ impl Output for Nvtx {
     }
 
     fn mark(site: &Handles, hit: &Hit) {
-        if batch::clock_for(site).is_some() {
-            let mut numbers = Numbers::NONE;
-            numbers.set(hit.values());
-            if let Some(schema) = site.layouts.get(Role::Mark, &numbers).schema {
-                return batch::add(
-                    schema,
-                    None,
-                    site.label_and_style(hit.color()),
-                    numbers.words(),
-                );
-            }
-        }
-        if let (_, false) = typed::send(site, hit, live::mark) {
+        let clock = batch::clock_for(site);
+        if clock.and_then(|clock| batch::add(site, hit, Role::Mark, clock)).is_some() {
+            batch::submit_if_old();
+        } else if let (_, false) = typed::send(site, hit, live::mark) {
             as_text::mark(site, hit);
         }
     }
@@ -102,7 +93,7 @@ impl Output for Nvtx {
 
     fn release_thread() {
         batch::release_thread();
-        open_values::release_thread();
+        c_call::release_thread();
         typed::release_thread();
     }
 

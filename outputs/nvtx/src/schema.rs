@@ -23,15 +23,28 @@ pub(crate) enum Role {
     Mark,
 }
 
-/// A value's name and type. Each number takes a word, and a string must come last.
-pub(crate) type Column<'a> = (&'a str, ValueType);
+impl Role {
+    /// How many words come before the values.
+    #[inline]
+    pub(crate) fn header_words(self) -> usize {
+        match self {
+            Self::Live => 0,
+            Self::Range => 4,
+            Self::Mark => 3,
+        }
+    }
+}
+
+/// A value's name and type, or a word of padding. A number takes a word, and a string comes last.
+pub(crate) type Column<'a> = Option<(&'a str, ValueType)>;
 
 /// The schema, unless the tool refuses it. Sites that agree share one.
 #[cold]
 pub(crate) fn of(domain: Handle, role: Role, values: &[Column]) -> Option<&'static Registration> {
     let mut description = format!("{}", role as u8);
-    for (name, r#type) in values {
-        description += &format!("\0{} {name}", *r#type as u8);
+    for column in values {
+        let (name, r#type) = column.map_or(("", 0), |(name, r#type)| (name, r#type as u8));
+        description += &format!("\0{type} {name}");
     }
     names::once(domain, Purpose::Schema, &description, &|| register(domain, role, values))
 }
@@ -39,8 +52,8 @@ pub(crate) fn of(domain: Handle, role: Role, values: &[Column]) -> Option<&'stat
 /// The tool shows what every event of a role has beside the user's values, so those names are
 /// unlike a field's.
 fn register(domain: Handle, role: Role, values: &[Column]) -> u64 {
-    let (mut entries, mut size) = (Vec::new(), 0);
-    let mut add = |name: &CStr, r#type: u64, flags: u64, width: usize| {
+    let mut entries = Vec::new();
+    let mut add = |name: &CStr, r#type: u64, flags: u64, offset: usize| {
         let clock = (flags & PAYLOAD_ENTRY_FLAG_TIMESTAMP != 0).then(Clock::get).flatten();
         entries.push(PayloadSchemaEntry {
             flags,
@@ -48,11 +61,10 @@ fn register(domain: Handle, role: Role, values: &[Column]) -> u64 {
             name: name.as_ptr(),
             description: 0,
             array_or_union_detail: 0,
-            offset: size as u64,
+            offset: offset as u64,
             semantics: clock.map_or(ptr::null(), |clock| clock.semantics()),
             reserved: 0,
         });
-        size = if width == 0 { 0 } else { size + width };
     };
     let (times, flags): (&[_], _) = match role {
         Role::Live => (&[], 0),
@@ -62,25 +74,29 @@ fn register(domain: Handle, role: Role, values: &[Column]) -> u64 {
         ),
         Role::Mark => (&[(c"_begin", PAYLOAD_ENTRY_FLAG_MARK)], PAYLOAD_SCHEMA_FLAG_MARK),
     };
-    for (name, edge) in times {
-        add(name, PAYLOAD_ENTRY_TYPE_INT64, PAYLOAD_ENTRY_FLAG_TIMESTAMP | edge, 8);
+    for (index, (name, edge)) in times.iter().enumerate() {
+        add(name, PAYLOAD_ENTRY_TYPE_INT64, PAYLOAD_ENTRY_FLAG_TIMESTAMP | edge, index * 8);
     }
+    let header = role.header_words() * 8;
     if role != Role::Live {
         let handle = PAYLOAD_ENTRY_TYPE_NVTX_REGISTERED_STRING_HANDLE;
-        add(c"_label", handle, PAYLOAD_ENTRY_FLAG_EVENT_MESSAGE, 8);
-        add(c"_color", PAYLOAD_ENTRY_TYPE_COLOR_ARGB, 0, 4);
-        add(c"_category", PAYLOAD_ENTRY_TYPE_CATEGORY, 0, 4);
+        add(c"_label", handle, PAYLOAD_ENTRY_FLAG_EVENT_MESSAGE, header - 16);
+        add(c"_color", PAYLOAD_ENTRY_TYPE_COLOR_ARGB, 0, header - 8);
+        add(c"_category", PAYLOAD_ENTRY_TYPE_CATEGORY, 0, header - 4);
     }
-    let names: Vec<_> =
-        values.iter().map(|(name, _)| CString::new(*name).unwrap_or_default()).collect();
-    for (name, (_, r#type)) in names.iter().zip(values) {
+    let (mut names, mut size) = (Vec::new(), header + values.len() * 8);
+    for (index, column) in values.iter().enumerate() {
+        let Some((name, r#type)) = *column else { continue };
+        let (name, offset) = (CString::new(name).unwrap_or_default(), header + index * 8);
         match r#type {
             ValueType::Text => {
-                add(name, entry_type(*r#type), PAYLOAD_ENTRY_FLAG_ARRAY_ZERO_TERMINATED, 0)
+                add(&name, entry_type(r#type), PAYLOAD_ENTRY_FLAG_ARRAY_ZERO_TERMINATED, offset);
+                size = 0;
             }
-            ValueType::Bool => add(name, bool_type(domain), 0, 8),
-            _ => add(name, entry_type(*r#type), 0, 8),
+            ValueType::Bool => add(&name, bool_type(domain), 0, offset),
+            _ => add(&name, entry_type(r#type), 0, offset),
         }
+        names.push(name);
     }
     let (r#type, size_field) = match size {
         0 => (PAYLOAD_SCHEMA_TYPE_DYNAMIC, 0),

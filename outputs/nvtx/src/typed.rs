@@ -3,7 +3,7 @@
 use crate::{
     abi::{self, EventAttributes, PayloadData},
     handles::Handles,
-    layout::Numbers,
+    layout::Layout,
     live,
     schema::Role,
 };
@@ -31,9 +31,8 @@ pub(crate) fn send(site: &Handles, hit: &Hit, call: live::SendEvent) -> (Option<
     if hit.values().iter().skip(usize::from(plain.is_some())).all(Option::is_none) {
         return (call(site.domain, &event), true);
     }
-    let (mut numbers, mut result) = (Numbers::NONE, None);
-    numbers.set(hit.values());
-    let typed = with_payloads(site, &numbers, hit.values(), &mut |payloads| {
+    let mut result = None;
+    let typed = with_payloads(site, hit.values(), &mut |payloads| {
         let typed = EventAttributes {
             payload_type: abi::PAYLOAD_TYPE_EXT,
             payload: payloads.as_ptr().expose_provenance() as u64,
@@ -59,16 +58,22 @@ fn plain_payload(value: Value) -> Option<(i32, u64)> {
     Some((payload_type, bits))
 }
 
-/// Calls `send` with the typed payloads, if the tool takes them. The text is that in `values`.
+/// Calls `send` with the typed payloads, if the tool takes them.
 pub(crate) fn with_payloads(
     site: &Handles,
-    numbers: &Numbers,
     values: &[Option<Value>],
     send: &mut dyn FnMut(&[PayloadData]),
 ) -> Option<()> {
-    let (layout, numbers) = (site.layouts.get(Role::Live, numbers), numbers.words());
+    let mut numbers = [0; VALUE_LIMIT];
+    let mut write = |layout: &'static Layout| layout.write(values, &mut numbers).and(Some(layout));
+    let layout = site
+        .layouts
+        .first(Role::Live)
+        .and_then(&mut write)
+        .or_else(|| write(site.layouts.get(Role::Live, values)))?;
+    let numbers = &numbers[..layout.words()];
     let schema_id = layout.schema?.id;
-    if !layout.has_text {
+    if !layout.has_text() {
         send(&[PayloadData {
             schema_id,
             size: size_of_val(numbers),

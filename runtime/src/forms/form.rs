@@ -40,8 +40,20 @@ pub trait Form: Sized {
     /// The rest of `bare`.
     fn bare_past_gate(callsite: &'static Callsite) -> Self;
 
-    /// A site whose arguments have been evaluated.
-    fn open(site: &'static Site, label: Option<Arguments>, values: &[Option<Value>]) -> Self;
+    /// A wanted site whose arguments have been evaluated.
+    #[inline(always)]
+    fn open(site: &'static Site, label: Option<Arguments>, values: &[Option<Value>]) -> Self {
+        match label {
+            None => Self::with_values(site, values),
+            Some(_) => Self::with_label(site, label, values),
+        }
+    }
+
+    /// The rest of `open`, for a label that is static.
+    fn with_values(site: &'static Site, values: &[Option<Value>]) -> Self;
+
+    /// The rest of `open`, for any label.
+    fn with_label(site: &'static Site, label: Option<Arguments>, values: &[Option<Value>]) -> Self;
 }
 
 /// The parts of a [`Form`] that stay out of line. As default methods they would be
@@ -58,7 +70,19 @@ macro_rules! entry_points {
         }
 
         #[inline(never)]
-        fn open(
+        fn with_values(
+            site: &'static gpu_range_core::Site,
+            values: &[Option<gpu_range_core::Value>],
+        ) -> Self {
+            // Only a site with an id is wanted though the filter leaves it out.
+            match site.has(gpu_range_core::Flag::Correlates) {
+                false => Self::record(&gpu_range_core::Hit::new(site, values)),
+                true => Self::with_label(site, None, values),
+            }
+        }
+
+        #[inline(never)]
+        fn with_label(
             site: &'static gpu_range_core::Site,
             label: Option<std::fmt::Arguments>,
             values: &[Option<gpu_range_core::Value>],
