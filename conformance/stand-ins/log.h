@@ -1,4 +1,4 @@
-// Every stand-in appends what it hears to the file that STAND_IN_LOG names.
+// Every stand-in appends what it hears to the file that STAND_IN_LOG names, unless that is empty.
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 static void say(const char* format, ...) {
+    if (!getenv("STAND_IN_LOG")[0]) return;
     char line[8192];
     va_list arguments;
     va_start(arguments, format);

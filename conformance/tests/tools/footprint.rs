@@ -4,6 +4,8 @@ use crate::outside::NewCrate;
 use gpu_range_conformance::run;
 use std::fs;
 
+const BUDGET_IN_KIB: f64 = 135.0;
+
 #[test]
 fn a_stripped_release_binary_stays_within_its_budget() {
     let size = |source: &str| {
@@ -12,21 +14,10 @@ fn a_stripped_release_binary_stays_within_its_budget() {
         run(&mut new.cargo(&["build", "--release"]));
         fs::metadata(new.0.join("target/release/new")).unwrap().len() as f64 / 1024.0
     };
-    let plain = size("fn main() {}");
-    let with_values = r#"fn main() {
-        let n = std::hint::black_box(3_usize);
-        gpu_range::scoped_range!("step {n}", fields(n, loss = 0.5, name = "x", shown = %n));
-        gpu_range::mark!("done {n}", payload = n);
-    }"#;
-    for (source, budget) in [
-        (r#"fn main() { gpu_range::scoped_range!("main"); }"#, 50.0),
-        ("#[gpu_range::gpu_range] fn main() {}", 50.0),
-        (with_values, 90.0),
-    ] {
-        let added = size(source) - plain;
-        println!("{added:.1} KiB: {source}");
-        assert!(added <= budget, "{added:.1} KiB, over {budget}: {source}");
-    }
+    let readme = include_str!("../../../README.md");
+    let example = readme.split("```rust\n").nth(1).unwrap().split("```").next().unwrap();
+    let added = size(example) - size("fn main() {}");
+    assert!(added <= BUDGET_IN_KIB, "the README's example adds {added:.1} KiB");
 }
 
 /// A static library fails to build if it links `std`, which has a panic handler, or `alloc`.

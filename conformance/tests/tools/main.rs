@@ -21,6 +21,7 @@ mod recorder_in_libraries;
 mod report;
 mod roctx;
 mod stand_in;
+mod steady_state;
 mod stress;
 mod thread_end;
 mod unitrace;

@@ -223,22 +223,3 @@ fn spans_give_a_range_for_each_entry() {
     assert_eq!(report.trees(line), [entry.repeat(3)]);
     assert_eq!(report.events()[0].color, Some(0xff0000ff));
 }
-
-#[test]
-fn nothing_is_allocated_after_the_first_hit() {
-    let scenario = scenario(|| {
-        assert!(gpu_range::is_recording());
-        let hit = |round: u32| {
-            scoped_range!("static", payload = round);
-            scoped_range!("fields", fields(round, name = "text", shown = %round));
-            mark!("{round:256}");
-        };
-        hit(0);
-        let before = heap::allocations();
-        (1..1000).for_each(hit);
-        assert_eq!(heap::allocations(), before);
-        mark!("{:257}", 0);
-        assert!(heap::allocations() > before);
-    });
-    assert_eq!(Report::without_fields(&scenario).events().len(), 3001);
-}
