@@ -11,7 +11,7 @@ use crate::{
 use anyhow::{Context, Result};
 use gpu_range_core::notice_once;
 use gpu_range_trace::{
-    Key, Kind, NodeId, Pauses, Piece, ROOT, Replay, RowId, Table, Times,
+    Key, Kind, Losses, NodeId, Pauses, Piece, ROOT, Replay, RowId, Table, Times,
     format::{self, FIRST_GPU_TRACK, FIRST_WORK_TRACK, NO_CATEGORY},
 };
 use serde::Deserialize;
@@ -102,6 +102,11 @@ struct Amounts {
 struct Lost {
     dropped: u64,
     unfinished: u64,
+    #[serde(default)]
+    untimed: u64,
+    #[serde(default)]
+    missing: i64,
+    cause: Option<String>,
 }
 
 impl Analysis {
@@ -248,8 +253,8 @@ impl Analysis {
             let node = process.nodes.get(node).into_iter();
             node.for_each(|node| self.table.work.add_amounts(*node, [flops, bytes]));
         } else if event.name == format::LOST {
-            let Lost { dropped, unfinished } = event.args()?;
-            self.table.work.add_lost(dropped, unfinished);
+            let Lost { dropped, unfinished, untimed, missing, cause } = event.args()?;
+            self.table.work.add_losses(Losses { dropped, unfinished, untimed, missing, cause });
         }
         Ok(())
     }

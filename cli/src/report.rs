@@ -171,6 +171,8 @@ fn to_json(options: &Options, table: &Table, slowest: &[Single], kernels: &Kerne
     report["devices"] = gpus.devices.iter().map(device_to_json).collect();
     (report["gpu_dropped"], report["gpu_unfinished"]) =
         (json!(gpus.dropped), json!(gpus.unfinished));
+    (report["gpu_untimed"], report["gpu_missing"]) = (json!(gpus.untimed), json!(gpus.missing));
+    report["gpu_stop_causes"] = json!(gpus.stop_causes);
     if options.kernels {
         report["kernels"] = kernels.lines(table).iter().map(kernel_to_json).collect();
     }

@@ -25,4 +25,4 @@ pub use summary::{Row, Summary};
 pub use table::{NodeId, ROOT, RowId, Table};
 pub use times::Times;
 pub use tree::{Branch, Tree};
-pub use work::{Device, GpuWork, Gpus, Piece, WorkTally, rate};
+pub use work::{Device, GpuWork, Gpus, Losses, Piece, WorkTally, rate};

@@ -4,7 +4,11 @@ use crate::{
     busy::Busy,
     layout::{Column, shortened, time},
 };
+use gpu_range_core::sys::terminal::Printable;
 use std::{fmt, time::Duration};
+
+/// Many processes rarely have more different causes.
+const STOP_CAUSE_LIMIT: usize = 8;
 
 /// The kernels, copies and sets that belong to some ranges. It needs the feature `cupti`.
 ///
@@ -101,6 +105,12 @@ pub struct Gpus {
     pub dropped: u64,
     /// How much work has no time, since it had failed or was still running at the end.
     pub unfinished: u64,
+    /// How much work CUPTI could not time, as when its buffers on the device are full.
+    pub untimed: u64,
+    /// How many launches of kernels and graphs have had no record, besides those dropped.
+    pub missing: u64,
+    /// Why a process's GPU work was not recorded, or stopped being so. More than `missing` may be lost.
+    pub stop_causes: Vec<String>,
 }
 
 /// One GPU, as one process used it.
@@ -140,15 +150,35 @@ impl fmt::Display for Gpus {
                 "{name} was {percent:.1}% busy: {busy:.2?} of the {span:.2?} from its first work to its last."
             )?;
         }
+        let has_stopped = !self.stop_causes.is_empty();
         let losses = [
             (self.dropped, "that CUPTI dropped"),
             (self.unfinished, "that had failed or were still running"),
+            (self.untimed, "that CUPTI could not time, as when its buffers on the GPU are full"),
+            (if has_stopped { 0 } else { self.missing }, "that CUPTI had given no record of"),
         ];
-        losses
-            .iter()
-            .filter(|(count, _)| *count != 0)
-            .try_for_each(|(count, why)| writeln!(f, "GPU launches left out: {count} {why}."))
+        for (count, why) in losses.iter().filter(|(count, _)| *count != 0) {
+            writeln!(f, "GPU launches left out: {count} {why}.")?;
+        }
+        let causes = self.stop_causes.join("; ");
+        match self.missing {
+            _ if !has_stopped => Ok(()),
+            0 => writeln!(f, "GPU work is left out: {}.", Printable(&causes)),
+            count => writeln!(f, "GPU launches left out: {count} or more: {}.", Printable(&causes)),
+        }
     }
+}
+
+/// What has been lost since the last of these. The members are those of [`Gpus`].
+#[derive(Default, PartialEq)]
+#[allow(missing_docs)]
+pub struct Losses {
+    pub dropped: u64,
+    pub unfinished: u64,
+    pub untimed: u64,
+    /// It is negative when records have caught up with their launches.
+    pub missing: i64,
+    pub cause: Option<String>,
 }
 
 /// One kernel, copy or set.
@@ -174,8 +204,8 @@ pub struct WorkTally {
     /// By node, without what belongs to nested ranges.
     own: Vec<GpuWork>,
     devices: Vec<(String, Busy)>,
-    dropped: u64,
-    unfinished: u64,
+    /// Without its devices.
+    lost: Gpus,
 }
 
 impl WorkTally {
@@ -196,9 +226,14 @@ impl WorkTally {
     }
 
     /// Counts work that has no record, or no time.
-    pub fn add_lost(&mut self, dropped: u64, unfinished: u64) {
-        self.dropped = self.dropped.saturating_add(dropped);
-        self.unfinished = self.unfinished.saturating_add(unfinished);
+    pub fn add_losses(&mut self, losses: Losses) {
+        let Gpus { dropped, unfinished, untimed, missing, stop_causes, .. } = &mut self.lost;
+        *dropped = dropped.saturating_add(losses.dropped);
+        *unfinished = unfinished.saturating_add(losses.unfinished);
+        *untimed = untimed.saturating_add(losses.untimed);
+        *missing = missing.saturating_add_signed(losses.missing);
+        stop_causes.extend(losses.cause.filter(|cause| !stop_causes.contains(cause)));
+        stop_causes.truncate(STOP_CAUSE_LIMIT);
     }
 
     /// `path` starts with the piece's node, and goes outwards.
@@ -266,6 +301,6 @@ impl WorkTally {
             Device { name: name.clone(), busy: time(busy), span: time(span) }
         });
         let devices = devices.filter(|device| !device.span.is_zero()).collect();
-        Gpus { devices, dropped: self.dropped, unfinished: self.unfinished }
+        Gpus { devices, ..self.lost.clone() }
     }
 }

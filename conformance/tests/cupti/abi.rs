@@ -71,6 +71,7 @@ fn signatures_match_the_headers() {
         claims.push((format!("shape(CUpti_{callback}())"), shape.to_string()));
     }
     VERSIONS.into_iter().for_each(|version| check(version, &claims));
+    check(13, &[("shape(cuptiActivityGetEnabledKinds)".to_owned(), "48888".to_owned())]);
 }
 
 #[test]
@@ -117,7 +118,7 @@ fn structs_match_every_record_version_since_cupti_12_0() {
         }
         let (kernels, copies) = if version == 12 { (9..=9, 5..=5) } else { (9..=11, 5..=6) };
         claim! {
-            CallbackData [""] => callback_site function_return_value correlation_id;
+            CallbackData [""] => callback_site function_params function_return_value correlation_id;
             ResourceData [""] => context resource_handle resource_descriptor;
             GraphData [""] => node original_node;
             ActivityKernel kernels.clone() => start end device_id stream_id grid block correlation_id name graph_node_id;
@@ -125,7 +126,14 @@ fn structs_match_every_record_version_since_cupti_12_0() {
             ActivityMemset [4] => bytes start end device_id stream_id correlation_id graph_node_id;
             ActivityMemcpyPtoP [4] => bytes start end device_id stream_id correlation_id graph_node_id;
         }
-        assert_eq!(fields, SOURCE.matches("\n    pub ").count());
+        let state = [
+            ("result", offset_of!(StateData, result)),
+            ("message", offset_of!(StateData, message)),
+        ];
+        claims.extend(state.map(|(name, at)| {
+            (format!("offsetof(CUpti_StateData, notification.{name})"), at.to_string())
+        }));
+        assert_eq!(fields + state.len(), SOURCE.matches("\n    pub ").count());
         check(version, &claims);
     }
 }

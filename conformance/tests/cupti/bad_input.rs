@@ -14,6 +14,9 @@ fn assert_says_why(scenario: &Scenario, why: &str) {
     );
     let report = Report::of(scenario, "trace.json");
     assert!(report.row("host")["calls"] == 1 && report.kernels().is_empty());
+    // With no GPU, nothing is lost.
+    let has_gpu = !why.contains("no GPU") && !why.contains("no CUDA");
+    assert_eq!(report.0["gpu_stop_causes"].to_string().contains(why), has_gpu, "{why}");
 }
 
 #[test]
@@ -69,29 +72,6 @@ fn gpu_range_kernels_turns_it_off_silently() {
 }
 
 #[test]
-fn work_in_flight_is_awaited_and_what_is_lost_is_counted() {
-    let mut scenario = scenario(|| {
-        scoped_range!("leaving");
-        let [destroyed, slow, failing] = [0; 3].map(gpu::stream);
-        destroyed.launch(c"orphan", 1000);
-        gpu::destroy_context(destroyed);
-        gpu::drop_records(3);
-        (0..5).for_each(|_| slow.launch(c"in_flight", 50_000));
-        failing.launch(c"failed", -1);
-        process::exit(0);
-    });
-    let stderr = install(&mut scenario, 13).run().stderr;
-    assert!(
-        stderr.contains("left out: 3 that CUPTI dropped")
-            && stderr.contains("left out: 1 that had failed"),
-        "{stderr}"
-    );
-    let report = Report::of(&scenario, "trace.json");
-    assert_eq!(report.kernels(), ["leaving: in_flight x2", "leaving: orphan x1"]);
-    assert_eq!([&report.0["gpu_dropped"], &report.0["gpu_unfinished"]], [3, 1]);
-}
-
-#[test]
 fn a_forked_child_leaves_cupti_alone() {
     let mut scenario = scenario(|| {
         for name in [c"first", c"second"] {
@@ -111,11 +91,10 @@ fn a_forked_child_leaves_cupti_alone() {
         }
     });
     let stderr = install(&mut scenario, 13).run().stderr;
-    assert_eq!(
-        stderr.matches("no kernels are recorded in this forked process").count(),
-        1,
-        "{stderr}"
-    );
+    for opening in ["no kernels are recorded", "GPU work is left out"] {
+        let line = format!("{opening}: there is no CUPTI in this forked process");
+        assert_eq!(stderr.matches(&line).count(), 1, "{stderr}");
+    }
     assert_eq!(
         Report::of(&scenario, "trace.json").kernels(),
         ["parent: first x1", "parent: second x1"]
@@ -151,5 +130,9 @@ fn memory_stays_flat_over_ten_million_launches() {
     println!("{}", ran.stdout);
     let has_all =
         ran.stderr.contains(" 10000000  step\n") && ran.stderr.contains(" 4000000  layer\n");
-    assert!(has_all && !ran.stderr.contains("outside"), "{}", ran.stderr);
+    assert!(
+        has_all && !ran.stderr.contains("outside") && !ran.stderr.contains("left out"),
+        "{}",
+        ran.stderr
+    );
 }

@@ -5,9 +5,12 @@ use serde_json::Value;
 use std::{
     env,
     ffi::{CStr, c_char},
+    fs,
     path::{Path, PathBuf},
     process::Command,
     sync::LazyLock,
+    thread,
+    time::{Duration, Instant},
 };
 
 pub const VERSIONS: [u32; 2] = [12, 13];
@@ -65,12 +68,20 @@ functions! {
     wait(stream: Stream);
     overlap(stream: Stream, nanoseconds: i64);
     drop_records(count: u32);
+    leave_untimed(count: u32);
+    stop_kernel_records();
+    shut_down(is_error: i32);
+    start_other_client(has_clock: i32);
+    pause_other_client();
+    stop_other_client() -> i32;
     is_tracing() -> i32;
+    is_clock_early() -> i32;
     kernel(stream: Stream, name: *const c_char, nanoseconds: i64);
     copy(stream: Stream, bytes: i64, nanoseconds: i64);
     peer_copy(stream: Stream, bytes: i64, nanoseconds: i64);
     set(stream: Stream, bytes: i64, nanoseconds: i64);
     begin_capture(stream: Stream);
+    begin_recapture(stream: Stream, graph: Graph);
     end_capture(stream: Stream) -> Graph;
     instantiate(graph: Graph) -> Graph;
     update(executable: Graph, graph: Graph);
@@ -83,12 +94,28 @@ impl Stream {
         kernel(self, name.as_ptr(), microseconds * MICROSECOND);
     }
 
+    /// Launches short kernels in a range, and waits for them.
+    pub fn run(self, label: &str, launches: u32) {
+        gpu_range::scoped_range!("{label}");
+        (0..launches).for_each(|_| self.launch(c"k", 1));
+        wait(self);
+    }
+
     /// An executable graph, whose source is destroyed.
     pub fn capture(self, launches: impl FnOnce()) -> Graph {
         begin_capture(self);
         launches();
         let source = end_capture(self);
         (instantiate(source), destroy_graph(source)).0
+    }
+}
+
+/// Waits until the trace has this text so many times.
+pub fn await_in_trace(text: &str, count: usize) {
+    let start = Instant::now();
+    while fs::read_to_string("trace.json").unwrap().matches(text).count() < count {
+        assert!(start.elapsed() < Duration::from_secs(60), "the trace never had {count} of {text}");
+        thread::sleep(Duration::from_millis(5));
     }
 }
 
@@ -114,6 +141,17 @@ impl Report {
         let table = stdout(&mut command(scenario, "report trace.json"));
         assert!(at_exit.starts_with(&table), "{at_exit}\n{table}");
         Self::of(scenario, "trace.json")
+    }
+
+    /// The same for a scenario that loses work. Gives the one line about that too.
+    pub fn of_loss(scenario: &Scenario) -> (Self, String) {
+        let at_exit = scenario.run().stderr;
+        let table = stdout(&mut command(scenario, "report trace.json"));
+        assert!(at_exit.contains(&table), "{at_exit}\n{table}");
+        assert!(at_exit.matches("gpu-range:").count() <= 1, "{at_exit}");
+        let lines: Vec<_> = table.lines().filter(|line| line.contains("left out")).collect();
+        let [line] = lines[..] else { panic!("{table}") };
+        (Self::of(scenario, "trace.json"), line.to_owned())
     }
 
     pub fn row(&self, label: &str) -> &Value {

@@ -4,5 +4,7 @@ mod abi;
 mod attribution;
 mod bad_input;
 mod gpu;
+mod losses;
+mod other_clients;
 mod timeline;
 mod windows;

@@ -4,7 +4,7 @@ use crate::gpu::{self, Report, install};
 use gpu_range::{Capture, mark, scoped_range};
 use gpu_range_conformance::scenario;
 use std::{
-    thread,
+    env, fs, thread,
     time::{Duration, Instant},
 };
 
@@ -83,4 +83,69 @@ fn nothing_is_recorded_while_annotations_are_disabled() {
         }
     });
     assert_eq!(Report::of_run(install(&mut scenario, 13)).kernels(), ["request: wanted x1"]);
+}
+
+#[test]
+fn a_context_that_is_made_in_a_window_is_not_slowed_after_it() {
+    let mut scenario = scenario(|| {
+        let window = Capture::start().unwrap();
+        let stream = gpu::stream(0);
+        assert_eq!(gpu::is_clock_early(), 1);
+        stream.run("inside", 1);
+        drop(window);
+        await_tracing(false);
+    });
+    let report = Report::of_run(install(&mut scenario, 13).env("GPU_RANGE_WINDOW", "capture"));
+    assert_eq!(report.kernels(), ["inside: k x1"]);
+}
+
+#[test]
+fn a_recapture_is_a_capture() {
+    let mut scenario = scenario(|| {
+        let [capturing, recapturing] = [0; 2].map(gpu::stream);
+        let old = recapturing.capture(|| recapturing.launch(c"old", 1));
+        let graph = capturing.capture(|| {
+            gpu::begin_recapture(recapturing, old);
+            recapturing.launch(c"new", 1);
+            gpu::end_capture(recapturing);
+            scoped_range!("layer", { capturing.launch(c"replayed", 1) });
+        });
+        let _window = Capture::start().unwrap();
+        scoped_range!("step", { gpu::replay(capturing, graph) });
+    });
+    let report = Report::of_run(install(&mut scenario, 13).env("GPU_RANGE_WINDOW", "capture"));
+    assert_eq!(report.kernels(), ["step > layer: replayed x1"]);
+}
+
+#[test]
+fn late_loads_cupti_when_a_window_first_opens() {
+    let mut scenario = scenario(|| {
+        let stream = gpu::stream(0);
+        let graph = stream.capture(|| scoped_range!("layer", { stream.launch(c"replayed", 1) }));
+        stream.run("before", 1);
+        thread::sleep(Duration::from_millis(200));
+        assert!(!fs::read_to_string("/proc/self/maps").unwrap().contains("libcupti"));
+        let window = env::var_os("BY_SIGNAL").is_none().then(|| Capture::start().unwrap());
+        if window.is_none() {
+            // SAFETY: the recorder handles this signal.
+            unsafe { libc::raise(libc::SIGUSR2) };
+            await_tracing(true);
+        }
+        scoped_range!("step", { (gpu::replay(stream, graph), stream.launch(c"k", 1)) });
+    });
+    install(&mut scenario, 13).env("GPU_RANGE_KERNELS", " Late,");
+    let expected = ["step: k x1", "step: replayed x1"];
+    assert_eq!(Report::of_run(scenario.env("GPU_RANGE_WINDOW", "capture")).kernels(), expected);
+    scenario.env("GPU_RANGE_WINDOW", "signal").env("BY_SIGNAL", "1");
+    assert_eq!(Report::of_run(&scenario).kernels(), expected);
+}
+
+#[test]
+fn with_no_window_late_and_a_misspelling_record_from_the_start() {
+    let mut scenario = scenario(|| gpu::stream(0).run("step", 1));
+    let report = Report::of_run(install(&mut scenario, 13).env("GPU_RANGE_KERNELS", "late"));
+    assert_eq!(report.kernels(), ["step: k x1"]);
+    let stderr = scenario.env("GPU_RANGE_KERNELS", "lazy").run().stderr;
+    assert_eq!(stderr.matches("GPU_RANGE_KERNELS: ignoring `lazy`").count(), 1, "{stderr}");
+    assert_eq!(Report::of(&scenario, "trace.json").kernels(), ["step: k x1"]);
 }

@@ -7,11 +7,14 @@ pub type Status = u32;
 pub type Handle = *mut c_void;
 
 pub const SUCCESS: Status = 0;
+pub const ERROR_NOT_COMPATIBLE: Status = 14;
 pub const ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED: Status = 39;
 
 pub const CB_DOMAIN_DRIVER_API: u32 = 1;
 pub const CB_DOMAIN_RESOURCE: u32 = 3;
+pub const CB_DOMAIN_STATE: u32 = 6;
 pub const API_ENTER: u32 = 0;
+pub const CBID_STATE_FATAL_ERROR: u32 = 1;
 
 pub const CBID_RESOURCE_CONTEXT_CREATED: u32 = 1;
 pub const CBID_RESOURCE_STREAM_CREATED: u32 = 3;
@@ -25,10 +28,10 @@ pub const CBID_RESOURCE_GRAPH_NODE_UPDATED: u32 = 22;
 
 pub const ACTIVITY_KIND_MEMCPY: u32 = 1;
 pub const ACTIVITY_KIND_MEMSET: u32 = 2;
+pub const ACTIVITY_KIND_KERNEL: u32 = 3;
 pub const ACTIVITY_KIND_CONCURRENT_KERNEL: u32 = 10;
 pub const ACTIVITY_KIND_MEMCPY2: u32 = 22;
 pub const ACTIVITY_FLAG_FLUSH_FORCED: u32 = 1;
-pub const ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER: u32 = 5;
 /// Older versions have one buffer for all threads, and refuse this.
 pub const ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER: u32 = 9;
 
@@ -44,10 +47,17 @@ pub const CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD: Status = 908;
 #[repr(C)]
 pub struct CallbackData {
     pub callback_site: u32,
-    _names: [Handle; 2],
+    _name: Handle,
+    pub function_params: *const Handle,
     pub function_return_value: *const Status,
     _context: [Handle; 4],
     pub correlation_id: u32,
+}
+
+#[repr(C)]
+pub struct StateData {
+    pub result: Status,
+    pub message: *const c_char,
 }
 
 #[repr(C)]
@@ -130,6 +140,8 @@ pub struct ActivityMemcpyPtoP {
 pub type Callback = unsafe extern "C" fn(Handle, u32, u32, *const c_void);
 pub type BufferRequested = extern "C" fn(&mut *mut u8, &mut usize, &mut usize);
 pub type BufferCompleted = unsafe extern "C" fn(Handle, u32, *mut u8, usize, usize);
+/// `cuptiActivityGetEnabledKinds`, from CUPTI 13.2 on.
+pub type EnabledKinds = unsafe extern "C" fn(Handle, *mut u32, *mut u32, &mut u32) -> Status;
 
 /// Gives `$then` each function's field, symbol and parameters. All return a `Status`.
 macro_rules! functions {
@@ -138,6 +150,8 @@ macro_rules! functions {
             result_string c"cuptiGetResultString" (Status, &mut *const c_char);
             subscribe c"cuptiSubscribe" (&mut Handle, Callback, Handle);
             enable_callback c"cuptiEnableCallback" (u32, Handle, u32, u32);
+            callback_state c"cuptiGetCallbackState" (&mut u32, Handle, u32, u32);
+            timestamp c"cuptiGetTimestamp" (&mut u64);
             callback_name c"cuptiGetCallbackName" (u32, u32, &mut *const c_char);
             graph_node_id c"cuptiGetGraphNodeId" (Handle, &mut u64);
             stream_id c"cuptiGetStreamIdEx" (Handle, Handle, u8, &mut u32);

@@ -1,4 +1,6 @@
 //! The buffers that CUPTI writes its records in.
+//!
+//! CUPTI gives a buffer to whichever client registered last, not to the one that lent it.
 
 use super::{
     abi::{self, Handle},
@@ -6,45 +8,77 @@ use super::{
 };
 use gpu_range_core::{sys::lock, thread::unrecorded};
 use std::{
-    ptr,
+    alloc::{GlobalAlloc, Layout, System, handle_alloc_error},
+    collections::BTreeMap,
+    iter, ptr,
     sync::{
         Mutex,
-        atomic::{
-            AtomicUsize,
-            Ordering::{Acquire, Relaxed, Release},
-        },
+        atomic::{AtomicIsize, AtomicUsize, Ordering::Relaxed},
     },
 };
 
-/// Room for about 2,400 kernels.
-const BYTES: usize = 512 << 10;
-/// Past this many, CUPTI gets none, and counts what it drops.
-const LENT_LIMIT: usize = 1024;
-const SPARE_LIMIT: usize = 16;
+/// A buffer takes this many records. Each new one costs a launch some microseconds.
+const FEWEST_RECORDS: usize = 2;
+const MOST_RECORDS: usize = 2048;
+/// More than any record that is asked for.
+const RECORD_BYTES: usize = 256;
+/// Launches that race with a buffer's return, or run no work, may seem to have gone elsewhere.
+const STRAY_LAUNCHES: isize = 16;
 /// Launches wait once this much work has not been taken.
 const BACKLOG_LIMIT: usize = 1 << 16;
 
-/// All zeros, so that CUPTI need not clear them during a launch. Words keep them aligned.
-static SPARE: Mutex<Vec<Box<[u64]>>> = Mutex::new(Vec::new());
-static LENT: AtomicUsize = AtomicUsize::new(0);
+/// By address.
+static LENT: Mutex<BTreeMap<usize, Layout>> = Mutex::new(BTreeMap::new());
+/// How many more launches fit before CUPTI must ask for a buffer.
+static ROOM: AtomicIsize = AtomicIsize::new(0);
+/// About how much work has finished in the last four flushes.
+static RECENT_WORK: AtomicUsize = AtomicUsize::new(0);
 
 /// Whether CUPTI may still have records to give.
 pub(super) fn are_lent() -> bool {
-    LENT.load(Acquire) != 0
+    !lock(&LENT).is_empty()
 }
 
+#[inline]
+pub(super) fn count_launch() {
+    ROOM.fetch_sub(1, Relaxed);
+}
+
+/// Whether launches go on and CUPTI asks for no buffer: it may be filling another client's.
+pub(super) fn are_passed_over() -> bool {
+    ROOM.load(Relaxed) < -STRAY_LAUNCHES
+}
+
+/// Call this at each flush while tracing is on.
+pub(super) fn age_recent_work() {
+    RECENT_WORK.fetch_sub(RECENT_WORK.load(Relaxed).div_ceil(4), Relaxed);
+}
+
+/// CUPTI keeps a buffer until all the work in it has finished, so each is for about two flushes'
+/// worth. It never declines: a null buffer crashes CUPTI before 12.9.
 pub(super) extern "C" fn lend(buffer: &mut *mut u8, size: &mut usize, record_limit: &mut usize) {
-    (*buffer, *size, *record_limit) = (ptr::null_mut(), 0, 0);
-    if State::get().is_some() && LENT.load(Relaxed) < LENT_LIMIT {
-        LENT.fetch_add(1, Relaxed);
-        let spare = lock(&SPARE).pop();
-        let words = spare.unwrap_or_else(|| unrecorded(|| vec![0; BYTES / 8].into()));
-        (*buffer, *size) = (Box::into_raw(words).cast(), BYTES);
+    let records = (RECENT_WORK.load(Relaxed) / 2).clamp(FEWEST_RECORDS, MOST_RECORDS);
+    // SAFETY: the alignment is a power of two, and the size is small and not zero. This is the
+    // system's allocator, since another client that gets the buffer may call `free` on it.
+    let (layout, memory) = unsafe {
+        let layout = Layout::from_size_align_unchecked(records * RECORD_BYTES + 1024, 8);
+        (layout, System.alloc(layout))
+    };
+    if memory.is_null() {
+        handle_alloc_error(layout);
     }
+    if State::get().is_some() {
+        unrecorded(|| {
+            let mut lent = lock(&LENT);
+            lent.insert(memory.addr(), layout);
+            ROOM.store(records as isize, Relaxed);
+        });
+    }
+    (*buffer, *size, *record_limit) = (memory, layout.size(), records);
 }
 
 /// # Safety
-/// `buffer` must be null or one from `lend`, with `used` bytes of CUPTI's records.
+/// `buffer` must hold `used` bytes of CUPTI's records, and CUPTI must be done with it.
 pub(super) unsafe extern "C" fn take_back(
     _: Handle,
     _: u32,
@@ -52,31 +86,29 @@ pub(super) unsafe extern "C" fn take_back(
     _: usize,
     used: usize,
 ) {
-    let Some(state) = State::get().filter(|_| !buffer.is_null()) else { return };
+    let Some(state) = State::get() else { return };
+    let Some(layout) = lock(&LENT).get(&buffer.addr()).copied() else { return };
     unrecorded(|| {
-        let (mut record, mut records) = (ptr::null(), Vec::new());
+        let mut record = ptr::null();
         // SAFETY: the caller vouches for the buffer, and CUPTI walks it.
-        while unsafe { (state.cupti.next_record)(buffer, used, &mut record) } == abi::SUCCESS {
-            records.push(record);
-        }
+        let next = || unsafe {
+            ((state.cupti.next_record)(buffer, used, &mut record) == abi::SUCCESS).then_some(record)
+        };
         // A launch of a graph waits for this lock, so it is held for a few records at a time.
-        for records in records.chunks(64) {
+        for records in iter::from_fn(next).collect::<Vec<_>>().chunks(64) {
             let mut reader = lock(&state.reader);
             // SAFETY: CUPTI has just given these records.
-            records.iter().for_each(|record| unsafe { reader.read(*record) });
+            RECENT_WORK.fetch_add(unsafe { reader.read_all(records) }, Relaxed);
             if reader.batch.work.len() > BACKLOG_LIMIT {
                 state.is_behind.store(true, Relaxed);
             }
         }
-        // SAFETY: this undoes `lend`, and CUPTI is done with the buffer.
-        let mut words = unsafe {
-            Box::<[u64]>::from_raw(ptr::slice_from_raw_parts_mut(buffer.cast(), BYTES / 8))
-        };
-        words.iter_mut().take(used.div_ceil(8)).for_each(|word| *word = 0);
-        let mut spare = lock(&SPARE);
-        if spare.len() < SPARE_LIMIT {
-            spare.push(words);
+        let mut lent = lock(&LENT);
+        lent.remove(&buffer.addr());
+        if lent.is_empty() {
+            ROOM.fetch_min(0, Relaxed);
         }
     });
-    LENT.fetch_sub(1, Release);
+    // SAFETY: `lend` allocated it with this layout.
+    unsafe { System.dealloc(buffer, layout) };
 }

@@ -1,26 +1,33 @@
 //! What CUPTI calls on the program's threads. Nothing here may call CUDA.
 
 use super::{
-    abi::{self, CallbackData, Handle, ResourceData},
-    state::State,
-    switch::{self, DriverCall},
+    abi::{self, CallbackData, Handle, ResourceData, StateData},
+    buffers,
+    calls::DriverCall,
+    state::{STATE, State, report_loss},
+    switch,
 };
-use gpu_range_core::{notice_once, sys::lock, thread::unrecorded};
+use gpu_range_core::{sys::lock, thread::unrecorded};
 use std::{
     cell::Cell,
-    ffi::c_void,
-    sync::{Mutex, OnceLock, atomic::Ordering::Relaxed},
-    thread,
-    time::Duration,
+    ffi::{CStr, c_void},
+    sync::{
+        Mutex, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 /// Called whenever CUDA has set itself or a context up.
 pub(super) static ON_SETUP: OnceLock<fn()> = OnceLock::new();
 static OPEN_CAPTURES: Mutex<usize> = Mutex::new(0);
+/// A launch that is recaptured makes no node, so only this tells that it may run nothing.
+static IS_CAPTURING: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    /// The thread's current launch has made a node, and so runs nothing now.
+    /// The thread's current call has made a node of a graph.
     static MADE_NODE: Cell<bool> = const { Cell::new(false) };
+    /// It is a launch that must get a record.
+    static NEEDS_RECORD: Cell<bool> = const { Cell::new(false) };
 }
 
 /// # Safety
@@ -33,71 +40,120 @@ pub(super) unsafe extern "C" fn dispatch(_: Handle, domain: u32, id: u32, data: 
             (Some(state), abi::CB_DOMAIN_RESOURCE, _) => {
                 unrecorded(|| on_resource(state, id, data.cast()));
             }
-            (None, abi::CB_DOMAIN_RESOURCE, abi::CBID_RESOURCE_CONTEXT_CREATED) => notice_once!(
-                "no kernels are recorded in this forked process, since CUPTI stayed with its parent"
-            ),
+            (Some(state), abi::CB_DOMAIN_STATE, abi::CBID_STATE_FATAL_ERROR) => {
+                unrecorded(|| on_fatal_error(state, &*data.cast()));
+            }
+            (None, abi::CB_DOMAIN_RESOURCE, abi::CBID_RESOURCE_CONTEXT_CREATED) => {
+                in_forked_child()
+            }
             _ => {}
         }
     }
 }
 
+fn in_forked_child() {
+    static HAS_REPORTED: AtomicBool = AtomicBool::new(false);
+    if let Some(state) = STATE.get().filter(|_| !HAS_REPORTED.swap(true, Relaxed)) {
+        let cause = "there is no CUPTI in this forked process, since it stayed with the parent";
+        unrecorded(|| report_loss(state.recipient, cause));
+    }
+}
+
+/// CUPTI shuts itself down after this.
+unsafe fn on_fatal_error(state: &State, StateData { result, message }: &StateData) {
+    // SAFETY: the message is null or a C string.
+    let message = (!message.is_null()).then(|| unsafe { CStr::from_ptr(*message) });
+    let details = message.map(|text| format!(": {}", text.to_string_lossy().trim()));
+    let error = state.cupti.describe(*result);
+    state.stop(&format!("CUPTI has stopped after {error}{}", details.unwrap_or_default()));
+}
+
+impl CallbackData {
+    /// # Safety
+    /// The function's first parameter must be a pointer.
+    unsafe fn first_parameter(&self) -> Handle {
+        // SAFETY: the parameters are null, or valid during the callback.
+        unsafe { self.function_params.as_ref() }.copied().unwrap_or_default()
+    }
+}
+
 #[inline]
 unsafe fn on_call(state: &State, id: u32, data: &CallbackData) {
-    let (call, launch) = (DriverCall::with_id(id), data.correlation_id);
+    let call = state.calls.get(id as usize).copied().unwrap_or(DriverCall::Other);
+    let is_launch = DriverCall::LAUNCHES.contains(&call);
     if data.callback_site == abi::API_ENTER {
-        if matches!(call, DriverCall::Launch | DriverCall::LaunchGraph) {
-            before_launch(state, call, launch);
+        MADE_NODE.set(false);
+        if is_launch {
+            // SAFETY: the caller vouches for the data.
+            unsafe { before_launch(state, call, data) };
         }
         return;
     }
     // SAFETY: on the way out, it is null or points to the function's result.
     let result = unsafe { data.function_return_value.as_ref() }.copied().unwrap_or(abi::SUCCESS);
     match (call, result) {
-        (DriverCall::Launch | DriverCall::LaunchGraph, abi::SUCCESS)
-            if call == DriverCall::LaunchGraph || !MADE_NODE.get() =>
-        {
-            // Reading first keeps the threads from fighting over the flag.
-            if !state.has_launched.load(Relaxed) {
-                state.has_launched.store(true, Relaxed);
+        _ if is_launch => after_launch(state, call, data.correlation_id, result),
+        (DriverCall::Instantiate, abi::SUCCESS) => {
+            // SAFETY: each variant's first parameter points to the handle that it has written.
+            if let Some(graph) = unsafe { data.first_parameter().cast::<usize>().as_ref() } {
+                unrecorded(|| lock(&state.reader).graphs.instantiate(*graph, MADE_NODE.get()));
             }
         }
-        (DriverCall::Other, _) => {}
-        (DriverCall::Launch | DriverCall::LaunchGraph, _) => {
-            unrecorded(|| lock(&state.reader).batch.forgotten.push(launch.into()));
-        }
         (DriverCall::BeginCapture, abi::SUCCESS) => count_captures(state, 1),
-        (DriverCall::BeginCapture, _)
-        | (
+        (
             DriverCall::EndCapture,
             abi::CUDA_ERROR_ILLEGAL_STATE
             | abi::CUDA_ERROR_STREAM_CAPTURE_UNMATCHED
             | abi::CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD,
         ) => {}
         (DriverCall::EndCapture, _) => count_captures(state, -1),
+        _ => {}
     }
 }
 
 #[inline]
-fn before_launch(state: &State, call: DriverCall, launch: u32) {
-    MADE_NODE.set(false);
-    while state.is_behind.load(Relaxed) && state.is_on() {
-        thread::sleep(Duration::from_micros(200));
+unsafe fn before_launch(state: &State, call: DriverCall, data: &CallbackData) {
+    if state.is_behind.load(Relaxed) {
+        state.recipient.wait_while(&|| state.is_behind.load(Relaxed) && state.is_wanted());
     }
-    if call == DriverCall::LaunchGraph {
-        lock(&state.reader).graphs.latest_launch = launch;
+    let has_work = match call {
+        DriverCall::LaunchGraph => {
+            // SAFETY: each variant's first parameter is the graph.
+            let graph = unsafe { data.first_parameter() }.addr();
+            lock(&state.reader).graphs.launch(graph, data.correlation_id)
+        }
+        _ => call == DriverCall::LaunchKernel,
+    };
+    NEEDS_RECORD
+        .set(has_work && state.expects_records.load(Relaxed) && !IS_CAPTURING.load(Relaxed));
+    state.recipient.launching(data.correlation_id, NEEDS_RECORD.get());
+}
+
+#[inline]
+fn after_launch(state: &State, call: DriverCall, launch: u32, result: abi::Status) {
+    let needs_record = NEEDS_RECORD.take();
+    if result != abi::SUCCESS || call != DriverCall::LaunchGraph && MADE_NODE.get() {
+        unrecorded(|| lock(&state.reader).batch.forgotten.push(launch.into()));
+    } else if needs_record {
+        buffers::count_launch();
+        // Reading first keeps the threads from fighting over the flag.
+        if !state.has_launched.load(Relaxed) {
+            state.has_launched.store(true, Relaxed);
+        }
     }
-    state.recipient.launching(launch);
 }
 
 #[cold]
 fn count_captures(state: &State, change: isize) {
     let mut open = lock(&OPEN_CAPTURES);
     *open = open.saturating_add_signed(change);
+    IS_CAPTURING.store(*open != 0, Relaxed);
     unrecorded(|| state.recipient.set_capturing(*open != 0));
 }
 
 unsafe fn on_resource(state: &State, id: u32, data: *const ResourceData) -> Option<()> {
     if matches!(id, abi::CBID_RESOURCE_CU_INIT_FINISHED | abi::CBID_RESOURCE_CONTEXT_CREATED) {
+        switch::HAS_NEW_CONTEXT.store(true, Relaxed);
         switch::prepare(state);
         return ON_SETUP.get().map(|on_setup| on_setup());
     }

@@ -1,13 +1,14 @@
 //! The collector's life: it subscribes, hands work over from a thread of its own, and ends.
 
-use super::work::Recipient;
 use super::{
     abi, buffers, callbacks,
+    calls::DriverCall,
     library::{self, Cupti},
-    state::{IS_FORKED, STATE, State},
-    switch::{self, Phase, say_why_not},
+    state::{IS_FORKED, STATE, State, report_loss, say_why_not},
+    switch::{self, TAKEN},
+    work::Recipient,
 };
-use crate::inventory::describe;
+use crate::{cuda::Driver, inventory::describe};
 use gpu_range_core::{
     Named, names, os_thread,
     sys::{ColdLock, atexit, env, lock, terminal::notice},
@@ -18,7 +19,10 @@ use std::{
     mem, ptr,
     sync::{
         OnceLock,
-        atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
+        atomic::{
+            AtomicBool, AtomicU32,
+            Ordering::{Relaxed, Release},
+        },
         mpsc::{self, Receiver, RecvTimeoutError, Sender},
     },
     thread,
@@ -37,92 +41,137 @@ static DRAINS: OnceLock<Sender<Sender<()>>> = OnceLock::new();
 /// CUPTI takes itself apart in `exit`.
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
+/// Held while CUPTI is loaded. It has the recipient of a recording that waits for that.
+static WAITING: ColdLock<Option<&'static dyn Recipient>> = ColdLock::new();
+static IS_WAITING: AtomicBool = AtomicBool::new(false);
+
+/// When CUPTI is loaded. From then on it slows the program, even with tracing off.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loading {
+    /// As the recording starts.
+    AtOnce,
+    /// When work is first wanted.
+    Late,
+}
+
 /// Gets ready for a recording, or says on stderr why it cannot. The first recipient is kept for good.
-pub fn start(recipient: &'static dyn Recipient) {
-    static STARTING: ColdLock<()> = ColdLock::new();
-    if IS_FORKED.load(Relaxed) || IS_EXITING.load(Relaxed) {
-        return;
-    }
-    unrecorded(|| match STARTING.with(|()| subscribe(recipient)) {
-        Some(Ok(state)) => {
-            state.is_started.store(true, Relaxed);
-            if state.driver.is_initialized() {
-                switch::prepare(state);
-                finish_at_exit();
-            }
-            switch::turn_on(state);
-        }
-        Some(Err(why)) => say_why_not(&why),
-        None => {}
-    });
+pub fn start(recipient: &'static dyn Recipient, loading: Loading) {
+    WAITING.with(|waiting| *waiting = Some(recipient));
+    IS_WAITING.store(true, Relaxed);
+    connect_if(|recipient| loading == Loading::AtOnce || recipient.wants_work());
 }
 
 /// Starts collecting at once, if the recipient wants work. Else that, like stopping, takes a moment.
 pub fn resume() {
+    if IS_WAITING.load(Relaxed) {
+        connect_if(|recipient| recipient.wants_work());
+    }
     State::get().into_iter().for_each(|state| unrecorded(|| switch::turn_on(state)));
+}
+
+fn connect_if(is_due: impl FnOnce(&dyn Recipient) -> bool) {
+    if IS_FORKED.load(Relaxed) || IS_EXITING.load(Relaxed) {
+        return;
+    }
+    WAITING.with(|waiting| {
+        if let Some(recipient) = waiting.take_if(|recipient| is_due(*recipient)) {
+            unrecorded(|| connect(recipient));
+            IS_WAITING.store(false, Relaxed);
+        }
+    });
+}
+
+fn connect(recipient: &'static dyn Recipient) {
+    let state = match (STATE.get(), library::driver()) {
+        (Some(state), _) => state,
+        (None, Err(cause)) => return say_why_not(&cause),
+        (None, Ok(driver)) => match subscribe(driver, recipient) {
+            Ok(state) => state,
+            Err(cause) => return report_loss(recipient, &cause),
+        },
+    };
+    state.stop_cause.get().into_iter().for_each(|cause| report_loss(recipient, cause));
+    state.is_started.store(true, Relaxed);
+    if state.driver.is_initialized() {
+        switch::prepare(state);
+        finish_at_exit();
+    }
+    switch::turn_on(state);
 }
 
 /// Stops collecting, and hands over what is still to come.
 pub fn finish() {
+    if IS_WAITING.swap(false, Relaxed) {
+        WAITING.with(Option::take);
+    }
     let (Some(state), Some(drains)) = (State::get(), DRAINS.get()) else { return };
-    if !state.is_started.swap(false, Relaxed) {
+    if !state.is_started.load(Relaxed) || state.is_finishing.swap(true, Relaxed) {
         return;
     }
     unrecorded(|| {
-        let (reply, done) = mpsc::channel();
-        // Blocking on the channel could use up the thread's park token.
-        let deadline = Instant::now() + REPLY_LIMIT;
-        _ = drains.send(reply);
-        while done.try_recv() == Err(mpsc::TryRecvError::Empty) {
-            if Instant::now() > deadline {
-                return notice(format_args!(
-                    "CUPTI does not answer, so the last kernels are left out"
-                ));
-            }
-            thread::sleep(Duration::from_micros(200));
-        }
-        if switch::phase() == Phase::AwaitingCuda {
+        if !drain(drains) {
+            notice(format_args!("CUPTI does not answer, so the last kernels are left out"));
+        } else if switch::is_awaiting_cuda() {
             say_why_not("CUDA found no GPU, or the program did not use it");
-        } else if state.has_launched.load(Relaxed) && !lock(&state.reader).has_read {
-            say_why_not("CUPTI traced no launch, and may be too old for this GPU");
         }
     });
+    state.is_started.store(false, Relaxed);
+    state.is_finishing.store(false, Release);
 }
 
-fn subscribe(recipient: &'static dyn Recipient) -> Result<&'static State, String> {
-    const TAKEN: &str = "another profiler, such as nsys, ncu or torch.profiler, has CUPTI";
-    if let Some(state) = STATE.get().filter(|_| switch::is_subscribed()) {
-        return Ok(state);
+/// Says whether the collector's thread has replied in time.
+fn drain(drains: &Sender<Sender<()>>) -> bool {
+    let (deadline, (reply, done)) = (Instant::now() + REPLY_LIMIT, mpsc::channel());
+    _ = drains.send(reply);
+    // Blocking on the channel could use up the thread's park token.
+    while done.try_recv() == Err(mpsc::TryRecvError::Empty) {
+        if Instant::now() > deadline {
+            return false;
+        }
+        thread::sleep(Duration::from_micros(200));
     }
+    true
+}
+
+fn subscribe(
+    driver: &'static Driver,
+    recipient: &'static dyn Recipient,
+) -> Result<&'static State, String> {
     // Such a tool subscribes only when CUDA starts, and would then find its place taken.
     if env::is_set("CUDA_INJECTION64_PATH") {
         return Err(format!("{TAKEN} (CUDA_INJECTION64_PATH is set)"));
     }
-    let driver = library::driver()?;
-    let cupti = Cupti::load(driver)?;
-    let (is_started, is_behind, has_launched, reader, streams) = Default::default();
+    let (cupti, mut handle) = (Cupti::load(driver)?, ptr::null_mut());
+    // SAFETY: `dispatch` takes what CUPTI passes. Subscribing starts a thread of CUPTI's.
+    match os_thread::without_signals(|| unsafe {
+        (cupti.subscribe)(&mut handle, callbacks::dispatch, ptr::null_mut())
+    }) {
+        abi::ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED => return Err(TAKEN.to_owned()),
+        status => cupti.check("cuptiSubscribe", status)?,
+    }
+    let [is_started, is_finishing, expects_records, is_behind, has_launched] = Default::default();
+    let (stop_cause, reader, streams) = Default::default();
     let state = STATE.get_or_init(|| State {
+        calls: DriverCall::by_id(&cupti),
         cupti,
         driver,
         recipient,
+        subscriber: handle.expose_provenance(),
         is_started,
+        is_finishing,
+        expects_records,
         is_behind,
         has_launched,
+        stop_cause,
         reader,
         streams,
     });
-    let mut handle = ptr::null_mut();
-    // SAFETY: `dispatch` takes what CUPTI passes. Subscribing starts a thread of CUPTI's.
-    match os_thread::without_signals(|| unsafe {
-        (state.cupti.subscribe)(&mut handle, callbacks::dispatch, ptr::null_mut())
-    }) {
-        abi::ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED => return Err(TAKEN.to_owned()),
-        status => state.cupti.check("cuptiSubscribe", status)?,
-    }
     let (drains, requests) = mpsc::channel();
-    os_thread::spawn(c"gpu-range CUPTI", move || run(state, &requests))
-        .map_err(|error| format!("no thread could be started: {error}"))?;
-    _ = (DRAINS.set(drains), callbacks::ON_SETUP.set(finish_at_exit));
+    match os_thread::spawn(c"gpu-range CUPTI", move || run(state, &requests)) {
+        Ok(()) => _ = DRAINS.set(drains),
+        Err(error) => state.stop(&format!("no thread could be started: {error}")),
+    }
+    _ = callbacks::ON_SETUP.set(finish_at_exit);
     #[cfg(unix)]
     {
         extern "C" fn in_child() {
@@ -131,7 +180,7 @@ fn subscribe(recipient: &'static dyn Recipient) -> Result<&'static State, String
         // SAFETY: the handler only sets a flag.
         unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
     }
-    switch::subscribed(state, handle);
+    switch::subscribed(state);
     Ok(state)
 }
 
@@ -157,37 +206,53 @@ fn run(state: &State, drains: &Receiver<Sender<()>>) {
         }
         switch::turn_on(state);
         switch::turn_off(state);
-        flush(state, 0);
-        if let Ok(reply) = drain {
+        if state.expects_records.load(Relaxed) {
+            buffers::age_recent_work();
+        }
+        // Another client would get a new buffer at each flush, and keep them all.
+        let may_flush = || switch::may_flush(state) && !buffers::are_passed_over();
+        if may_flush() || drain.is_ok() && switch::may_flush(state) {
+            flush(state, 0);
+        }
+        if drain.is_ok() {
             let deadline = Instant::now() + DRAIN_LIMIT;
-            while buffers::are_lent() && Instant::now() < deadline {
+            while buffers::are_lent() && may_flush() && Instant::now() < deadline {
                 thread::sleep(Duration::from_micros(500));
                 flush(state, 0);
+                deliver(state);
             }
-            flush(state, abi::ACTIVITY_FLAG_FLUSH_FORCED);
-            _ = reply.send(());
+            if buffers::are_lent() && may_flush() {
+                lock(&state.reader).is_forced = true;
+                flush(state, abi::ACTIVITY_FLAG_FLUSH_FORCED);
+                lock(&state.reader).is_forced = false;
+            }
         }
+        deliver(state);
+        drain.into_iter().for_each(|reply| _ = reply.send(()));
     }
 }
 
-/// Hands over the records that are complete, or all if it is forced.
+/// Has CUPTI give back the buffers whose work is complete, or all if it is forced.
 fn flush(state: &State, flags: u32) {
     let mut dropped = 0;
-    if buffers::are_lent() || state.is_on() && switch::phase() == Phase::On {
-        // SAFETY: the buffers' callbacks are registered, and a null context means all.
-        unsafe {
-            (state.cupti.flush)(flags);
-            (state.cupti.dropped_records)(ptr::null_mut(), 0, &mut dropped);
-        }
+    // SAFETY: the buffers' callbacks are registered, and a null context means all.
+    unsafe {
+        (state.cupti.flush)(flags);
+        (state.cupti.dropped_records)(ptr::null_mut(), 0, &mut dropped);
     }
+    lock(&state.reader).batch.dropped += dropped as u64;
+}
+
+/// Launches that have had no record are news too.
+fn deliver(state: &State) {
+    let has_launched = state.has_launched.swap(false, Relaxed);
     let mut reader = lock(&state.reader);
     let mut batch = mem::take(&mut reader.batch);
     batch.forgotten.append(&mut reader.graphs.forgotten);
     state.is_behind.store(false, Relaxed);
     drop(reader);
-    batch.dropped = dropped as u64;
-    if batch.work.is_empty() && batch.forgotten.is_empty() && batch.dropped + batch.unfinished == 0
-    {
+    let records = batch.work.len() + batch.untimed.len();
+    if !has_launched && records == 0 && batch.forgotten.is_empty() && batch.dropped == 0 {
         return;
     }
     batch.work.sort_by_key(|work| work.begin);

@@ -2,12 +2,14 @@
 
 use super::retiring::Retiring;
 use super::work::Origin;
-use std::{mem, sync::Arc};
+use std::{collections::HashSet, mem, sync::Arc};
 
 /// Launches have 32-bit ids, which captures stay above.
 const FIRST_CAPTURE: Origin = 1 << 32;
 /// A node that is updated more often than this before one of its records arrives forgets the oldest.
 const UPDATE_LIMIT: usize = 4096;
+/// Buffers come back in any order, so a record may be older than this many updates that have had theirs.
+const LATE_UPDATES: usize = 64;
 
 /// Nodes share a capture, which is forgotten with the last of them.
 type Capture = Option<Arc<Origin>>;
@@ -23,7 +25,9 @@ struct Node {
 pub(super) struct Graphs {
     nodes: Retiring<u64, Node>,
     captures: u64,
-    pub(super) latest_launch: u32,
+    /// The handles of the executable graphs that have no node.
+    empty: HashSet<usize>,
+    latest_launch: u32,
     pub(super) forgotten: Vec<Origin>,
 }
 
@@ -37,6 +41,20 @@ fn release(forgotten: &mut Vec<Origin>, capture: Capture) {
 }
 
 impl Graphs {
+    pub(super) fn instantiate(&mut self, executable: usize, has_nodes: bool) {
+        if has_nodes {
+            self.empty.remove(&executable);
+        } else {
+            self.empty.insert(executable);
+        }
+    }
+
+    /// Says whether the graph may have work.
+    pub(super) fn launch(&mut self, executable: usize, launch: u32) -> bool {
+        self.latest_launch = launch;
+        !self.empty.contains(&executable)
+    }
+
     pub(super) fn create(&mut self, node: u64) -> Origin {
         let origin = FIRST_CAPTURE + self.captures;
         self.captures += 1;
@@ -74,8 +92,9 @@ impl Graphs {
     pub(super) fn capture_of(&mut self, node: u64, launch: u32) -> Option<Origin> {
         let Node { capture, replaced } = self.nodes.entries.get_mut(&node)?;
         let past = replaced.partition_point(|(last, _)| is_after(launch, *last));
-        replaced.drain(..past).for_each(|(_, capture)| release(&mut self.forgotten, capture));
-        replaced.first().map_or(&*capture, |(_, capture)| capture).as_deref().copied()
+        let stale = past.saturating_sub(LATE_UPDATES);
+        replaced.drain(..stale).for_each(|(_, capture)| release(&mut self.forgotten, capture));
+        replaced.get(past - stale).map_or(&*capture, |(_, capture)| capture).as_deref().copied()
     }
 
     fn current(&self, node: u64) -> Capture {
@@ -98,6 +117,7 @@ mod tests {
         #[test]
         fn a_late_record_finds_the_capture_of_its_own_launch(
             steps in prop::collection::vec(any::<bool>(), 0..60),
+            is_reversed: bool,
             first_launch in prop::sample::select(vec![0, u32::MAX - 9]),
         ) {
             let mut graphs = Graphs { latest_launch: first_launch, ..Graphs::default() };
@@ -116,6 +136,9 @@ mod tests {
                 }
             }
             graphs.destroy(2);
+            if is_reversed {
+                launches.reverse();
+            }
             for (launch, capture) in launches {
                 prop_assert_eq!(graphs.capture_of(2, launch), Some(capture));
                 prop_assert!(!graphs.forgotten.contains(&capture));

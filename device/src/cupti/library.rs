@@ -16,12 +16,18 @@ macro_rules! table {
     ($($name:ident $symbol:literal ($($type:ty),*);)*) => {
         pub(super) struct Cupti {
             $(pub(super) $name: unsafe extern "C" fn($($type),*) -> Status,)*
+            enabled_kinds: Option<abi::EnabledKinds>,
         }
 
         impl Cupti {
             fn new(library: &Library) -> Result<Self, String> {
                 // SAFETY: each field's type is the signature of its symbol.
-                Ok(unsafe { Self { $($name: function(library, $symbol)?,)* } })
+                Ok(unsafe {
+                    Self {
+                        $($name: function(library, $symbol)?,)*
+                        enabled_kinds: library.function(c"cuptiActivityGetEnabledKinds"),
+                    }
+                })
             }
         }
     };
@@ -56,16 +62,38 @@ impl Cupti {
     }
 
     pub(super) fn check(&self, call: &str, status: Status) -> Result<(), String> {
-        if status == abi::SUCCESS {
-            return Ok(());
+        match status {
+            abi::SUCCESS => Ok(()),
+            _ => Err(format!("{call} failed: {}", self.describe(status))),
         }
+    }
+
+    pub(super) fn describe(&self, status: Status) -> String {
         let mut name = ptr::null();
         // SAFETY: CUPTI writes a static C string, or nothing.
         let name = unsafe {
             (self.result_string)(status, &mut name);
             if name.is_null() { c"an unknown error" } else { CStr::from_ptr(name) }
         };
-        Err(format!("{call} failed: {} ({status})", name.to_string_lossy()))
+        format!("{} ({status})", name.to_string_lossy())
+    }
+
+    /// Whether any client has tracing on.
+    pub(super) fn is_tracing(&self) -> bool {
+        let mut kinds = 0;
+        // SAFETY: null asks about all clients, and for the count alone.
+        unsafe {
+            if let Some(enabled_kinds) = self.enabled_kinds {
+                enabled_kinds(ptr::null_mut(), ptr::null_mut(), ptr::null_mut(), &mut kinds);
+                return kinds != 0;
+            }
+            // Older versions tell only by refusing the other way of tracing kernels.
+            let status = (self.enable)(abi::ACTIVITY_KIND_KERNEL);
+            if status == abi::SUCCESS {
+                (self.disable)(abi::ACTIVITY_KIND_KERNEL);
+            }
+            status == abi::ERROR_NOT_COMPATIBLE
+        }
     }
 }
 

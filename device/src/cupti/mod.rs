@@ -5,6 +5,8 @@
 mod abi;
 mod buffers;
 mod callbacks;
+mod calls;
+mod clock;
 mod collector;
 mod graphs;
 mod library;
@@ -15,5 +17,5 @@ mod streams;
 mod switch;
 mod work;
 
-pub use collector::{finish, resume, start};
-pub use work::{Batch, Origin, Recipient, Size, Stream, Work};
+pub use collector::{Loading, finish, resume, start};
+pub use work::{Batch, Origin, Recipient, Size, Stream, Untimed, Work};

@@ -1,15 +1,16 @@
 //! CUPTI's activity records become `Work`.
 
-use super::work::{Batch, Size, Stream, Work};
+use super::work::{Batch, Size, Stream, Untimed, Work};
 use super::{
     abi::{self, ActivityKernel, ActivityMemcpy, ActivityMemcpyPtoP, ActivityMemset},
+    clock,
     graphs::Graphs,
 };
 use gpu_range_core::text::Text;
 use std::{
     collections::HashMap,
     ffi::CStr,
-    sync::{Arc, LazyLock},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -21,33 +22,32 @@ pub(super) const KINDS: [u32; 4] = [
 ];
 /// A program that compiles kernels as it runs has no end of names.
 const NAME_LIMIT: usize = 4096;
-
-/// CUPTI's own clock is the time of day, which can jump. This one takes its place.
-static ZERO: LazyLock<Instant> = LazyLock::new(Instant::now);
-/// Keeps times clear of 0, which stands for none.
-const AT_ZERO: u64 = 1 << 40;
-
-pub(super) extern "C" fn timestamp() -> u64 {
-    AT_ZERO + ZERO.elapsed().as_nanos() as u64
-}
-
-fn instant(timestamp: u64) -> Option<Instant> {
-    ZERO.checked_add(Duration::from_nanos(timestamp.checked_sub(AT_ZERO)?))
-}
+/// Work that ended longer ago says nothing of the GPU's pace now.
+const RECENT: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub(super) struct Reader {
     pub(super) batch: Batch,
     pub(super) graphs: Graphs,
-    /// Whether CUPTI has given any record.
-    pub(super) has_read: bool,
+    /// Whether CUPTI is being made to give up records whose work has not finished.
+    pub(super) is_forced: bool,
     names: HashMap<Box<[u8]>, Arc<str>>,
 }
 
 impl Reader {
+    /// Says how many of them are of work that has only just ended.
+    ///
     /// # Safety
-    /// `record` must be one that CUPTI has just given. It starts with its kind.
-    pub(super) unsafe fn read(&mut self, record: *const u32) {
+    /// The records must be ones that CUPTI has just given.
+    pub(super) unsafe fn read_all(&mut self, records: &[*const u32]) -> usize {
+        let (known, now) = (self.batch.work.len(), Instant::now());
+        // SAFETY: the caller vouches for them.
+        records.iter().for_each(|record| unsafe { self.read(*record) });
+        self.batch.work[known..].iter().filter(|work| now - work.end < RECENT).count()
+    }
+
+    /// A record starts with its kind.
+    unsafe fn read(&mut self, record: *const u32) {
         macro_rules! add {
             ($record:ident, $name:expr, $size:expr) => {{
                 let stream = Stream { device: $record.device_id, id: $record.stream_id };
@@ -55,7 +55,6 @@ impl Reader {
                 self.add(ids, stream, [$record.start, $record.end], $name, $size)
             }};
         }
-        self.has_read = true;
         // SAFETY: the kind says which struct it is, and a kernel's name is null or a C string.
         unsafe {
             match *record {
@@ -93,10 +92,10 @@ impl Reader {
         size: Size,
     ) {
         let (launch, node) = ids;
-
-        let ([Some(begin), Some(end)], true) = (times.map(instant), times.is_sorted()) else {
-            self.batch.unfinished += 1;
-            return;
+        let ([Some(begin), Some(end)], true) = (times.map(clock::instant), times.is_sorted())
+        else {
+            let cause = if self.is_forced { Untimed::Unfinished } else { Untimed::NotMeasured };
+            return self.batch.untimed.push((launch.into(), cause));
         };
         let capture = (node != 0).then(|| self.graphs.capture_of(node, launch)).flatten();
         let name = match name {

@@ -1,89 +1,47 @@
-//! Turns CUPTI's tracing on and off.
+//! Turns CUPTI's tracing on and off, and leaves it to any other client that takes it.
+//!
+//! A client that does not subscribe, such as torch.profiler, can still replace the buffers and
+//! the clock. Flushing or switching after that would damage its profile.
 
-use super::{
-    abi::{self, Handle},
-    buffers, records,
-    state::State,
-};
-use gpu_range_core::sys::{lock, terminal::notice};
+use super::{abi, buffers, calls::DriverCall, clock, records, state::State};
+use gpu_range_core::sys::lock;
 use std::{
-    ffi::CStr,
     ptr,
     sync::{
-        Mutex, OnceLock,
+        Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
 
-/// Above the id of any function of the driver.
-const CALL_LIMIT: u32 = 2048;
-
-/// What a function of the driver does.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum DriverCall {
-    Launch,
-    LaunchGraph,
-    BeginCapture,
-    EndCapture,
-    Other,
-}
-
-impl DriverCall {
-    /// Going by names finds the variants that each release adds. CUDA's runtime and its libraries
-    /// all end in these functions.
-    fn named(name: &str) -> Self {
-        let calls = [
-            ("cuLaunchHostFunc", Self::Other),
-            ("cuLaunch", Self::Launch),
-            ("cuMemcpy", Self::Launch),
-            ("cuMemset", Self::Launch),
-            ("cuGraphLaunch", Self::LaunchGraph),
-            ("cuStreamBeginCapture", Self::BeginCapture),
-            ("cuStreamEndCapture", Self::EndCapture),
-        ];
-        calls.iter().find(|(start, _)| name.starts_with(start)).map_or(Self::Other, |call| call.1)
-    }
-
-    #[inline]
-    pub(super) fn with_id(id: u32) -> Self {
-        SUBSCRIPTION
-            .get()
-            .and_then(|own| own.calls.get(id as usize).copied())
-            .unwrap_or(Self::Other)
-    }
-}
-
-struct Subscription {
-    handle: usize,
-    calls: Vec<DriverCall>,
-}
-
-static SUBSCRIPTION: OnceLock<Subscription> = OnceLock::new();
-static PHASE: Mutex<Phase> = Mutex::new(Phase::AwaitingCuda);
+pub(super) const TAKEN: &str = "another profiler, such as nsys, ncu or torch.profiler, has CUPTI";
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Phase {
+enum Phase {
     /// Tracing waits for CUDA, so that a child which is forked before that can use the GPU.
     AwaitingCuda,
     Off,
+    /// Launches are heard, and so counted, even if no records come any more.
     On,
-    Failed,
+}
+
+/// Holding it also keeps the calls that take the subscription's handle apart, as CUPTI requires.
+static PHASE: Mutex<Phase> = Mutex::new(Phase::AwaitingCuda);
+/// Whether a context has been created since tracing was last turned off.
+pub(super) static HAS_NEW_CONTEXT: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn is_awaiting_cuda() -> bool {
+    *lock(&PHASE) == Phase::AwaitingCuda
 }
 
 /// Asks for the callbacks that are rare enough to stay on outside a window.
-pub(super) fn subscribed(state: &State, handle: Handle) {
-    let call = |id| {
-        let mut name = ptr::null();
-        // SAFETY: CUPTI writes a static C string, or null.
-        let name = unsafe {
-            (state.cupti.callback_name)(abi::CB_DOMAIN_DRIVER_API, id, &mut name);
-            if name.is_null() { c"" } else { CStr::from_ptr(name) }
-        };
-        DriverCall::named(name.to_str().unwrap_or_default())
-    };
-    let calls = (0..CALL_LIMIT).map(call).collect();
-    _ = SUBSCRIPTION.set(Subscription { handle: handle.expose_provenance(), calls });
-    set_calls(state, [DriverCall::BeginCapture, DriverCall::EndCapture], true);
+pub(super) fn subscribed(state: &State) {
+    // CUPTI ties the GPU's clock to this one as CUDA starts. `prepare` reports any failure.
+    if !state.driver.is_initialized() && !clock::is_replaced(&state.cupti) {
+        _ = clock::register(&state.cupti);
+    }
+    let _phase = lock(&PHASE);
+    set_calls(state, DriverCall::RARE, true);
+    set_callback(state, abi::CB_DOMAIN_STATE, abi::CBID_STATE_FATAL_ERROR, true);
     for id in [
         abi::CBID_RESOURCE_CU_INIT_FINISHED,
         abi::CBID_RESOURCE_CONTEXT_CREATED,
@@ -94,27 +52,22 @@ pub(super) fn subscribed(state: &State, handle: Handle) {
         abi::CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING,
         abi::CBID_RESOURCE_GRAPH_NODE_UPDATED,
     ] {
-        // SAFETY: the handle is CUPTI's. A version that lacks the callback refuses it.
-        unsafe { (state.cupti.enable_callback)(1, handle, abi::CB_DOMAIN_RESOURCE, id) };
+        set_callback(state, abi::CB_DOMAIN_RESOURCE, id, true);
     }
 }
 
-pub(super) fn is_subscribed() -> bool {
-    SUBSCRIPTION.get().is_some()
+fn subscriber(state: &State) -> abi::Handle {
+    ptr::with_exposed_provenance_mut(state.subscriber)
 }
 
-pub(super) fn phase() -> Phase {
-    *lock(&PHASE)
+fn set_callback(state: &State, domain: u32, id: u32, is_on: bool) {
+    // SAFETY: the handle is CUPTI's. A version that lacks the callback refuses it.
+    unsafe { (state.cupti.enable_callback)(is_on.into(), subscriber(state), domain, id) };
 }
 
-fn set_calls(state: &State, wanted: [DriverCall; 2], is_on: bool) {
-    let Some(Subscription { handle, calls }) = SUBSCRIPTION.get() else { return };
-    let handle = ptr::with_exposed_provenance_mut(*handle);
-    for (id, _) in (0..).zip(calls).filter(|(_, call)| wanted.contains(call)) {
-        // SAFETY: the handle is CUPTI's.
-        unsafe {
-            (state.cupti.enable_callback)(is_on.into(), handle, abi::CB_DOMAIN_DRIVER_API, id)
-        };
+fn set_calls(state: &State, wanted: [DriverCall; 3], is_on: bool) {
+    for (id, _) in (0..).zip(&state.calls).filter(|(_, call)| wanted.contains(call)) {
+        set_callback(state, abi::CB_DOMAIN_DRIVER_API, id, is_on);
     }
 }
 
@@ -125,51 +78,96 @@ pub(super) fn prepare(state: &State) {
     if IS_CLAIMED.swap(true, Relaxed) {
         return;
     }
-    change(Phase::AwaitingCuda, || {
-        let cupti = &state.cupti;
-        // SAFETY: each attribute is one byte, and the functions have the types that CUPTI expects.
-        unsafe {
-            // One buffer keeps a stream's work in order, whichever threads launch it.
-            for (attribute, mut value) in [
-                (abi::ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, 1_u8),
-                (abi::ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, 0),
-            ] {
-                (cupti.set_attribute)(attribute, &mut 1, (&raw mut value).cast());
-            }
-            records::timestamp();
-            let status = (cupti.register_clock)(records::timestamp);
-            cupti.check("cuptiActivityRegisterTimestampCallback", status)?;
-            let status = (cupti.register_buffers)(buffers::lend, buffers::take_back);
-            cupti.check("cuptiActivityRegisterCallbacks", status).map(|()| Phase::Off)
-        }
-    });
+    let mut phase = lock(&PHASE);
+    register(state).unwrap_or_else(|cause| state.stop(&cause));
+    *phase = Phase::Off;
+    drop(phase);
     turn_on(state);
+}
+
+fn register(State { cupti, .. }: &State) -> Result<(), String> {
+    if cupti.is_tracing() {
+        return Err(TAKEN.to_owned());
+    }
+    clock::register(cupti)?;
+    // SAFETY: the attribute is one byte, and the functions have the types that CUPTI expects.
+    let status = unsafe {
+        // One buffer keeps a stream's work in order, whichever threads launch it.
+        let (attribute, mut value) = (abi::ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, 0_u8);
+        (cupti.set_attribute)(attribute, &mut 1, (&raw mut value).cast());
+        (cupti.register_buffers)(buffers::lend, buffers::take_back)
+    };
+    cupti.check("cuptiActivityRegisterCallbacks", status)
+}
+
+/// Whether CUPTI still traces for this client, as far as it will tell. Hold `PHASE` for this.
+fn is_ours(state: &State) -> bool {
+    if !state.has_stopped() {
+        let (domain, id) = (abi::CB_DOMAIN_RESOURCE, abi::CBID_RESOURCE_CONTEXT_CREATED);
+        let mut is_heard = 0;
+        // SAFETY: the handle is CUPTI's, which refuses it once it has been shut down.
+        unsafe { (state.cupti.callback_state)(&mut is_heard, subscriber(state), domain, id) };
+        if is_heard == 0 {
+            state.stop("CUPTI was shut down, by an error or by another library");
+        } else if clock::is_replaced(&state.cupti) {
+            state.stop(TAKEN);
+        }
+    }
+    !state.has_stopped()
+}
+
+/// Whether there may be records to ask for. Until there are, nothing is lost, whoever has CUPTI.
+pub(super) fn may_flush(state: &State) -> bool {
+    let phase = lock(&PHASE);
+    (*phase == Phase::On || buffers::are_lent()) && is_ours(state)
 }
 
 /// Starts tracing, if work is wanted.
 pub(super) fn turn_on(state: &State) {
-    if !state.is_on() {
+    if !state.is_wanted() {
         return;
     }
-    change(Phase::Off, || {
-        set_calls(state, [DriverCall::Launch, DriverCall::LaunchGraph], true);
-        let enabled = records::KINDS.into_iter().try_for_each(|kind| {
-            // SAFETY: the buffers' callbacks are registered.
-            state.cupti.check("cuptiActivityEnable", unsafe { (state.cupti.enable)(kind) })
-        });
-        enabled.map(|()| Phase::On).inspect_err(|_| disable(state))
-    });
+    let mut phase = lock(&PHASE);
+    if *phase == Phase::Off {
+        *phase = Phase::On;
+        set_calls(state, DriverCall::LAUNCHES, true);
+        if is_ours(state)
+            && let Err(cause) = enable(state)
+        {
+            disable(state);
+            state.stop(&cause);
+        }
+    }
+    state.expects_records.store(*phase == Phase::On, Relaxed);
 }
 
 /// Stops tracing, unless work is wanted. CUPTI 12 may wait for the GPU here.
 pub(super) fn turn_off(state: &State) {
-    change(Phase::On, || {
-        if state.is_on() {
-            return Ok(Phase::On);
+    let mut phase = lock(&PHASE);
+    if *phase != Phase::On || state.is_wanted() {
+        return;
+    }
+    state.expects_records.store(false, Relaxed);
+    if is_ours(state) {
+        if buffers::are_passed_over() {
+            return;
         }
         disable(state);
-        Ok(Phase::Off)
-    });
+        // A context that was created while tracing was on goes on timing its work, to no end,
+        // until tracing has been turned on and off again in its lifetime.
+        if HAS_NEW_CONTEXT.swap(false, Relaxed) {
+            _ = enable(state);
+            disable(state);
+        }
+    }
+    set_calls(state, DriverCall::LAUNCHES, false);
+    *phase = Phase::Off;
+}
+
+fn enable(State { cupti, .. }: &State) -> Result<(), String> {
+    // SAFETY: the buffers' callbacks are registered.
+    let enable = |kind| cupti.check("cuptiActivityEnable", unsafe { (cupti.enable)(kind) });
+    records::KINDS.into_iter().try_for_each(enable)
 }
 
 fn disable(state: &State) {
@@ -177,16 +175,4 @@ fn disable(state: &State) {
         // SAFETY: the call has no preconditions.
         unsafe { (state.cupti.disable)(kind) };
     }
-    set_calls(state, [DriverCall::Launch, DriverCall::LaunchGraph], false);
-}
-
-fn change(from: Phase, step: impl FnOnce() -> Result<Phase, String>) {
-    let mut phase = lock(&PHASE);
-    if *phase == from {
-        *phase = step().inspect_err(|why| say_why_not(why)).unwrap_or(Phase::Failed);
-    }
-}
-
-pub(super) fn say_why_not(why: &str) {
-    notice(format_args!("no kernels are recorded: {why}"));
 }

@@ -9,8 +9,11 @@ pub type Origin = u64;
 pub trait Recipient: Sync {
     /// Whether work that is launched now is wanted.
     fn wants_work(&self) -> bool;
-    /// The calling thread is about to launch work, which will have this origin.
-    fn launching(&self, launch: u32);
+    /// The calling thread is about to launch work, which will have this origin. With
+    /// `needs_record`, that work is lost unless a later batch names the origin.
+    fn launching(&self, launch: u32, needs_record: bool);
+    /// Holds the calling thread up while it launches work faster than that is taken.
+    fn wait_while(&self, is_behind: &dyn Fn() -> bool);
     /// The calling thread has captured work, to be replayed. This lasts until it is forgotten.
     fn captured(&self, origin: Origin);
     /// Whether any thread is capturing now.
@@ -30,10 +33,21 @@ pub struct Batch {
     pub streams: Vec<(Stream, String)>,
     /// Origins that no later batch names.
     pub forgotten: Vec<Origin>,
-    /// How many records the vendor's library dropped.
+    /// How many records CUPTI dropped.
     pub dropped: u64,
-    /// How many came with no time, since their work had failed or was still running.
-    pub unfinished: u64,
+    /// The launch of each record that came with no time.
+    pub untimed: Vec<(Origin, Untimed)>,
+    /// Why no more work will come.
+    pub stop_cause: Option<String>,
+}
+
+/// Why a record has no time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Untimed {
+    /// At the end, its work had failed or was still running.
+    Unfinished,
+    /// CUPTI gave up on it, as it does when its buffers on the device are full.
+    NotMeasured,
 }
 
 /// A device's queue of work.

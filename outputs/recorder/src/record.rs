@@ -34,8 +34,7 @@ pub(crate) enum Tag {
     Name,
     /// A hit: a range that only GPU work may show.
     HiddenPush,
-    /// The origin of GPU work in the low half, and the window's period or `PAUSED` in the high.
-    /// Its stamp means nothing.
+    /// A `LaunchCall`. Its stamp means nothing.
     Launch,
     /// The origin of GPU work that will be replayed.
     Capture,
@@ -45,8 +44,27 @@ pub(crate) enum Tag {
     Abandon,
 }
 
+/// A thread's call to the GPU's driver.
 #[cfg(feature = "work")]
-pub(crate) const PAUSED: u64 = 0;
+pub(crate) struct LaunchCall {
+    pub(crate) origin: u32,
+    /// The window's period, which is odd, unless the recorder was paused.
+    pub(crate) window: Option<u64>,
+    /// Whether it is a loss if no work comes.
+    pub(crate) needs_record: bool,
+}
+
+#[cfg(feature = "work")]
+impl LaunchCall {
+    pub(crate) fn to_word(&self) -> u64 {
+        self.window.unwrap_or(0) << 33 | u64::from(self.needs_record) << 32 | u64::from(self.origin)
+    }
+
+    pub(crate) fn from_word(word: u64) -> Self {
+        let window = Some(word >> 33).filter(|period| *period != 0);
+        Self { origin: word as u32, window, needs_record: word >> 32 & 1 == 1 }
+    }
+}
 
 pub(crate) const THIS_THREAD: u64 = u64::MAX;
 /// The index of a detail that is the label, not a value. It comes first.

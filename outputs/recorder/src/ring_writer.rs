@@ -132,6 +132,14 @@ impl RingWriter {
         }
     }
 
+    /// Runs `wait`, and gives its time to the recorder.
+    #[cfg(feature = "work")]
+    pub(crate) fn wait(&mut self, wait: impl FnOnce()) {
+        let began = self.ticker.stamp();
+        wait();
+        self.write_wait(began);
+    }
+
     #[cold]
     fn write_wait(&mut self, began: u64) {
         self.write(Tag::Wait, WAIT_WORDS - 1, |cursor| cursor.put(began));

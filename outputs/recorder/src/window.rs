@@ -78,8 +78,11 @@ impl Window {
         settle();
     }
 
-    /// Opens or closes a span, and says how soon it next changes.
+    /// Opens or closes a span, and says how soon it next changes. It also follows a signal up.
     pub(crate) fn keep_time(self, start: Instant) -> Option<Duration> {
+        if self == Self::Signal {
+            settle_all();
+        }
         let Self::Span(from, until) = self else { return None };
         let now = start.elapsed();
         IS_IN_SPAN.store(from <= now && until.is_none_or(|until| now < until), SeqCst);

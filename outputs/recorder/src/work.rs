@@ -4,11 +4,12 @@ use crate::{
     hub::Hub,
     lease,
     output::{self, PLUG},
-    record::{self, Tag},
-    window,
+    record::{LaunchCall, Tag},
+    session, window,
 };
-use gpu_range_core::{gate, sys::env, thread::unrecorded};
-use gpu_range_device::cupti::{self, Batch, Origin, Recipient};
+use gpu_range_core::{gate, notice_once, sys::env, thread::unrecorded};
+use gpu_range_device::cupti::{self, Batch, Loading, Origin, Recipient};
+use std::{thread, time::Duration};
 
 const SETTING: &str = "GPU_RANGE_KERNELS";
 
@@ -19,14 +20,23 @@ impl Recipient for Recording {
         window::period().is_some() && Hub::get().is_open()
     }
 
-    fn launching(&self, launch: u32) {
-        let period = window::period().filter(|_| PLUG.is_recording()).unwrap_or(record::PAUSED);
-        let word = period << 32 | u64::from(launch);
+    fn launching(&self, origin: u32, needs_record: bool) {
+        let window = window::period().filter(|_| PLUG.is_recording());
+        let word = LaunchCall { origin, window, needs_record }.to_word();
         if lease::write(Tag::Launch, [word]).is_none() {
             unrecorded(|| {
                 output::with_ring(|ring| ring.write(Tag::Launch, 1, |out| out.put(word)))
             });
         }
+    }
+
+    fn wait_while(&self, is_behind: &dyn Fn() -> bool) {
+        let wait = || {
+            while is_behind() {
+                thread::sleep(Duration::from_micros(200));
+            }
+        };
+        unrecorded(|| output::with_ring(|ring| ring.wait(wait))).unwrap_or_else(wait);
     }
 
     fn captured(&self, origin: Origin) {
@@ -38,19 +48,28 @@ impl Recipient for Recording {
     }
 
     fn deliver(&self, batch: Batch) {
+        session::follow_fork(&PLUG);
         Hub::get().write_work(&batch);
     }
 }
 
-fn is_wanted() -> bool {
-    gate::COMPILED_IN && env::switch(SETTING) != Some(false)
+/// `None` if no GPU work is to be recorded.
+fn loading() -> Option<Loading> {
+    if !gate::COMPILED_IN || env::switch(SETTING) == Some(false) {
+        return None;
+    }
+    let text = env::text(SETTING).unwrap_or_default();
+    match &*text.trim_end_matches([',', ' ']).to_ascii_lowercase() {
+        "late" => return Some(Loading::Late),
+        "" | "1" | "on" | "yes" | "true" => {}
+        _ => notice_once!("{SETTING}: ignoring `{text}`: write `0`, `1` or `late`"),
+    }
+    Some(Loading::AtOnce)
 }
 
 /// A recording has begun.
 pub(crate) fn start() {
-    if unrecorded(is_wanted) {
-        cupti::start(&Recording);
-    }
+    unrecorded(loading).into_iter().for_each(|loading| cupti::start(&Recording, loading));
 }
 
 /// A program's work before its first annotation, such as loading weights, is recorded too. A
@@ -60,7 +79,10 @@ pub(crate) fn start() {
 #[unsafe(link_section = ".init_array")]
 static AT_LOAD: extern "C" fn() = {
     extern "C" fn at_load() {
-        if is_wanted() && gpu_range_core::sys::library::is_in_program() && output::prepare_run() {
+        if gpu_range_core::sys::library::is_in_program()
+            && output::prepare_run()
+            && unrecorded(loading).is_some()
+        {
             PLUG.install();
             unrecorded(output::attach_once);
         }

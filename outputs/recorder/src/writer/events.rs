@@ -246,8 +246,7 @@ impl Events {
         if tag == Tag::Capture {
             self.ledger.captured(word, chain);
         } else {
-            let period = Some(word >> 32).filter(|period| *period != record::PAUSED);
-            self.ledger.launched((word as u32).into(), chain, period, lane.thread);
+            self.ledger.launched(record::LaunchCall::from_word(word), chain, lane.thread);
         }
         Some(())
     }

@@ -9,6 +9,7 @@ const WAITING_LIMIT: usize = 1 << 17;
 /// A launch is forgotten once between this much and twice as much work has come since its last.
 const SERVED_LIMIT: usize = 1 << 15;
 
+#[derive(Default)]
 pub(super) struct Launch {
     pub(super) chain: Chain,
     /// `None` if the recorder was paused.
@@ -16,6 +17,8 @@ pub(super) struct Launch {
     /// The thread and time that its arrow starts at, until that is drawn.
     pub(super) source: Option<(u32, u64)>,
     pub(super) replay: Option<Box<Replay>>,
+    /// Whether it must get a record, and has had none.
+    pub(super) is_awaited: bool,
 }
 
 #[derive(Default)]
@@ -41,6 +44,8 @@ pub(super) struct Launches {
     /// Those that have had work, and may have more.
     served: Generations,
     servings: usize,
+    /// How many are awaited, with those that have waited too long to be kept.
+    pub(super) awaited: u64,
 }
 
 impl Launches {
@@ -48,11 +53,14 @@ impl Launches {
         if self.waiting.young.len() >= WAITING_LIMIT {
             self.waiting.age();
         }
+        self.awaited += u64::from(launch.is_awaited);
         self.waiting.young.insert(origin, launch);
     }
 
     pub(super) fn take(&mut self, origin: Origin) -> Option<Launch> {
-        self.waiting.remove(origin).or_else(|| self.served.remove(origin))
+        let mut launch = self.waiting.remove(origin).or_else(|| self.served.remove(origin))?;
+        self.awaited -= u64::from(mem::take(&mut launch.is_awaited));
+        Some(launch)
     }
 
     /// Keeps a launch for any more of its work.

@@ -5,12 +5,16 @@ use super::{
     scope::{Chain, outwards},
     tracks::Tracks,
 };
-use crate::writer::{flows::Flows, json::Json, out::Out};
+use crate::{
+    record::LaunchCall,
+    writer::{flows::Flows, json::Json, out::Out},
+};
 use gpu_range_core::{Value, notice_once};
-use gpu_range_device::cupti::{Batch, Origin, Size, Work};
-use gpu_range_trace::{Key, NodeId, Piece, ROOT, Table, format};
+use gpu_range_device::cupti::{Batch, Origin, Size, Untimed, Work};
+use gpu_range_trace::{Key, Losses, NodeId, Piece, ROOT, Table, format};
 use std::{
     collections::{BTreeMap, HashMap},
+    mem,
     time::Instant,
 };
 
@@ -23,23 +27,22 @@ pub(crate) struct Ledger {
     devices: BTreeMap<u32, (usize, String)>,
     outside: Option<NodeId>,
     window: u64,
+    /// What the trace has been told so far.
+    dropped: u64,
+    missing: u64,
 }
 
 /// Where work is written and counted, and the moment that times count from.
 type Books<'a> = (&'a mut Out, &'a mut Table, &'a mut Flows, Instant);
 
 impl Ledger {
-    /// A thread made a launch, in a window or while the recorder was paused.
-    pub(crate) fn launched(
-        &mut self,
-        origin: Origin,
-        chain: Chain,
-        window: Option<u64>,
-        thread: u32,
-    ) {
+    pub(crate) fn launched(&mut self, call: LaunchCall, chain: Chain, thread: u32) {
         // Perfetto would tie an arrow that starts later to a nested range which has ended.
         let source = chain.as_ref().map(|scope| (thread, scope.range.begin + 1));
-        self.launches.add(origin, Launch { chain, window, source, replay: None });
+        let LaunchCall { origin, window, needs_record } = call;
+        let is_awaited = needs_record && window.is_some();
+        self.launches
+            .add(origin.into(), Launch { chain, window, source, replay: None, is_awaited });
     }
 
     pub(crate) fn captured(&mut self, origin: Origin, chain: Chain) {
@@ -59,22 +62,44 @@ impl Ledger {
             self.add(work, (out, table, flows, zero));
             out.flush_if_full();
         }
+        let mut losses = Losses { dropped: batch.dropped, ..Losses::default() };
+        for (origin, cause) in &batch.untimed {
+            let launch = self.launches.take(*origin);
+            if launch.as_ref().is_none_or(|launch| launch.window.is_some()) {
+                match cause {
+                    Untimed::Unfinished => losses.unfinished += 1,
+                    Untimed::NotMeasured => losses.untimed += 1,
+                }
+            }
+            launch.into_iter().for_each(|launch| self.launches.put_back(*origin, launch));
+        }
         for origin in &batch.forgotten {
             self.captures.remove(origin);
             self.launches.take(*origin);
         }
-        if let Batch { dropped: dropped @ 1.., unfinished, .. }
-        | Batch { unfinished: unfinished @ 1.., dropped, .. } = *batch
-        {
-            table.work.add_lost(dropped, unfinished);
-            let text = out.metadata(format::LOST).raw(r#""dropped":"#).integer(dropped);
-            text.raw(r#","unfinished":"#).integer(unfinished).raw("}}");
-        }
+        self.write_losses(Losses { cause: batch.stop_cause.clone(), ..losses }, out, table);
         self.tracks.close_idle(out);
     }
 
     pub(crate) fn finish(&mut self, out: &mut Out) {
         self.tracks.close_all(out);
+    }
+
+    /// A launch is missing until its record comes, so a trace that is cut short still counts it.
+    fn write_losses(&mut self, mut losses: Losses, out: &mut Out, table: &mut Table) {
+        self.dropped += losses.dropped;
+        let missing = self.launches.awaited.saturating_sub(self.dropped);
+        losses.missing = missing as i64 - mem::replace(&mut self.missing, missing) as i64;
+        if losses == Losses::default() {
+            return;
+        }
+        let text = out.metadata(format::LOST).raw(r#""dropped":"#).integer(losses.dropped);
+        text.raw(r#","unfinished":"#).integer(losses.unfinished);
+        text.raw(r#","untimed":"#).integer(losses.untimed);
+        text.raw(r#","missing":"#).integer(losses.missing);
+        losses.cause.iter().for_each(|cause| _ = text.raw(r#","cause":"#).string(cause));
+        text.raw("}}");
+        table.work.add_losses(losses);
     }
 
     fn name_device(&mut self, ordinal: u32, name: String, out: &mut Out, table: &mut Table) {
@@ -92,7 +117,7 @@ impl Ledger {
             notice_once!(
                 "some GPU work came with no known launch, and counts as outside any range"
             );
-            Launch { chain: None, window: Some(self.window), source: None, replay: None }
+            Launch { window: Some(self.window), ..Launch::default() }
         });
         if let Some(window) = launch.window {
             self.window = window;
