@@ -45,6 +45,7 @@ struct Process {
     rows: Vec<RowId>,
     nodes: Vec<NodeId>,
     devices: BTreeMap<usize, usize>,
+    kernel_names: BTreeMap<usize, String>,
     /// The ranges that have had only their first event, by thread and by id.
     begun: BTreeMap<u64, Replay<Open>>,
     started: BTreeMap<String, Open>,
@@ -86,7 +87,7 @@ struct NodeDefinition {
 }
 
 #[derive(Deserialize)]
-struct DeviceDefinition {
+struct NumberedName {
     id: usize,
     name: String,
 }
@@ -245,9 +246,14 @@ impl Analysis {
                 process.nodes.push(self.table.node(*parent, *row));
             }
         } else if event.name == format::DEVICE {
-            let DeviceDefinition { id, name } = event.args()?;
+            let NumberedName { id, name } = event.args()?;
             let number = self.table.work.device(process.devices.get(&id).copied(), name);
             process.devices.insert(id, number);
+        } else if event.name == format::KERNEL {
+            let NumberedName { id, name } = event.args()?;
+            if id < format::KERNEL_NAME_LIMIT {
+                process.kernel_names.insert(id, name);
+            }
         } else if event.name == format::AMOUNTS {
             let Amounts { node, flops, bytes } = event.args()?;
             let node = process.nodes.get(node).into_iter();
@@ -267,7 +273,8 @@ impl Analysis {
             node.zip(process.devices.get(&device)).context("the work's node or GPU is unknown")?;
         let (begin, length) = (event.ts.0, event.dur.0);
         self.table.add_work(Piece { node, first_of, device, window, begin, length });
-        self.kernels.add(node, &event.name, length, event.bytes());
+        let full_name = event.kernel.and_then(|id| process.kernel_names.get(&id));
+        self.kernels.add(node, full_name.map_or(&event.name, |name| name), length, event.bytes());
         Ok(())
     }
 

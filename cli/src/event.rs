@@ -36,6 +36,8 @@ pub struct Event<'a> {
     pub row: Option<usize>,
     /// Of a kernel, a copy or a set: its node, how many ranges it is the first of, its GPU and window.
     pub work: Option<(usize, usize, usize, u64)>,
+    /// The number of its full name, if `name` is a short form.
+    pub kernel: Option<usize>,
     #[serde(default, borrow)]
     pub name: Cow<'a, str>,
     #[serde(default, borrow)]

@@ -23,6 +23,10 @@ pub const WAIT: &str = "(waiting for the recorder)";
 
 /// The metadata event that names a GPU.
 pub const DEVICE: &str = "gpu_range_device";
+/// The metadata event that gives a kernel's number and full name. A number may be given again.
+pub const KERNEL: &str = "gpu_range_kernel";
+/// Those numbers are below this.
+pub const KERNEL_NAME_LIMIT: usize = 4096;
 /// The metadata event that gives the fields `flops` and `bytes` of a range that has GPU work.
 pub const AMOUNTS: &str = "gpu_range_amounts";
 /// The metadata event that counts GPU work which has no event.

@@ -4,14 +4,14 @@ use crate::gpu::{self, MICROSECOND, Report, install};
 use gpu_range::{device, scoped_range};
 use gpu_range_conformance::{perfetto_rows, scenario};
 use serde_json::json;
-use std::ptr;
+use std::{ffi::CString, ptr};
 
 const SLICES: &str = "include perfetto module slices.with_context; \
     select thread_name, depth, name from thread_slice where tid >= 0x78000000 order by tid, ts";
 const ARROWS: &str = "select a.name, b.name, a.ts < b.ts from flow \
     join slice a on a.id = slice_out join slice b on b.id = slice_in order by b.ts";
 const ARGUMENTS: &str = "select key, int_value from slice join args using (arg_set_id) \
-    where name in ('void b<int>()', 'memcpy HtoD') order by key";
+    where name in ('b<int>', 'memcpy HtoD') order by key";
 
 #[test]
 fn ranges_are_drawn_over_their_work_and_arrows_lead_to_it() {
@@ -59,7 +59,7 @@ fn ranges_are_drawn_over_their_work_and_arrows_lead_to_it() {
             [track, 0, "step 0"],
             [track, 1, "layer"],
             [track, 2, "a"],
-            [track, 2, "void b<int>()"],
+            [track, 2, "b<int>"],
             [track, 0, "step 1"],
             [track, 1, "captured"],
             [track, 2, "c"],
@@ -72,12 +72,7 @@ fn ranges_are_drawn_over_their_work_and_arrows_lead_to_it() {
     );
     assert_eq!(
         arrows,
-        json!([
-            ["layer", "a", 1],
-            ["layer", "void b<int>()", 1],
-            ["step 1", "c", 1],
-            ["outer", "e", 1]
-        ])
+        json!([["layer", "a", 1], ["layer", "b<int>", 1], ["step 1", "c", 1], ["outer", "e", 1]])
     );
     let sizes = [
         ("block[0]", 128),
@@ -89,4 +84,22 @@ fn ranges_are_drawn_over_their_work_and_arrows_lead_to_it() {
         ("grid[2]", 1),
     ];
     assert_eq!(arguments, json!(sizes.map(|(key, value)| (format!("args.{key}"), value))));
+}
+
+/// More names than the trace has numbers for, and each one twice.
+#[test]
+fn a_report_has_full_names_however_many_there_are() {
+    const NAMES: usize = 5000;
+    let mut scenario = scenario(|| {
+        let stream = gpu::stream(0);
+        for index in (0..NAMES).chain(0..NAMES) {
+            let name = CString::new(format!("_ZN5space4gemmILi{index}EEEvPf")).unwrap();
+            stream.launch(Box::leak(name.into_boxed_c_str()), 1);
+        }
+    });
+    let line = |index| format!("(outside any range): void space::gemm<{index}>(float*) x2");
+    let mut expected: Vec<_> = (0..NAMES).map(line).collect();
+    expected.sort();
+    assert!(Report::of_run(install(&mut scenario, 13)).kernels() == expected);
+    assert_eq!(scenario.read("trace.json").matches(r#""name":"gemm<7>""#).count(), 2);
 }

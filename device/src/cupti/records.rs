@@ -67,7 +67,7 @@ impl Reader {
                 abi::ACTIVITY_KIND_MEMCPY => {
                     let copy = &*record.cast::<ActivityMemcpy>();
                     let way = abi::MEMCPY_KINDS.get(usize::from(copy.copy_kind).wrapping_sub(1));
-                    let way = way.unwrap_or(&"(unknown)").as_bytes();
+                    let way = way.unwrap_or(&"unknown").as_bytes();
                     add!(copy, &[b"memcpy ", way], Size::Bytes(copy.bytes));
                 }
                 abi::ACTIVITY_KIND_MEMCPY2 => {

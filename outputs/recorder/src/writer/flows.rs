@@ -51,13 +51,27 @@ impl Flows {
     }
 
     /// Each end is a thread or a GPU's track, and a time. Viewers tie it to the range that it falls in.
-    pub(super) fn draw(&mut self, [from, to]: [(u32, u64); 2], out: &mut Out) {
-        self.arrows += 1;
-        for ((thread, time), phase) in [(from, r#","ph":"s""#), (to, r#","ph":"f","bp":"e""#)] {
-            let prefix = self.prefixes.entry(thread).or_insert_with(|| prefix(thread.into()));
-            out.text.raw(prefix).time(time).raw(phase).raw(r#","id":"#).integer(self.arrows);
-            out.text.raw(r#","cat":"flow","name":"flow"}"#);
-        }
+    fn draw(&mut self, [from, to]: [(u32, u64); 2], out: &mut Out) {
+        let arrow = self.start(from, out);
+        self.finish(arrow, to, out);
         out.flush_if_full();
+    }
+
+    /// Gives the arrow's number, which is not 0.
+    pub(super) fn start(&mut self, from: (u32, u64), out: &mut Out) -> u64 {
+        self.arrows += 1;
+        self.write(self.arrows, from, r#","ph":"s""#, out);
+        self.arrows
+    }
+
+    /// An arrow may have many heads.
+    pub(super) fn finish(&mut self, arrow: u64, to: (u32, u64), out: &mut Out) {
+        self.write(arrow, to, r#","ph":"f","bp":"e""#, out);
+    }
+
+    fn write(&mut self, arrow: u64, (thread, time): (u32, u64), phase: &str, out: &mut Out) {
+        let prefix = self.prefixes.entry(thread).or_insert_with(|| prefix(thread.into()));
+        out.text.raw(prefix).time(time).raw(phase).raw(r#","id":"#).integer(arrow);
+        out.text.raw(r#","cat":"flow","name":"flow"}"#);
     }
 }

@@ -14,8 +14,8 @@ pub(super) struct Launch {
     pub(super) chain: Chain,
     /// `None` if the recorder was paused.
     pub(super) window: Option<u64>,
-    /// The thread and time that its arrow starts at, until that is drawn.
-    pub(super) source: Option<(u32, u64)>,
+    /// The thread that its arrow starts on, until that is drawn.
+    pub(super) thread: Option<u32>,
     pub(super) replay: Option<Box<Replay>>,
     /// Whether it must get a record, and has had none.
     pub(super) is_awaited: bool,

@@ -1,8 +1,9 @@
 //! Gives each piece of work to its ranges.
 
 use super::{
+    kernel_names::KernelNames,
     launches::{Launch, Launches},
-    scope::{Chain, outwards},
+    scope::{Chain, Scope, outwards},
     tracks::Tracks,
 };
 use crate::{
@@ -23,6 +24,7 @@ pub(crate) struct Ledger {
     launches: Launches,
     captures: HashMap<Origin, Chain>,
     tracks: Tracks,
+    kernel_names: KernelNames,
     /// By ordinal: each device's number in the table, and its name.
     devices: BTreeMap<u32, (usize, String)>,
     outside: Option<NodeId>,
@@ -37,12 +39,12 @@ type Books<'a> = (&'a mut Out, &'a mut Table, &'a mut Flows, Instant);
 
 impl Ledger {
     pub(crate) fn launched(&mut self, call: LaunchCall, chain: Chain, thread: u32) {
-        // Perfetto would tie an arrow that starts later to a nested range which has ended.
-        let source = chain.as_ref().map(|scope| (thread, scope.range.begin + 1));
         let LaunchCall { origin, window, needs_record } = call;
         let is_awaited = needs_record && window.is_some();
-        self.launches
-            .add(origin.into(), Launch { chain, window, source, replay: None, is_awaited });
+        self.launches.add(
+            origin.into(),
+            Launch { chain, window, thread: Some(thread), replay: None, is_awaited },
+        );
     }
 
     pub(crate) fn captured(&mut self, origin: Origin, chain: Chain) {
@@ -127,14 +129,14 @@ impl Ledger {
                 }
                 None => launch.chain.clone(),
             };
-            self.write(work, &chain, launch.source.take(), books);
+            self.write(work, &chain, launch.thread.take().zip(launch.chain.as_deref()), books);
         }
         if !work.is_alone {
             self.launches.put_back(work.launch, launch);
         }
     }
 
-    fn write(&mut self, work: &Work, chain: &Chain, source: Option<(u32, u64)>, books: Books) {
+    fn write(&mut self, work: &Work, chain: &Chain, source: Option<(u32, &Scope)>, books: Books) {
         let (out, table, flows, zero) = books;
         let Some((device, _)) = self.devices.get(&work.stream.device) else { return };
         let node = chain.as_ref().map(|scope| scope.node).unwrap_or_else(|| {
@@ -158,10 +160,10 @@ impl Ledger {
             length,
         });
 
+        let name = self.kernel_names.members(&work.name, out);
         let text = out.text.raw(&track.prefix).time(begin).raw(r#","ph":"X","dur":"#).time(length);
         text.raw(r#","work":["#).integer(node).raw(",").integer(first_of).raw(",");
-        text.integer(work.stream.device).raw(",").integer(self.window);
-        text.raw(r#"],"name":"#).string(&work.name);
+        text.integer(work.stream.device).raw(",").integer(self.window).raw("]").raw(name);
         match work.size {
             Size::Threads { grid, block } => {
                 for (opening, [x, y, z]) in
@@ -175,8 +177,11 @@ impl Ledger {
                 text.raw(r#","cat":"memory","args":{"bytes":"#).integer(bytes).raw("}}")
             }
         };
-        if let Some((thread, time)) = source {
-            flows.draw([(thread, time), (track.number as u32, begin + length / 2)], out);
+        if let Some((thread, scope)) = source {
+            // Perfetto would tie an arrow that starts later to a nested range which has ended.
+            let arrow =
+                scope.arrow.get_or_init(|| flows.start((thread, scope.range.begin + 1), out));
+            flows.finish(*arrow, (track.number as u32, begin + length.min(1)), out);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::{
     collections::HashMap,
     iter,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
@@ -32,6 +32,8 @@ pub(crate) struct Scope {
     pub(crate) depth: usize,
     pub(crate) node: NodeId,
     has_run: AtomicBool,
+    /// The number of the arrow from it to all the work that it launched.
+    pub(crate) arrow: OnceLock<u64>,
 }
 
 /// From the innermost range outwards.
@@ -44,7 +46,14 @@ impl Scope {
         let (depth, outer) =
             parent.as_ref().map_or((0, ROOT), |outer| (outer.depth + 1, outer.node));
         let node = table.node(outer, range.row);
-        Arc::new(Self { range, parent, depth, node, has_run: AtomicBool::new(false) })
+        Arc::new(Self {
+            range,
+            parent,
+            depth,
+            node,
+            has_run: AtomicBool::new(false),
+            arrow: OnceLock::new(),
+        })
     }
 
     /// Says whether this is the first work that it hears of.

@@ -13,6 +13,9 @@ use std::{collections::BTreeMap, sync::Arc};
 const STREAM_LIMIT: usize = 1024;
 /// Track numbers start again after this many, and so stay within 31 bits.
 const TRACK_NUMBERS: u64 = 1 << 27;
+/// Work begins on a multiple of this many nanoseconds. A GPU's clock is coarser, so the last digit
+/// would be noise, which does not compress.
+const GRAIN: u64 = 10;
 
 pub(super) struct Track {
     pub(super) number: u64,
@@ -98,7 +101,7 @@ impl Track {
         let kept = outwards(chain).find(is_open).map_or(0, |scope| scope.depth + 1);
         self.close_from(kept, out);
         let new = chain.as_ref().map_or(0, |scope| scope.depth + 1) - kept;
-        let drawn = begin.max(self.drawn_end + new as u64);
+        let drawn = (begin - begin % GRAIN).max(self.drawn_end + new as u64);
         let opened = outwards(chain).zip(1..=new as u64);
         self.open.extend(opened.map(|(scope, lead)| (scope.clone(), drawn - lead)));
         self.open[kept..].reverse();
