@@ -1,4 +1,4 @@
-//! The same workloads for Python to load, beside Proton or torch.profiler.
+//! The same workloads for Python to load, beside Proton or torch.profiler, and ranges for its own.
 
 mod workloads;
 
@@ -10,4 +10,18 @@ use std::ffi::{CStr, c_char};
 pub unsafe extern "C" fn run(command: *const c_char) {
     // SAFETY: the caller vouches for it.
     workloads::run(unsafe { CStr::from_ptr(command) }.to_str().unwrap());
+}
+
+/// # Safety
+/// `label` must be a C string.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn push(label: *const c_char) {
+    // SAFETY: the caller vouches for it.
+    let label = unsafe { CStr::from_ptr(label) }.to_str().unwrap();
+    gpu_range::push_range!("{label}");
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn pop() {
+    gpu_range::pop_range().unwrap();
 }

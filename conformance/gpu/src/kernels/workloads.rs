@@ -227,6 +227,15 @@ fn in_flight(rounds: u32) {
     std::process::exit(0);
 }
 
+/// Keeps the stream's queue full until it is killed.
+fn busy(rounds: u32) {
+    let [mut launch] = kernels(&stream(), ["busy"]);
+    println!("launching");
+    loop {
+        scoped_range!("step", { launch(rounds) });
+    }
+}
+
 fn failed() {
     let stream = stream();
     let fail = bare_kernel(&stream, "trap;");
@@ -279,6 +288,7 @@ pub fn run(command: &str) {
         ["late_start"] => late_start(),
         ["launches", ranges, count] => launches(ranges, count.parse().unwrap()),
         ["in_flight", rounds] => in_flight(rounds.parse().unwrap()),
+        ["busy", rounds] => busy(rounds.parse().unwrap()),
         ["failed"] => failed(),
         ["destroyed"] => destroyed(),
         ["forks"] => forks(),
