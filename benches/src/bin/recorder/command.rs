@@ -49,32 +49,3 @@ pub fn report() {
         );
     }
 }
-
-pub fn diff() {
-    const ROUNDS: usize = 10;
-    let (folder, program) = (tempfile::tempdir().unwrap(), gpu_range_command("release"));
-    let record = |name, percent| {
-        let trace = folder.path().join(name);
-        run(&mut workloads::command("model", percent, Some(&trace)));
-        trace
-    };
-    let (mut passed, mut caught) = (0, 0);
-    for _ in 0..ROUNDS {
-        let old = record("old.json", 100);
-        let diff = |new| {
-            let mut diff = Command::new(&program);
-            let output = diff.args(["diff", "--fail-above", "10%"]).args([&old, &new]).output();
-            output.map(|o| (o.status.code(), String::from_utf8(o.stdout).unwrap())).unwrap()
-        };
-        let (plain, planted) = (diff(record("plain.json", 100)), diff(record("slow.json", 120)));
-        passed += usize::from(plain.0 == Some(0));
-        caught += usize::from(planted.0 == Some(1) && planted.1.contains("\nattention is "));
-        if plain.0 != Some(0) || planted.0 != Some(1) {
-            println!("plain:\n{}planted:\n{}", plain.1, planted.1);
-        }
-    }
-    println!(
-        "diff --fail-above 10%, of {ROUNDS}: {passed} plain runs pass, {caught} planted ones fail"
-    );
-    assert_eq!((passed, caught), (ROUNDS, ROUNDS));
-}

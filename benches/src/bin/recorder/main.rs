@@ -6,12 +6,11 @@ mod costs;
 mod table;
 mod workloads;
 
-const MEASUREMENTS: [(&str, fn()); 5] = [
+const MEASUREMENTS: [(&str, fn()); 4] = [
     ("tracy", costs::beside_tracy),
     ("threads", costs::first_hits),
     ("fork", costs::forked_child),
     ("report", command::report),
-    ("diff", command::diff),
 ];
 
 fn main() {

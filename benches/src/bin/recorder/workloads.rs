@@ -25,7 +25,6 @@ pub fn run(name: &str, size: u64) {
         "first-hits" => first_hits(size as usize),
         "fork" => fork(size),
         "server" => server(size),
-        "model" => model(size),
         _ => panic!("no workload is called {name}"),
     }
 }
@@ -81,18 +80,5 @@ fn server(requests: u64) {
         }
         counter!("queue", id % 16);
         mark!("token");
-    }
-}
-
-/// `attention` does `percent` of its usual work.
-fn model(percent: u64) {
-    let work =
-        |turns: u64| (0..turns).fold(1_u64, |sum, turn| black_box(sum.wrapping_mul(turn | 1)));
-    scoped_range!("main");
-    for _ in 0..1000 {
-        scoped_range!("step");
-        scoped_range!("attention", { work(500 * percent) });
-        scoped_range!("feed forward", { work(300_000) });
-        scoped_range!("sample", { work(20) });
     }
 }
