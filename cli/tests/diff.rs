@@ -255,6 +255,15 @@ fn runs_that_differ_too_much_are_undecided() {
 }
 
 #[test]
+fn a_time_slice_that_lands_in_one_row_of_each_new_run_is_undecided() {
+    let ran = diff(0, Machine::Quiet, 5, |p, new, run| {
+        (0..300).for_each(|i| p.call("short", if i == 9 { 20.0 + 12e3 * new } else { 20.0 }));
+        p.call("long", 50e3 + 12e3 * run as f64);
+    });
+    assert_says(&ran, 0, "Runs differ too much", "\nshort is ");
+}
+
+#[test]
 fn a_long_call_that_doubled_fails_alone() {
     assert_fails(&once(1, |p, new| p.call("load", 1e6 + 1e6 * new)), "\nload is ");
 }

@@ -7,12 +7,16 @@ use std::iter::zip;
 pub const REPEATED: usize = 3;
 /// With this many calls, a median is not moved by the system's interrupting a few.
 const MANY_CALLS: u64 = 20;
+/// The nanoseconds that they may add to the tail of one run and not of another.
+const FEW_INTERRUPTS: f64 = 200e3;
 
 /// One figure in each run of each side.
-pub struct Comparison {
+pub struct Comparison<'a> {
     pub measure: Measure,
     pub old: Vec<Figure>,
     pub new: Vec<Figure>,
+    /// How long each run of each side took in all.
+    pub run_times: [&'a [f64]; 2],
 }
 
 pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
@@ -21,7 +25,15 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
 }
 
-impl Comparison {
+/// In order. What disturbs a run only ever slows it.
+fn without_slowest_fifth(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values.truncate(values.len() - values.len() / 5);
+    values
+}
+
+impl Comparison<'_> {
     fn medians(&self, of: impl Fn(&Figure) -> f64) -> [f64; 2] {
         [&self.old, &self.new].map(|runs| median(runs.iter().map(&of)).unwrap_or(0.0))
     }
@@ -59,15 +71,29 @@ impl Comparison {
         }
         let bounds = |f: &Figure| f.spread.map_or((f.value, f.value), |spread| spread.bounds[0]);
         let are_apart = self.medians(|f| bounds(f).0)[1] > self.medians(|f| bounds(f).1)[0];
-        // A busy machine moves these by far more than any limit, and each row has several.
-        let is_touchy = match self.measure {
-            Measure::Median | Measure::UsualTotal => self.calls()[0] < MANY_CALLS as f64,
-            Measure::Percentile(_) | Measure::Total | Measure::StreamTotal => true,
-            Measure::GpuCall | Measure::GpuTotal => false,
+        let has_many_calls = self.calls()[0] >= MANY_CALLS as f64;
+        // A busy machine moves some by far more than any limit, and each row has several of them.
+        let (is_plausible, deviations) = match self.measure {
+            Measure::GpuCall | Measure::GpuTotal => (true, 3.0),
+            Measure::UsualTotal if has_many_calls => (true, 3.0),
+            // One that lies between two kinds of call leaps from one to the other by chance.
+            Measure::Median if has_many_calls => (are_apart, 3.0),
+            Measure::Percentile(_) => (are_apart, 4.0),
+            _ => (!self.may_be_stalls(are_apart, limit), 4.0),
         };
-        // A percentile that lies between two kinds of call leaps from one to the other by chance.
-        (are_apart || !matches!(self.measure, Measure::Median | Measure::Percentile(_)))
-            && Difference::between(self).deviations() > if is_touchy { 4.0 } else { 3.0 }
+        is_plausible && Difference::between(self).deviations() > deviations
+    }
+
+    /// The time by which whole runs differ may land in any row, and since time slices are all
+    /// alike, by the same amount in several runs. That is to be feared on a busy machine, and where
+    /// the growth rests on a call or two.
+    fn may_be_stalls(&self, are_apart: bool, limit: f64) -> bool {
+        let [old, new] = self.values();
+        self.run_times.iter().any(|times| {
+            let times = without_slowest_fifth(times.iter().copied());
+            let spread = times[times.len() - 1] - times[0];
+            new - old < spread && (spread > times[0] * limit || !are_apart)
+        })
     }
 
     /// The most that it may have grown, as far as repeated runs tell.
@@ -85,6 +111,12 @@ impl Comparison {
                 || self.measure == Measure::StreamTotal && !self.has_few_calls();
             return is_steady && new.value > old.value * margin;
         };
+        if let Measure::Percentile(percent) = self.measure
+            && (new.value - old.value) * new.calls as f64 * f64::from(100 - percent) / 100.0
+                < FEW_INTERRUPTS
+        {
+            return false;
+        }
         // Interrupts add to the slowest calls of every stretch, but seldom as much in each.
         let (apart, throughout) = match self.measure {
             Measure::Median | Measure::UsualTotal => (1.0, margin),
@@ -107,10 +139,7 @@ struct Difference {
 impl Difference {
     fn between(Comparison { old, new, .. }: &Comparison) -> Self {
         let [old, new] = [old, new].map(|runs| {
-            let mut logs: Vec<_> = runs.iter().map(|figure| figure.value.ln_1p()).collect();
-            logs.sort_by(f64::total_cmp);
-            // What disturbs a run only ever slows it.
-            logs.truncate(logs.len() - logs.len() / 5);
+            let logs = without_slowest_fifth(runs.iter().map(|figure| figure.value.ln_1p()));
             let mean = logs.iter().sum::<f64>() / logs.len() as f64;
             (logs.len() as f64, mean, logs.iter().map(|log| (log - mean).powi(2)).sum::<f64>())
         });

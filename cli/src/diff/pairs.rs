@@ -26,9 +26,10 @@ impl Pair<'_> {
         self.old.is_some() && self.new.is_some()
     }
 
-    pub fn compare(&self, measure: Measure) -> Option<Comparison> {
+    pub fn compare(&self, measure: Measure) -> Option<Comparison<'_>> {
+        let run_times = [&*self.old?.run_times, &self.new?.run_times];
         let (old, new) = (self.old?.figures(measure), self.new?.figures(measure));
-        (!old.is_empty() && !new.is_empty()).then_some(Comparison { measure, old, new })
+        (!old.is_empty() && !new.is_empty()).then_some(Comparison { measure, old, new, run_times })
     }
 }
 

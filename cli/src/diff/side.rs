@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{analysis::Analysis, input};
 use anyhow::Result;
-use gpu_range_trace::{Key, Table};
+use gpu_range_trace::{Key, Kind, Table};
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     path::{Path, PathBuf},
@@ -30,6 +30,8 @@ pub struct Series {
     runs: Vec<Figures>,
     /// The usual total, less the share of nested ranges.
     own_times: Vec<f64>,
+    /// The time in all rows of those runs.
+    pub run_times: Vec<f64>,
     /// In any run: the age of the oldest open range, and the longest range, open or not.
     pub open_age: f64,
     pub longest: f64,
@@ -87,6 +89,8 @@ impl Side {
     fn add(&mut self, files: &[PathBuf]) -> Result<()> {
         let (table, mut calls) = Analysis::with_calls(files)?;
         let (summary, mut places) = (table.summary(PathBuf::new()), places(&table));
+        let pushed = summary.rows.iter().filter(|row| row.kind == Kind::PushPop);
+        let run_time = nanoseconds(pushed.map(|row| row.self_time).sum());
         for row in &summary.rows {
             let key = row.key();
             let sample = table.find(&key).map(|id| calls.take(id)).unwrap_or_default();
@@ -98,6 +102,7 @@ impl Side {
             let own_share = nanoseconds(row.self_time) / nanoseconds(row.total).max(1.0);
             series.own_times.push(usual * own_share);
             series.runs.push(figures);
+            series.run_times.push(run_time);
             series.open_age = series.open_age.max(nanoseconds(row.open_age));
             series.longest = series.longest.max(nanoseconds(row.max.max(row.open_age)));
             series.first_call = sample.calls.first().map_or(0, |(begin, _)| *begin);
