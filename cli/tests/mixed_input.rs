@@ -65,6 +65,8 @@ fn another_tools_trace_is_read_right_or_refused_by_name() {
         (&[step, r#""ph":"X","name":"gemm","ts":100,"dur":800"#][..], "`gemm` comes after"),
         (&[step, r#""ph":"X","name":"gemm","ts":100,"dur":900"#], "`gemm` comes after"),
         (&[r#""ph":"b","name":"request","id":1"#], "no `id2`"),
+        (&[step, r#""ph":"B","ts":100"#, r#""ph":"E","ts":900"#], "comes after"),
+        (&[r#""ph":"E","ts":900"#, r#""ph":"B","ts":100"#], "has not begun"),
         (&[started, started], "an open range's id"),
         (&[r#""ph":"B","name":"load","tid":140000000001024"#], "GPU tracks"),
         (&[r#""ph":"X","name":"load","tid":1879048192,"dur":5"#], "GPU tracks"),

@@ -4,7 +4,7 @@ use super::{events, files::files};
 use crate::event::Header;
 use anyhow::{Result, ensure};
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     ops::ControlFlow,
     path::{Path, PathBuf},
 };
@@ -41,30 +41,27 @@ pub fn runs_in(path: &Path) -> Result<Vec<Vec<PathBuf>>> {
 pub fn runs(headers: &[Option<&Header>]) -> Vec<Vec<usize>> {
     let mut order: Vec<_> = (0..headers.len()).collect();
     order.sort_by_key(|index| headers[*index].map(|header| header.origin_ns));
-    let mut runs = Vec::<Vec<usize>>::new();
+    let (mut runs, mut by_id) = (Vec::<Vec<usize>>::new(), HashMap::new());
     for index in order {
-        let members = |run: &'_ [usize]| run.iter().filter_map(|other| headers[*other]).collect();
-        let find = |belongs: fn(&Header, Vec<&Header>) -> bool| {
-            let header = headers[index]?;
-            runs.iter().rposition(|run| belongs(header, members(run)))
+        let id = headers[index].and_then(|header| header.run.as_ref());
+        let by_rank = || {
+            let header = headers[index].filter(|header| header.rank.is_some())?;
+            runs.iter().rposition(|run| {
+                is_further_rank(header, run.iter().filter_map(|other| headers[*other]))
+            })
         };
-        match find(shares_id).or_else(|| find(is_further_rank)) {
-            Some(run) => runs[run].push(index),
-            None => runs.push(vec![index]),
-        }
+        let run = id.and_then(|id| by_id.get(id).copied()).or_else(by_rank).unwrap_or(runs.len());
+        by_id.extend(id.map(|id| (id, run)));
+        runs.resize(runs.len().max(run + 1), Vec::new());
+        runs[run].push(index);
     }
     runs
 }
 
-fn shares_id(header: &Header, run: Vec<&Header>) -> bool {
-    header.run.is_some() && run.iter().any(|other| other.run == header.run)
-}
-
 /// Ranks may have an id each, and each host a launcher. A rank that comes again starts a new run.
-fn is_further_rank(header: &Header, run: Vec<&Header>) -> bool {
-    let ranks = || run.iter().filter(|other| other.rank.is_some());
-    let is_new_host = ranks().next().is_some() && ranks().all(|other| other.host != header.host);
-    header.rank.is_some()
-        && ranks().all(|other| other.rank != header.rank)
-        && (is_new_host || ranks().any(|other| other.launcher == header.launcher))
+fn is_further_rank<'a>(header: &Header, run: impl Iterator<Item = &'a Header>) -> bool {
+    let ranks: Vec<_> = run.filter(|other| other.rank.is_some()).collect();
+    let is_new_host = !ranks.is_empty() && ranks.iter().all(|other| other.host != header.host);
+    ranks.iter().all(|other| other.rank != header.rank)
+        && (is_new_host || ranks.iter().any(|other| other.launcher == header.launcher))
 }

@@ -8,13 +8,34 @@ use anyhow::{Result, bail};
 use gpu_range_trace::format::{FIRST_GPU_TRACK, FIRST_WORK_TRACK};
 use std::collections::{HashMap, HashSet};
 
+const NOT_BEGUN: &str = "ends a range that has not begun";
+
 /// What is remembered of a process with no header.
 #[derive(Default)]
 pub struct Shape {
-    /// When each thread's latest whole range began and ended.
-    latest: HashMap<u64, (u64, u64)>,
+    threads: HashMap<u64, Thread>,
     started: HashSet<String>,
     gpu_tracks: HashSet<u64>,
+}
+
+#[derive(Default)]
+struct Thread {
+    /// When its open ranges began.
+    begun: Vec<u64>,
+    /// When its latest finished range began and ended.
+    latest: (u64, u64),
+}
+
+impl Thread {
+    /// Nesting is found from the order: a range comes after those inside it.
+    fn end(&mut self, event: &Event) -> Option<&'static str> {
+        let begin = if event.ph == 'E' { self.begun.pop() } else { Some(event.ts.0) };
+        let Some(begin) = begin else { return Some(NOT_BEGUN) };
+        let end = event.ts.0.saturating_add(event.dur.0);
+        let (other_begin, other_end) = std::mem::replace(&mut self.latest, (begin, end));
+        (end < other_end || end == other_end && other_begin < begin && begin < end)
+            .then_some("comes after a range that it is nested in, or that ended later")
+    }
 }
 
 impl Shape {
@@ -41,16 +62,15 @@ impl Shape {
             _ if event.tid >= FIRST_GPU_TRACK => (event.tid >= FIRST_WORK_TRACK
                 || !self.gpu_tracks.contains(&event.tid))
             .then_some("is on a thread whose id is among those of GPU tracks"),
-            'X' => {
-                let (begin, end) = (event.ts.0, event.ts.0.saturating_add(event.dur.0));
-                let (other_begin, other_end) = self.latest.insert(event.tid, (begin, end))?;
-                (end < other_end || end == other_end && other_begin < begin && begin < end)
-                    .then_some("comes after a range that it is nested in, or that ended later")
+            'B' => {
+                self.threads.entry(event.tid).or_default().begun.push(event.ts.0);
+                None
             }
+            'X' | 'E' => self.threads.entry(event.tid).or_default().end(event),
             'b' | 'e' if id.is_none() => Some("is asynchronous and has no `id2`"),
             'b' => (!self.started.insert(id?.to_owned())).then_some("has an open range's id"),
-            'e' => self.started.take(id?).and(None),
-            'B' | 'E' | 'i' | 'C' => None,
+            'e' => (!self.started.remove(id?)).then_some(NOT_BEGUN),
+            'i' | 'C' => None,
             _ => Some("is of a kind that the recorder never wrote"),
         }
     }
