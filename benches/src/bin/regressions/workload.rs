@@ -31,10 +31,10 @@ async fn request(mut polls: u64) {
 pub fn run(is_planted: bool) {
     let more = u64::from(is_planted);
     scoped_range!("main");
-    for step in 0..300 {
+    for step in 0..200 {
         scoped_range!("step");
         scoped_range!("median", { work(20 + 6 * more) });
-        scoped_range!("tail", { work(if step % 10 == 3 { 100 + 30 * more } else { 10 }) });
+        scoped_range!("tail", { work(if step % 10 == 3 { 200 + 60 * more } else { 10 }) });
         (0..3 + more).for_each(|_| scoped_range!("calls", { work(8) }));
         let mut request = pin!(request(3 + more));
         while request.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {}
