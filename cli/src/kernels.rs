@@ -3,7 +3,7 @@
 use gpu_range_core::notice_once;
 use gpu_range_trace::{
     NodeId, ROOT, Table,
-    layout::{Column, cut_to, shortened, time, write_table},
+    layout::{Column, LABEL_COLUMNS, cut_apart, time, write_table},
     rate,
 };
 use std::{cmp::Reverse, collections::HashMap, fmt, iter, time::Duration};
@@ -84,10 +84,14 @@ pub fn write(out: &mut String, lines: &[Line]) -> fmt::Result {
         );
         return Ok(());
     }
-    let title = |line: &Line| {
-        let path: Vec<_> = line.path.iter().map(|label| shortened(label)).collect();
-        format!("{}: {}", path.join(" > "), cut_to(NAME_COLUMNS, line.name))
+    let names = cut_apart(NAME_COLUMNS, lines.iter().map(|line| line.name));
+    let mut labels =
+        cut_apart(LABEL_COLUMNS, lines.iter().flat_map(|line| line.path.iter().copied()))
+            .into_iter();
+    let title = |(line, name): (&Line, String)| {
+        let path: Vec<_> = labels.by_ref().take(line.path.len()).collect();
+        format!("{}: {name}", path.join(" > "))
     };
     let sums: Vec<_> = lines.iter().map(|line| line.sums).collect();
-    write_table(out, COLUMNS, &sums, lines.iter().map(title))
+    write_table(out, COLUMNS, &sums, lines.iter().zip(names).map(title))
 }

@@ -46,17 +46,10 @@ pub fn write_table<T>(
 
 /// Text of the program's, made safe and short enough for a line.
 pub fn shortened(text: &str) -> String {
-    cut_to(LABEL_COLUMNS, text)
+    cut_apart(LABEL_COLUMNS, [text]).concat()
 }
 
-/// The same at any width.
-pub fn cut_to(columns: usize, text: &str) -> String {
-    let text = Printable(text).to_string();
-    let mark = if text.chars().count() > columns { "…" } else { "" };
-    format!("{text:.columns$}{mark}")
-}
-
-/// Cuts each text as [`cut_to`] does. Those that would then look alike go on where they differ.
+/// The same for several, at any width. Those that would then look alike go on where they differ.
 pub fn cut_apart<'a>(columns: usize, texts: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let printable = |text| Printable(text).to_string().chars().collect::<Vec<_>>();
     let texts: Vec<_> = texts.into_iter().map(printable).collect();
