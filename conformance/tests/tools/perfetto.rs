@@ -112,6 +112,21 @@ fn stored_traces_open_whole_alone_and_merged() {
 }
 
 #[test]
+fn open_ranges_and_waits_show_and_heartbeats_do_not() {
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("../cli/tests/traces");
+    let marked = "select name from slice join args using (arg_set_id) \
+        where key like 'args.still%' order by ts";
+    let own = "select distinct name from slice where name like '(%' or name like 'gpu_range%'";
+    assert_eq!(
+        perfetto_rows(&stored.join("version-3.json"), [marked, own, STEPS]),
+        [json!([["serve"], ["unfinished"]]), json!([["(waiting for the recorder)"]]), json!([[3]])]
+    );
+    let unended = "select name from slice where dur = -1 order by ts";
+    let [unended] = perfetto_rows(&stored.join("version-3-killed.json"), [unended]);
+    assert_eq!(unended, json!([["serve"], ["unfinished"], ["stuck"]]));
+}
+
+#[test]
 fn killed_and_forked_traces_open_plain_and_compressed() {
     let mut scenario = scenario(|| {
         (0..20_000).for_each(|_| scoped_range!("step", {}));
