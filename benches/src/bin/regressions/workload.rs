@@ -51,6 +51,6 @@ pub fn run(is_planted: bool) {
     }
     // One call of each child is no evidence.
     scoped_range!("parent");
-    scoped_range!("read", { work(4000 << more) });
-    scoped_range!("convert", { work(4000 << more) });
+    scoped_range!("read", { work(8000 << more) });
+    scoped_range!("convert", { work(8000 << more) });
 }
