@@ -342,6 +342,12 @@ fn lost_launches_fail() {
         p.define("gpu_range_lost", json!({ "dropped": 40 * new as u64, "unfinished": 0 }));
     });
     assert_fails(&ran, "no time for 40.0% of its GPU launches");
+    let stopped = once(1, |p, new| {
+        (0..100 - 5 * new as usize).for_each(|_| p.range("gemm", |p| p.launch(100.0)));
+        let cause = (new == 1.0).then_some("CUPTI failed");
+        p.define("gpu_range_lost", json!({ "dropped": 0, "unfinished": 0, "cause": cause }));
+    });
+    assert_fails(&stopped, "lacks GPU work: CUPTI failed");
 }
 
 #[test]

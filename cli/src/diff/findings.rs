@@ -6,6 +6,7 @@ use super::{
     pairs::Pair,
     side::{Series, Side},
 };
+use gpu_range_core::sys::terminal::Printable;
 use std::{collections::BTreeMap, time::Duration};
 
 // In nanoseconds. Less than these may come from the recorder or the code's layout, and a single
@@ -77,13 +78,21 @@ pub fn findings(sides: [&Side; 2], pairs: &[Pair], limit: f64) -> Vec<Finding> {
 
 fn lost_launches([old, new]: [&Side; 2], limit: f64) -> Option<Finding> {
     let launches = |side: &Side| side.runs.iter().map(|run| run.launches).max();
-    if launches(old)? > 0 && launches(new)? == 0 {
-        let text = "The new side has no GPU work at all: was the feature `cupti` on?".to_owned();
+    let [old_stop, new_stop] =
+        [old, new].map(|side| side.runs.iter().find_map(|run| run.stop_cause.as_deref()));
+    let why = match new_stop.filter(|_| old_stop.is_none()) {
+        None if launches(new)? == 0 => Some("there is none, as without the feature `cupti`"),
+        cause => cause,
+    };
+    if let Some(why) = why.filter(|_| launches(old) > Some(0)) {
+        let text = format!("The new side lacks GPU work: {}.", Printable(why));
         return Some(Finding { rows: Vec::new(), text, doubt: None });
     }
     let share = |side: &Side| {
         median(
-            side.runs.iter().map(|run| run.lost as f64 / (run.lost + run.launches).max(1) as f64),
+            side.runs
+                .iter()
+                .map(|run| run.lost as f64 / run.lost.saturating_add(run.launches).max(1) as f64),
         )
     };
     let (old, new) = (share(old)?, share(new)?);

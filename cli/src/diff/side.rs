@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{analysis::Analysis, input};
 use anyhow::Result;
-use gpu_range_trace::{Key, Kind, Table};
+use gpu_range_trace::{Gpus, Key, Kind, Table};
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     path::{Path, PathBuf},
@@ -22,6 +22,8 @@ pub struct Run {
     pub launches: u64,
     /// Launches that have no time in the trace.
     pub lost: u64,
+    /// Why GPU work stopped being recorded. Nothing counts what was lost after that.
+    pub stop_cause: Option<String>,
 }
 
 /// A row, in each run that has it. The programs of a script have different rows.
@@ -110,7 +112,9 @@ impl Side {
         }
         let outermost = table.tree().branches.into_iter().filter(|branch| branch.depth == 0);
         let launches = outermost.filter_map(|branch| Some(branch.work?.launches)).sum();
-        self.runs.push(Run { launches, lost: summary.gpus.dropped + summary.gpus.unfinished });
+        let Gpus { dropped, unfinished, untimed, missing, mut stop_causes, .. } = summary.gpus;
+        let lost = [dropped, unfinished, untimed, missing].into_iter().fold(0, u64::saturating_add);
+        self.runs.push(Run { launches, lost, stop_cause: stop_causes.pop() });
         Ok(())
     }
 }
