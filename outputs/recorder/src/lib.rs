@@ -9,6 +9,7 @@ mod file;
 mod hub;
 mod lease;
 mod output;
+mod own_ring;
 mod pause_log;
 mod process;
 mod record;
@@ -58,7 +59,7 @@ impl Recorder {
     pub fn start(path: impl AsRef<Path>) -> io::Result<Self> {
         PLUG.install();
         unrecorded(output::attach_once);
-        session::start(Destination::at(path.as_ref()), &PLUG)?;
+        output::start(Destination::at(path.as_ref()))?;
         plug::announce();
         Ok(Self(()))
     }

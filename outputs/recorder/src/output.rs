@@ -3,66 +3,22 @@
 use crate::{
     file::Destination,
     lease,
+    own_ring::{self, with_ring, with_same_ring},
     record::{self, Tag},
-    ring_writer::RingWriter,
     run::Run,
     session, window,
 };
 use gpu_range_core::{
-    AsWord, Attachment, Hit, Named, Output, Plug, Site, Value, ValueType, correlation, names,
-    sys::{NoDropLocal, Once, env, terminal::notice, thread_id},
+    AsWord, Attachment, Hit, Named, Output, Plug, Site, Value, ValueType, correlation,
+    sys::{Once, env, terminal::notice, thread_id},
     text::Text,
 };
-use std::{thread, time::Instant};
+use std::{cell::Cell, io, time::Instant};
 
 /// The recorder, which `GPU_RANGE_TRACE` or a `Recorder` attaches.
 pub static PLUG: Plug = Plug::new::<Producer>();
 
-struct Producer {
-    ring: Option<RingWriter>,
-    /// The start/end ranges that this thread has begun.
-    started: u32,
-}
-
-thread_local!(static PRODUCER: NoDropLocal<Producer> = const { NoDropLocal::new(Producer { ring: None, started: 0 }) });
-
-#[inline(always)]
-pub(crate) fn with_ring(write: impl FnOnce(&mut RingWriter)) -> Option<()> {
-    NoDropLocal::with(
-        &PRODUCER,
-        #[inline(always)]
-        |producer| {
-            let ring = match &mut producer.ring {
-                Some(ring) if ring.is_current() => ring,
-                stale => connect(stale)?,
-            };
-            write(ring);
-            Some(())
-        },
-    )?
-}
-
-#[cold]
-fn connect(slot: &mut Option<RingWriter>) -> Option<&mut RingWriter> {
-    *slot = None;
-    let ring = slot.insert(session::follow_fork(&PLUG).then(RingWriter::connect)??);
-    // `current` panics in the very last destructors of a thread.
-    let std_name = || std::panic::catch_unwind(thread::current).ok()?.name().map(str::to_owned);
-    if let Some(name) = names::given(Named::Thread).or_else(std_name) {
-        ring.write_name(record::THIS_THREAD, &name);
-    }
-    Some(ring)
-}
-
-/// For what follows an earlier record of this thread, and means nothing without it.
-#[inline(always)]
-fn with_same_ring(write: impl FnOnce(&mut RingWriter)) {
-    NoDropLocal::with(
-        &PRODUCER,
-        #[inline(always)]
-        |producer| producer.ring.as_mut().map(write),
-    );
-}
+struct Producer;
 
 /// Records a range on a GPU's track, which has this number and name.
 pub fn gpu_range(hit: &Hit, track: u32, name: &str, (begin, end): (Instant, Instant)) {
@@ -76,29 +32,23 @@ pub fn gpu_range(hit: &Hit, track: u32, name: &str, (begin, end): (Instant, Inst
     });
 }
 
+pub(crate) fn start(destination: Destination) -> io::Result<()> {
+    session::start(destination, &PLUG)?;
+    #[cfg(feature = "work")]
+    crate::work::start();
+    Ok(())
+}
+
 /// Starts the recording that `GPU_RANGE_TRACE` asks for, if it does and that has not been done.
 pub(crate) fn attach_once() -> Option<Attachment> {
     static STARTED: Once<Attachment> = Once::new();
     let run = Run::get()?;
-    let start = || {
-        let started = session::start(Destination::of_run(run), &PLUG);
+    let attach = || {
+        let started = start(Destination::of_run(run));
         let started = started.inspect_err(|error| notice(format_args!("{error}")));
         started.map(|()| String::new()).map_err(|error| error.to_string())
     };
-    STARTED.get_or_make(start).cloned()
-}
-
-/// Says whether `GPU_RANGE_TRACE` asks for a recording.
-#[cfg(target_os = "linux")]
-pub(crate) fn prepare_run() -> bool {
-    let prepare = || {
-        session::reserve(Run::get()?);
-        window::listen();
-        Some(())
-    };
-    gpu_range_core::gate::COMPILED_IN
-        && Producer::detect().is_ok()
-        && gpu_range_core::thread::unrecorded(prepare).is_some()
+    STARTED.get_or_make(attach).cloned()
 }
 
 /// Runs when the program or library is loaded: before it can change folder, start a child, or be
@@ -108,7 +58,19 @@ pub(crate) fn prepare_run() -> bool {
 #[unsafe(link_section = ".init_array")]
 static AT_LOAD: extern "C" fn() = {
     extern "C" fn at_load() {
-        prepare_run();
+        let prepare = || {
+            session::reserve(Run::get()?);
+            window::listen();
+            #[cfg(feature = "work")]
+            if crate::work::starts_at_load() {
+                PLUG.install();
+                attach_once();
+            }
+            Some(())
+        };
+        if gpu_range_core::gate::COMPILED_IN && Producer::detect().is_ok() {
+            gpu_range_core::thread::unrecorded(prepare);
+        }
     }
     at_load
 };
@@ -175,10 +137,9 @@ impl Output for Producer {
         if window::is_hiding() {
             return None;
         }
-        let id = NoDropLocal::with(&PRODUCER, |producer| {
-            producer.started = producer.started.wrapping_add(1);
-            thread_id::number() << 32 | u64::from(producer.started)
-        })?;
+        thread_local!(static STARTED: Cell<u32> = const { Cell::new(0) });
+        STARTED.set(STARTED.get().wrapping_add(1));
+        let id = thread_id::number() << 32 | u64::from(STARTED.get());
         with_ring(|ring| ring.write_hit(Tag::Start, [id], hit, correlation::current())).map(|()| id)
     }
 
@@ -226,7 +187,7 @@ impl Output for Producer {
     }
 
     fn release_thread() {
-        NoDropLocal::with(&PRODUCER, |producer| producer.ring = None);
+        own_ring::release();
     }
 
     fn forked() -> bool {

@@ -45,6 +45,7 @@ struct Session {
     /// With the moment that its span counts from, which forked children keep.
     window: (Window, Instant),
     process: u32,
+    plug: &'static Plug,
 }
 
 impl Session {
@@ -65,7 +66,7 @@ impl Session {
         plug.set_attached(true);
         // A capture window may have changed while the plug could not hear of it.
         window::settle();
-        Ok(Self { destination: to, path, window: (window, start), process: process::id() })
+        Ok(Self { destination: to, path, window: (window, start), process: process::id(), plug })
     }
 
     fn is_own(&self) -> bool {
@@ -118,10 +119,7 @@ pub(crate) fn start(destination: Destination, plug: &'static Plug) -> io::Result
         finish_at_exit();
         Ok(())
     };
-    unrecorded(|| SESSION.with(start)).unwrap_or_else(|| Err(io::ErrorKind::Unsupported.into()))?;
-    #[cfg(feature = "work")]
-    crate::work::start();
-    Ok(())
+    unrecorded(|| SESSION.with(start)).unwrap_or_else(|| Err(io::ErrorKind::Unsupported.into()))
 }
 
 pub(crate) fn forked() {
@@ -131,17 +129,15 @@ pub(crate) fn forked() {
 }
 
 /// In a forked child, starts the child's own trace. Says whether its first event belongs in it.
-pub(crate) fn follow_fork(plug: &'static Plug) -> bool {
+pub(crate) fn follow_fork() -> bool {
     if !HAS_FORKED.load(SeqCst) {
         return true;
     }
     SESSION.with(|slot| {
         if let Some(parent) = slot.take_if(|session| !session.is_own()) {
-            let own = Session::start(parent.destination.clone(), Some(&parent), plug);
+            let own = Session::start(parent.destination.clone(), Some(&parent), parent.plug);
             *slot = own.map_err(|error| notice(format_args!("{error}"))).ok();
-        }
-        if slot.is_none() {
-            plug.set_attached(false);
+            parent.plug.set_attached(slot.is_some());
         }
         HAS_FORKED.store(false, SeqCst);
     });

@@ -120,6 +120,12 @@ pub(crate) fn is_open() -> bool {
     }
 }
 
+/// Whether the plug takes events now.
+#[cfg(feature = "work")]
+pub(crate) fn is_recording() -> bool {
+    PAUSED.get().is_some_and(Plug::is_recording)
+}
+
 pub(crate) fn has_opened() -> bool {
     HAS_OPENED.load(SeqCst)
 }

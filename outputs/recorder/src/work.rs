@@ -3,7 +3,7 @@
 use crate::{
     hub::Hub,
     lease,
-    output::{self, PLUG},
+    own_ring::with_ring,
     record::{LaunchCall, Tag},
     session, window,
 };
@@ -21,12 +21,10 @@ impl Recipient for Recording {
     }
 
     fn launching(&self, origin: u32, needs_record: bool) {
-        let window = window::period().filter(|_| PLUG.is_recording());
+        let window = window::period().filter(|_| window::is_recording());
         let word = LaunchCall { origin, window, needs_record }.to_word();
         if lease::write(Tag::Launch, [word]).is_none() {
-            unrecorded(|| {
-                output::with_ring(|ring| ring.write(Tag::Launch, 1, |out| out.put(word)))
-            });
+            unrecorded(|| with_ring(|ring| ring.write(Tag::Launch, 1, |out| out.put(word))));
         }
     }
 
@@ -36,11 +34,11 @@ impl Recipient for Recording {
                 thread::sleep(Duration::from_micros(200));
             }
         };
-        unrecorded(|| output::with_ring(|ring| ring.wait(wait))).unwrap_or_else(wait);
+        unrecorded(|| with_ring(|ring| ring.wait(wait))).unwrap_or_else(wait);
     }
 
     fn captured(&self, origin: Origin) {
-        output::with_ring(|ring| ring.write(Tag::Capture, 1, |out| out.put(origin)));
+        with_ring(|ring| ring.write(Tag::Capture, 1, |out| out.put(origin)));
     }
 
     fn set_capturing(&self, is_capturing: bool) {
@@ -48,7 +46,7 @@ impl Recipient for Recording {
     }
 
     fn deliver(&self, batch: Batch) {
-        session::follow_fork(&PLUG);
+        session::follow_fork();
         Hub::get().write_work(&batch);
     }
 }
@@ -75,17 +73,6 @@ pub(crate) fn start() {
 /// A program's work before its first annotation, such as loading weights, is recorded too. A
 /// library waits for that annotation: its constructor runs under the loader's lock.
 #[cfg(target_os = "linux")]
-#[used]
-#[unsafe(link_section = ".init_array")]
-static AT_LOAD: extern "C" fn() = {
-    extern "C" fn at_load() {
-        if gpu_range_core::sys::library::is_in_program()
-            && output::prepare_run()
-            && unrecorded(loading).is_some()
-        {
-            PLUG.install();
-            unrecorded(output::attach_once);
-        }
-    }
-    at_load
-};
+pub(crate) fn starts_at_load() -> bool {
+    gpu_range_core::sys::library::is_in_program() && loading().is_some()
+}
