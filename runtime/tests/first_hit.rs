@@ -74,13 +74,15 @@ fn it_may_be_under_the_allocators_lock() {
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn it_leaves_the_c_librarys_heap_and_the_loader_alone() {
-    in_each_form(&mut scenario(|| {
+    let mut scenario = scenario(|| {
         // SAFETY: the calls have no preconditions.
         let state = || unsafe { (libc::mallinfo2().uordblks, libc::dlerror().is_null()) };
         let (form, before) = (std::env::var("FORM").unwrap(), state());
         first_hit(&form);
         assert_eq!(state(), before);
-    }));
+    });
+    // The heap's size is the whole process's, so the harness must not run beside the test.
+    in_each_form(scenario.env("RUST_TEST_THREADS", "1"));
 }
 
 #[test]
