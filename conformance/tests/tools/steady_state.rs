@@ -15,12 +15,13 @@ unsafe extern "C" {
 
 fn every_form(round: u32) {
     scoped_range!("bare");
+    // One that keeps values or an id allocates once, as it is made.
+    _ = pin!(future_range!("future", async {})).poll(&mut Context::from_waker(Waker::noop()));
     scoped_range!("payload", payload = round, correlation = round);
     scoped_range!("fields", fields(round, maybe = (round % 2).checked_sub(1)));
     scoped_range!("text", domain = "d", fields(name = "\"", shown = %round, ratio = 0.5_f32));
     drop(start_range!("start", fields(round)));
     drop(Attributes::new("named").field("round", round).scoped());
-    _ = pin!(future_range!("future", async {})).poll(&mut Context::from_waker(Waker::noop()));
     (mark!("{round:200}"), counter!("depth", round), abs(-1));
 }
 
