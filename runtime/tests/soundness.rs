@@ -1,4 +1,4 @@
-//! Safe code that tries to break the runtime. These need no process of their own, so Miri runs them.
+//! Safe code that tries to break the runtime. CI runs these under AddressSanitizer too.
 #![forbid(unsafe_code)]
 
 use gpu_range::{

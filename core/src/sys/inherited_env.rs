@@ -15,7 +15,7 @@ type Entry = AtomicPtr<c_char>;
 /// Null where the C library gives constructors no arguments.
 static LIST: AtomicPtr<Entry> = AtomicPtr::new(ptr::null_mut());
 
-#[cfg(all(target_os = "linux", target_env = "gnu", not(feature = "off"), not(miri)))]
+#[cfg(all(target_os = "linux", target_env = "gnu", not(feature = "off")))]
 #[used]
 #[unsafe(link_section = ".init_array.00099")]
 static FIND_LIST: extern "C" fn(std::ffi::c_int, *mut Entry) = {
@@ -48,13 +48,13 @@ pub(super) fn value(name: &str) -> Option<&'static [u8]> {
 
 /// Whether it is still the process's environment.
 pub(crate) fn is_unchanged() -> bool {
-    #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {
         unsafe extern "C" {
             safe static environ: AtomicPtr<Entry>;
         }
         environ.load(Relaxed) == LIST.load(Relaxed) && entries().all(|entry| entry.is_some())
     }
-    #[cfg(not(all(target_os = "linux", target_env = "gnu", not(miri))))]
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
     false
 }
