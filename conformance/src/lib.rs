@@ -7,7 +7,7 @@ mod scenario;
 mod traces;
 
 pub use command::{cargo, run, stdout};
-pub use scenario::{Ran, Scenario, scenario};
+pub use scenario::{Ran, Scenario, scenario, this_program};
 pub use traces::{gpu_range_command, perfetto, perfetto_rows};
 
 use std::{

@@ -12,6 +12,15 @@ use tempfile::TempDir;
 
 const IN_CHILD: &str = "GPU_RANGE_TEST_CHILD";
 
+/// The test's program, under the emulator that `GPU_RANGE_TEST_RUNNER` names, if any.
+pub fn this_program() -> Command {
+    let program = env::current_exe().unwrap();
+    let Some(runner) = env::var_os("GPU_RANGE_TEST_RUNNER") else { return Command::new(program) };
+    let mut command = Command::new(runner);
+    command.arg(program);
+    command
+}
+
 /// A program to run, with a scratch folder of its own.
 pub struct Scenario {
     test: String,
@@ -59,7 +68,7 @@ impl Scenario {
     }
 
     pub fn command(&self) -> Command {
-        self.complete(Command::new(env::current_exe().unwrap()))
+        self.complete(this_program())
     }
 
     /// The program must succeed.

@@ -9,8 +9,13 @@ use std::{
 };
 
 fn build(name: &str, cfg: &str) -> PathBuf {
+    let file = format!("stand_in_{name}_{cfg}.so");
+    // Another platform's tests cannot start this one's compiler.
+    if let Some(folder) = env::var_os("GPU_RANGE_TEST_STAND_INS") {
+        return Path::new(&folder).join(file);
+    }
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/stand_ins/{name}.rs"));
-    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("stand_in_{name}_{cfg}.so"));
+    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join(file);
     let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
     rustc.args(["--edition=2024", "--crate-type=cdylib", "-Dwarnings", "--cfg", cfg, "-o"]);
     run(rustc.args([&library, &source]));

@@ -69,7 +69,7 @@ fn role() -> String {
 
 /// The scenario's program, to be started by itself.
 fn again(role: &str) -> Command {
-    let mut command = Command::new(env::current_exe().unwrap());
+    let mut command = gpu_range_conformance::this_program();
     command.args(env::args().skip(1)).env("ROLE", role);
     command
 }
