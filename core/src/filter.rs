@@ -1,22 +1,51 @@
-//! `GPU_RANGE_FILTER`.
+//! The language of `GPU_RANGE_FILTER`, and the filter that is in force.
 
 use crate::{
     gate,
-    sys::{Once, env, terminal::notice},
+    hash::stable_hash,
+    sys::{
+        Once, env,
+        terminal::{Printable, notice},
+    },
+    table::Table,
 };
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{
+    fmt,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 /// Whether two characters are the same letter.
 pub(crate) type SameLetter = fn(char, char) -> bool;
 
 /// Which sites are recorded.
-#[derive(Default)]
+#[derive(Debug)]
 pub struct Filter {
     entries: Vec<Entry>,
 }
 
+/// A filter has a malformed entry.
+///
+/// ```
+/// let error = gpu_range::set_filter("step,engine@").unwrap_err();
+/// assert_eq!(error.to_string(), "`engine@` is no filter: it has no label; write `*` for any");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseFilterError {
+    entry: String,
+    why: &'static str,
+}
+
+impl fmt::Display for ParseFilterError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` is no filter: {}", Printable(&self.entry), self.why)
+    }
+}
+
+impl std::error::Error for ParseFilterError {}
+
 static FILTER: Once<Filter> = Once::new();
 
+#[derive(Debug)]
 struct Entry {
     text: String,
     is_excluding: bool,
@@ -82,16 +111,36 @@ impl Filter {
             Self::parse(&env::text("GPU_RANGE_FILTER").unwrap_or_default(), |entry, why| {
                 notice(format_args!("GPU_RANGE_FILTER: ignoring `{entry}`: {why}"));
             });
-        if filter.is_off() {
-            gate::silence();
-        } else if !filter.entries.is_empty() {
+        gate::set_silenced(filter.is_off());
+        if !filter.is_off() && !filter.entries.is_empty() {
             #[cfg(any(unix, windows))]
             crate::sys::atexit(name_unmatched);
         }
         filter
     }
 
-    fn parse(text: &str, mut refuse: impl FnMut(&str, &str)) -> Self {
+    /// Threads read a filter with no lock, so each different text is kept for good.
+    pub fn of(text: &str) -> Result<&'static Self, ParseFilterError> {
+        static KNOWN: Table<(String, Filter)> = Table::new();
+        let mut error = None;
+        let filter = Self::parse(text, |entry, why| {
+            error.get_or_insert_with(|| ParseFilterError { entry: entry.into(), why });
+        });
+        error.map_or(Ok(()), Err)?;
+        // Only the variable's entries are named at exit.
+        filter.entries.iter().for_each(|entry| entry.has_matched.store(true, Relaxed));
+        let is_same = |(known, _): &(String, _)| known == text;
+        Ok(&KNOWN.find_or_add(stable_hash(text), is_same, || (text.into(), filter)).1)
+    }
+
+    pub(crate) fn put_in_force(&'static self) {
+        // The variable's must not come after this one.
+        Self::get();
+        FILTER.set_static(self);
+        gate::set_silenced(self.is_off());
+    }
+
+    fn parse(text: &str, mut refuse: impl FnMut(&str, &'static str)) -> Self {
         let mut entries = Vec::new();
         for text in text.split(',').map(str::trim_ascii).filter(|text| !text.is_empty()) {
             match Entry::parse(text) {

@@ -50,7 +50,7 @@ pub fn has_started() -> bool {
     GATE.load(Acquire) >> ATTACHED & NOT_STARTED == 0
 }
 
-/// False after `set_enabled(false)`, and once a filter that is `off` has been read.
+/// False after `set_enabled(false)`, and under a filter that is `off`.
 pub fn is_enabled() -> bool {
     COMPILED_IN && GATE.load(Relaxed) & (DISABLED | SILENCED) == 0
 }
@@ -107,8 +107,8 @@ pub(crate) fn set_paused(place: usize, is_paused: bool) {
     update(1 << PAUSED << place, is_paused);
 }
 
-pub(crate) fn silence() {
-    update(SILENCED, true);
+pub(crate) fn set_silenced(is_silenced: bool) {
+    update(SILENCED, is_silenced);
 }
 
 /// Says whether this call was the one that did it.

@@ -23,6 +23,8 @@ pub use spec::{Spec, checked};
 pub use value::Value;
 
 #[cfg(feature = "std")]
+pub mod admission;
+#[cfg(feature = "std")]
 mod binding;
 #[cfg(feature = "std")]
 pub mod correlation;

@@ -109,6 +109,9 @@ pub trait Output: 'static {
     /// All recording may have been turned off or on again. Little but atomics is safe here.
     fn enabled_changed() {}
 
+    /// Another filter is about to come into force.
+    fn filter_changes() {}
+
     /// The calling thread is ending or calls `exit`, so the pops that follow are of unfinished ranges.
     fn abandon_ranges() {}
 

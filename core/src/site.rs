@@ -12,7 +12,7 @@ use crate::{
 };
 use std::{
     fmt,
-    sync::atomic::{AtomicPtr, AtomicU32, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::Relaxed},
 };
 
 /// One annotation, as an observer or an output sees it. It lasts for the whole run.
@@ -23,12 +23,12 @@ use std::{
 /// assert_eq!((site.label(), site.domain(), site.file()), ("ready", Some("engine"), file!()));
 /// ```
 pub struct Site {
-    is_admitted: bool,
+    is_admitted: AtomicBool,
     id: u32,
     color: Color,
     /// For each output's place in the gate, its binding to this site.
     pub(crate) bindings: [AtomicPtr<()>; OUTPUT_LIMIT],
-    /// RawGuard while an output registers it.
+    /// Held while an output registers it.
     pub(crate) registering: RawLock,
     label: CText<'static>,
     pub(crate) spec: Spec,
@@ -46,7 +46,7 @@ impl Site {
         let text = Text::format(format_args!("{}{}", spec.name, Group(spec.group))).leak();
         let label = text.as_str();
         Self {
-            is_admitted: spec.has(Flag::NamedPerHit) || admits(spec, label),
+            is_admitted: AtomicBool::new(false),
             id: NEXT_ID.fetch_add(1, Relaxed),
             color: spec.color.unwrap_or_else(|| Self::color_of(label)),
             bindings: Default::default(),
@@ -54,6 +54,11 @@ impl Site {
             label: text,
             spec: *spec,
         }
+    }
+
+    pub(crate) fn ask_filter(&self) {
+        let is_admitted = self.has(Flag::NamedPerHit) || admits(&self.spec, self.label());
+        self.is_admitted.store(is_admitted, Relaxed);
     }
 
     /// The colour that a label gets by default: a mid-tone, for dark and light themes alike.
@@ -127,7 +132,7 @@ impl Site {
     /// Whether the filter lets it through.
     #[inline]
     pub fn is_admitted(&self) -> bool {
-        self.is_admitted
+        self.is_admitted.load(Relaxed)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Once in a process: find the profilers, and maybe close the gate. Once for a site: make it.
 
 use crate::{
-    gate,
+    admission, gate,
     output::Attachment,
     plug::{self, Plug},
     site::Site,
@@ -68,11 +68,19 @@ pub fn make_site(place: &Once<Site>, spec: &Spec) -> Option<&'static Site> {
         return None;
     }
     let _thread = thread::enter()?;
-    place.get_or_make(|| {
+    let mut is_new = false;
+    let make = || {
         let site = Site::new(spec);
+        site.ask_filter();
+        is_new = true;
         if !site.is_admitted() {
             plug::attached().for_each(|plug| (plug.exclude)(&site));
         }
         site
+    };
+    place.get_or_make(make).inspect(|site| {
+        if is_new {
+            admission::follow(site);
+        }
     })
 }

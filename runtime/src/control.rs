@@ -2,8 +2,8 @@
 
 use crate::{outputs, status::Status};
 use gpu_range_core::{
-    Named,
-    filter::Filter,
+    Named, admission,
+    filter::{Filter, ParseFilterError},
     gate, names, plug, startup,
     sys::{env, terminal::notice},
     thread,
@@ -77,6 +77,26 @@ pub fn is_recording() -> bool {
 /// ```
 pub fn set_enabled(enabled: bool) {
     plug::set_enabled(enabled);
+}
+
+/// Replaces the filter, for the whole process. It is written as `GPU_RANGE_FILTER` is, and an empty
+/// one is the default. Ranges that are open still close.
+///
+/// # Errors
+/// If an entry is malformed. The filter then stays as it was.
+///
+/// ```
+/// gpu_range::set_filter("engine@*")?;
+/// let events = gpu_range::testing::record(|| {
+///     gpu_range::mark!("step", domain = "engine");
+///     gpu_range::mark!("parse");
+/// });
+/// assert_eq!(events.labels(), ["step"]);
+/// # Ok::<(), gpu_range::ParseFilterError>(())
+/// ```
+pub fn set_filter(filter: impl AsRef<str>) -> Result<(), ParseFilterError> {
+    let filter = filter.as_ref();
+    thread::unrecorded(|| Filter::of(filter)).map(admission::set_filter)
 }
 
 /// Names the calling thread in every profiler. The operating system's name for it stays.

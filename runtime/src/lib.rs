@@ -77,7 +77,7 @@
 //!
 //! | Variable | Effect |
 //! |---|---|
-//! | `GPU_RANGE_FILTER` | Globs on `label` or `domain@label`, with commas between. `-` excludes; `off` silences. |
+//! | `GPU_RANGE_FILTER` | Globs on `label` or `domain@label`, with commas between. `-` excludes; `off` silences. [`set_filter`] replaces it. |
 //! | `GPU_RANGE_TRACE` | With the feature `recorder`, writes a trace to this file and prints a summary. |
 //! | `GPU_RANGE_WINDOW` | What the recorder keeps: `capture`, a time such as `5s..7s`, or `signal` (SIGUSR2 starts and stops). |
 //! | `GPU_RANGE_PROCESS` | The process's name in the trace. |
@@ -117,7 +117,8 @@ pub use expansion::{
 pub use gpu_range_core::{Color, Integers, ParseColorError, Value};
 #[cfg(not(feature = "std"))]
 pub use no_std::{
-    Guard, Range, is_recording, name_thread, pop_range, set_enabled, with_correlation,
+    Guard, ParseFilterError, Range, is_recording, name_thread, pop_range, set_enabled, set_filter,
+    with_correlation,
 };
 
 #[cfg(feature = "std")]
@@ -142,7 +143,7 @@ mod status;
 #[cfg(feature = "std")]
 pub use capture::Capture;
 #[cfg(feature = "std")]
-pub use control::{is_recording, name_thread, set_enabled, status};
+pub use control::{is_recording, name_thread, set_enabled, set_filter, status};
 #[cfg(feature = "std")]
 pub use correlation::with_correlation;
 #[cfg(feature = "tracing")]
@@ -153,7 +154,7 @@ pub use forms::{
     range::Range, registered::Registered,
 };
 #[cfg(feature = "std")]
-pub use gpu_range_core::Site;
+pub use gpu_range_core::{Site, filter::ParseFilterError};
 #[cfg(feature = "std")]
 pub use gpu_range_device::GpuId;
 #[cfg(feature = "std")]

@@ -137,6 +137,13 @@ pub fn is_recording() -> bool {
 
 pub fn set_enabled(_enabled: bool) {}
 
+/// There is no filter to parse, so it never fails.
+pub fn set_filter(_filter: impl AsRef<str>) -> Result<(), ParseFilterError> {
+    Ok(())
+}
+
+pub use core::convert::Infallible as ParseFilterError;
+
 pub fn with_correlation<R>(_id: u64, work: impl FnOnce() -> R) -> R {
     work()
 }

@@ -23,7 +23,7 @@ pub struct Status {
     pub itt: Result<String, String>,
     /// The file that the recorder is writing, or why it is not.
     pub recorder: Result<String, String>,
-    /// False after `set_enabled(false)`, under `GPU_RANGE_FILTER=off` and with the feature `off`.
+    /// False after `set_enabled(false)`, under the filter `off` and with the feature `off`.
     pub enabled: bool,
 }
 

@@ -66,7 +66,7 @@ pub struct Row {
     /// The total, less the time in other rows' push/pop ranges nested in them, and the unseen time.
     pub self_time: Duration,
     /// The part of the total in which nested ranges might have gone unrecorded: outside the window,
-    /// while recording was off, or just before a kill.
+    /// while recording was off, across a change of filter, or just before a kill.
     pub unseen: Duration,
     /// How many ranges had not ended when the recording or their thread did.
     pub open: u64,
@@ -153,7 +153,7 @@ impl Summary {
         if self.rows.iter().any(|row| !row.unseen.is_zero()) {
             writeln!(
                 out,
-                "Unseen time may belong to nested ranges: recording was paused or cut off."
+                "Unseen time may belong to nested ranges: recording was paused, cut off or given a new filter."
             )?;
         }
         self.write_wait(out)?;

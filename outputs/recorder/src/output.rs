@@ -4,6 +4,7 @@ use crate::{
     file::Destination,
     lease,
     own_ring::{self, with_ring, with_same_ring},
+    pause_log,
     record::{self, Tag},
     run::Run,
     session, window,
@@ -180,6 +181,11 @@ impl Output for Producer {
 
     fn enabled_changed() {
         window::settle();
+    }
+
+    /// An open range may miss nested ones from now on, or have missed some that are yet to end.
+    fn filter_changes() {
+        pause_log::update(|| true);
     }
 
     fn abandon_ranges() {

@@ -37,7 +37,7 @@ impl EachPoll {
         record: impl FnOnce(Option<&Hit>) -> R,
     ) -> R {
         match kept.and_then(|kept| kept.hit.as_ref()) {
-            Some((site, hit)) => hit.with(site, |hit| record(Some(hit))),
+            Some((site, hit)) => hit.with(site, |hit| record(hit.is_admitted().then_some(hit))),
             None => record(
                 callsite
                     .admitted()

@@ -1,7 +1,7 @@
 use crate::{names, traced};
 use gpu_range::{
     Attributes, counter, future_range, gpu_range, is_recording, mark, scoped_range, set_enabled,
-    status, testing,
+    set_filter, status, testing,
 };
 use gpu_range_conformance::scenario;
 
@@ -109,5 +109,56 @@ fn a_future_that_was_made_while_idle_is_filtered_by_its_template() {
         assert_eq!(events.labels(), ["kept"]);
     })
     .env("GPU_RANGE_FILTER", "kept")
+    .run();
+}
+
+#[test]
+fn a_new_filter_reaches_sites_old_and_new() {
+    fn recorded() -> String {
+        let events = testing::record(|| {
+            scoped_range!("step", domain = "engine", {});
+            scoped_range!("gemm", verbose, payload = 1, {});
+            mark!("{}", "by text");
+            Attributes::new("named").mark();
+        });
+        events.labels().join(", ")
+    }
+    let mut scenario = scenario(|| {
+        assert_eq!(recorded(), "");
+        for (filter, expected) in [
+            (" Engine@* , ", "step"),
+            ("*,-step", "gemm, by text, named"),
+            ("OFF", ""),
+            ("", "step, by text, named"),
+            ("by*", "by text"),
+        ] {
+            set_filter(filter).unwrap();
+            assert_eq!(recorded(), expected, "{filter}");
+        }
+        assert!(set_filter("step,a@b@c").unwrap_err().to_string().contains("`a@b@c`"));
+        assert_eq!(recorded(), "by text");
+        assert_eq!(testing::record(|| mark!("never seen before")).len(), 0);
+    });
+    assert_eq!(scenario.env("GPU_RANGE_FILTER", "off").run().stderr, "");
+}
+
+#[test]
+fn ranges_and_futures_that_are_open_follow_a_new_filter() {
+    scenario(|| {
+        let events = testing::record(|| {
+            let pending = future_range!("future", payload = 1, std::future::pending::<()>());
+            let mut pending = std::pin::pin!(pending);
+            let mut poll = || {
+                _ = pending
+                    .as_mut()
+                    .poll(&mut std::task::Context::from_waker(std::task::Waker::noop()));
+            };
+            scoped_range!("outer");
+            poll();
+            set_filter("-*").unwrap();
+            poll();
+        });
+        assert_eq!(events.to_string(), "outer\n  future [payload=1]\n");
+    })
     .run();
 }

@@ -165,3 +165,18 @@ fn a_wait_for_the_disk_is_the_recorders() {
     })
     .run();
 }
+
+#[test]
+fn a_range_that_a_new_filter_blinds_claims_no_more_time() {
+    scenario(|| {
+        let summary = summary_of(|| {
+            scoped_range!("outer");
+            gpu_range::set_filter("-inner").unwrap();
+            scoped_range!("inner", { thread::sleep(PAUSE) });
+            scoped_range!("later", {});
+        });
+        assert!(row(&summary, "outer").unseen >= PAUSE);
+        assert_eq!((summary.rows.len(), row(&summary, "later").unseen), (2, Duration::ZERO));
+    })
+    .run();
+}
