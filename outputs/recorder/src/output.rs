@@ -93,9 +93,12 @@ fn pop_without_lease() {
 
 #[cold]
 #[inline(never)]
-fn pop_with_result(result: &Value) {
-    let size = record::value_bound(result);
-    with_same_ring(|ring| ring.write(Tag::Return, size, |out| record::write_value(0, result, out)));
+fn pop_with_result(index: usize, result: &Value) {
+    with_same_ring(|ring| {
+        ring.write(Tag::Return, 1 + record::value_bound(result), |out| {
+            record::write_details(out, |out| record::write_value(index, result, out));
+        });
+    });
 }
 
 impl Output for Producer {
@@ -128,8 +131,8 @@ impl Output for Producer {
 
     #[inline]
     fn pop(site: &Self::Site, _: u64, returned: Option<&Value>) {
-        match returned.filter(|_| !site.value_names().is_empty()) {
-            Some(result) => pop_with_result(result),
+        match returned.and_then(|result| Some((site.value_names().len().checked_sub(1)?, result))) {
+            Some((index, result)) => pop_with_result(index, result),
             None => lease::write(Tag::Pop, []).unwrap_or_else(pop_without_lease),
         }
     }
@@ -163,8 +166,13 @@ impl Output for Producer {
             (ValueType::Text, _) => Self::mark(site, hit),
             // Each argument would be plotted, so a sample has no correlation id.
             (kind, bits) => {
-                let named = Hit::new(site, &[]).with_label(hit.own_label());
-                with_ring(|ring| ring.write_hit(Tag::Counter, [kind as u64, bits], &named, None));
+                let sample = [Some(match record::value_of(kind, bits) {
+                    // A plot needs a number, and Perfetto reads no integer this large.
+                    Value::U64(large) if large > i64::MAX as u64 => Value::F64(large as f64),
+                    number => number,
+                })];
+                let hit = Hit::new(site, &sample).with_label(hit.own_label());
+                with_ring(|ring| ring.write_hit(Tag::Counter, [], &hit, None));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! How events are written in a ring. This never leaves the process.
 //!
 //! A record starts with a word that holds a stamp and a [`Tag`], then has the words that its tag
-//! lists. A *hit* is a site; if the site's low bit is set, a count and that many details follow.
+//! lists. A *hit* is a site; if the site's low bit is set, *details* follow: a count of words, and those.
 
 use crate::{
     clock::SPARE_BITS,
@@ -11,14 +11,14 @@ use gpu_range_core::{
     AsWord, Hit, Site, TEXT_LIMIT, Value, ValueType,
     text::{self, Text},
 };
-use std::ptr;
+use std::{iter, ptr, slice, sync::atomic::Ordering::Relaxed};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Tag {
     /// A hit.
     Push,
     Pop,
-    /// A pop, with one detail: the function's result.
+    /// A pop, with details: the function's result.
     Return,
     /// The range's id, and a hit.
     Start,
@@ -26,11 +26,11 @@ pub(crate) enum Tag {
     End,
     /// A hit.
     Mark,
-    /// The sample's type and bits, and a hit.
+    /// A hit, whose one value is the sample.
     Counter,
     /// The track, begin and end in nanoseconds, and a hit.
     Gpu,
-    /// The GPU track or `THIS_THREAD`, and one detail.
+    /// The GPU track or `THIS_THREAD`, and details: its name.
     Name,
     /// A hit: a range that only GPU work may show.
     HiddenPush,
@@ -69,7 +69,7 @@ impl LaunchCall {
 pub(crate) const THIS_THREAD: u64 = u64::MAX;
 /// The index of a detail that is the label, not a value. It comes first.
 pub(crate) const LABEL: usize = 0xff;
-/// The index of a detail that is the correlation id. It comes last.
+/// The index of a detail that is the correlation id.
 pub(crate) const CORRELATION: usize = 0xfe;
 
 #[inline(always)]
@@ -96,20 +96,25 @@ pub(crate) fn site_word(site: &'static Site) -> u64 {
 
 #[inline(always)]
 pub(crate) fn write_hit(hit: &Hit, correlation: Option<u64>, out: &mut Cursor) {
-    let details = usize::from(hit.own_label().is_some())
-        + hit.values().iter().flatten().count()
-        + usize::from(correlation.is_some());
-    out.put(site_word(hit.site()) | u64::from(details != 0));
-    if details != 0 {
-        out.put(details as u64);
+    let has_details =
+        hit.own_label().is_some() || !hit.values().is_empty() || correlation.is_some();
+    out.put(site_word(hit.site()) | u64::from(has_details));
+    if has_details {
+        write_details(out, |out| {
+            hit.own_label().into_iter().for_each(|label| write_text(LABEL, label.as_str(), out));
+            for (index, value) in hit.values().iter().enumerate() {
+                value.iter().for_each(|value| write_value(index, value, out));
+            }
+            correlation.into_iter().for_each(|id| write_value(CORRELATION, &Value::U64(id), out));
+        });
     }
-    if let Some(label) = hit.own_label() {
-        write_text(LABEL, label.as_str(), out);
-    }
-    for (index, value) in hit.values().iter().enumerate() {
-        value.iter().for_each(|value| write_value(index, value, out));
-    }
-    correlation.into_iter().for_each(|id| write_value(CORRELATION, &Value::U64(id), out));
+}
+
+#[inline(always)]
+pub(crate) fn write_details(out: &mut Cursor, write: impl FnOnce(&mut Cursor)) {
+    let (count, start) = (out.advance(), out.position);
+    write(out);
+    count.store(out.position.wrapping_sub(start) as u64, Relaxed);
 }
 
 #[inline(always)]
@@ -151,32 +156,77 @@ fn text_size(bytes: usize) -> usize {
     1 + bytes.div_ceil(8)
 }
 
-/// A hit's site, and how many details follow.
+/// Gives a hit's site, and adds its details to `details`.
 #[inline(always)]
-pub(crate) fn read_site(words: &mut Unread) -> Option<(&'static Site, usize)> {
-    let word = words.next()? as usize;
-    let details = if word & 1 == 0 { 0 } else { words.next()? as usize };
+pub(crate) fn read_hit(words: &mut Unread, details: &mut Vec<u64>) -> Option<&'static Site> {
+    let word = words.next()?;
+    if word & 1 == 1 {
+        read_details(words, details)?;
+    }
     // SAFETY: the writer calls this where a site's address was put, and sites are never freed.
-    Some((unsafe { &*ptr::with_exposed_provenance(word & !1) }, details))
+    Some(unsafe { &*ptr::with_exposed_provenance(word as usize & !1) })
 }
 
-/// Reads one detail: its index and value. Text is kept in `buffer`.
 #[inline]
-pub(crate) fn read_detail<'a>(
-    words: &mut Unread,
-    buffer: &'a mut Vec<u8>,
-) -> Option<(usize, Value<'a>)> {
-    let head = words.next()?;
-    let value = match ValueType::from_number(head >> 8 & 0xff)? {
-        ValueType::Text => {
-            let length = (head >> 16) as usize;
-            buffer.clear();
-            words.take(length.div_ceil(8)).for_each(|word| buffer.extend(word.to_ne_bytes()));
-            Value::Str(str::from_utf8(buffer.get(..length)?).ok()?)
-        }
-        kind => value_of(kind, words.next()?),
-    };
-    Some(((head & 0xff) as usize, value))
+pub(crate) fn read_details(words: &mut Unread, details: &mut Vec<u64>) -> Option<()> {
+    let count = words.next()? as usize;
+    details.extend(words.take(count));
+    Some(())
+}
+
+/// A value, a label or a correlation id.
+#[derive(Clone, Copy)]
+pub(crate) struct Detail<'a> {
+    head: u64,
+    body: &'a [u64],
+}
+
+/// Those that `read_details` gave.
+#[inline]
+pub(crate) fn details(mut words: &[u64]) -> impl Iterator<Item = Detail<'_>> {
+    iter::from_fn(move || {
+        let (&head, rest) = words.split_first()?;
+        let is_text = head >> 8 & 0xff == ValueType::Text as u64;
+        let body;
+        (body, words) =
+            rest.split_at_checked(if is_text { (head >> 16).div_ceil(8) as usize } else { 1 })?;
+        Some(Detail { head, body })
+    })
+}
+
+impl<'a> Detail<'a> {
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        (self.head & 0xff) as usize
+    }
+
+    #[inline]
+    pub(crate) fn value(self) -> Option<Value<'a>> {
+        Some(match ValueType::from_number(self.head >> 8 & 0xff)? {
+            ValueType::Text => Value::Str(
+                str::from_utf8(bytes(self.body).get(..(self.head >> 16) as usize)?).ok()?,
+            ),
+            kind => value_of(kind, *self.body.first()?),
+        })
+    }
+}
+
+#[inline]
+pub(crate) fn label(words: &[u64]) -> Option<&str> {
+    let first = details(words).next().filter(|detail| detail.index() == LABEL)?;
+    if let Value::Str(label) = first.value()? { Some(label) } else { None }
+}
+
+#[inline]
+pub(crate) fn correlation(words: &[u64]) -> Option<u64> {
+    details(words).find(|detail| detail.index() == CORRELATION)?.body.first().copied()
+}
+
+/// The inverse of `text::words`, with its padding.
+#[inline]
+pub(crate) fn bytes(words: &[u64]) -> &[u8] {
+    // SAFETY: it is the same memory, in which every byte is initialised.
+    unsafe { slice::from_raw_parts(words.as_ptr().cast(), size_of_val(words)) }
 }
 
 /// The inverse of `Value::word`.

@@ -104,9 +104,9 @@ impl RingWriter {
 
     pub(crate) fn write_name(&mut self, track: u64, name: &str) {
         let name = Value::Str(name);
-        self.write(Tag::Name, 1 + record::value_bound(&name), |cursor| {
+        self.write(Tag::Name, 2 + record::value_bound(&name), |cursor| {
             cursor.put(track);
-            record::write_value(0, &name, cursor);
+            record::write_details(cursor, |out| record::write_value(record::LABEL, &name, out));
         });
     }
 

@@ -12,6 +12,11 @@ pub(super) trait Json {
     fn value(&mut self, value: Value) -> &mut Self;
     /// Nanoseconds, as the microseconds that the format wants.
     fn time(&mut self, nanoseconds: u64) -> &mut Self;
+    /// The timestamp, phase and length of a complete event.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn span(&mut self, begin: u64, end: u64) -> &mut Self {
+        self.time(begin).raw(r#","ph":"X","dur":"#).time(end - begin)
+    }
 }
 
 impl Json for Vec<u8> {

@@ -3,13 +3,20 @@
 //! Any thread may run this. A debug build gives each inlined call stack of its own, so large
 //! functions are forced inline only in other builds.
 
-mod events;
+mod event;
 mod flows;
 mod heartbeat;
 mod json;
+mod lane;
+mod members;
 mod out;
 mod ranges;
-mod rendered;
+mod reader;
+mod render;
+mod rows;
+#[cfg(feature = "work")]
+mod scope;
+mod timeline;
 mod trace;
 #[cfg(feature = "work")]
 mod work;

@@ -1,19 +1,18 @@
 //! The ranges' events, and what a reader needs besides to make the same table of them.
 
 use super::{
-    events::{Events, Half, Lane, Open},
+    event::{Event, Part, Pushed, Shape, Started},
     json::Json,
-    out::prefix,
-    rendered::mark_as_open,
+    lane::{Lane, Open},
+    reader::{Begun, Half, Reader},
 };
-use crate::ring::Unread;
-use gpu_range_core::Value;
+use crate::{record, ring::Unread};
 use gpu_range_trace::{Frame, Kind, NodeId, ROOT, Times, format};
 
 /// A range open for this long gets a begin event, so that it shows if the process is killed.
 const LINGERING_NANOSECONDS: u64 = 200_000_000;
 
-impl Events {
+impl Reader {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn push(
         &mut self,
@@ -21,118 +20,104 @@ impl Events {
         words: &mut Unread,
         is_hidden: bool,
     ) -> Option<()> {
-        let rendered = self.hit(lane, words, Some(Kind::PushPop))?;
+        let details = lane.details.len();
+        let site = record::read_hit(words, &mut lane.details)?;
+        let row = self.rows.of(site, &lane.details[details..], Kind::PushPop, &mut self.table);
         if !is_hidden {
-            self.note_visit(lane, &rendered);
+            self.note_visit(lane, details);
         }
-        let (row, node) = (rendered.row, self.table.node(lane.node(), rendered.row));
-        lane.stack.push(Open { rendered, node, is_hidden }, row, lane.latest, &self.pauses);
+        let (outer, node) = (lane.node, self.table.node(lane.node, row));
+        lane.stack.push(
+            Open { site, node, outer, details, is_hidden },
+            row,
+            lane.latest,
+            &self.pauses,
+        );
+        lane.node = node;
         Some(())
     }
 
-    /// Takes the innermost range off, which `has_ended` unless it is only given up.
+    /// Takes the innermost range off, which has ended unless it `is_open`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn pop(
-        &mut self,
-        lane: &mut Lane,
-        result: Option<Value>,
-        has_ended: bool,
-    ) -> Option<()> {
-        if lane.stack.frames().last()?.data.is_hidden {
-            lane.stack.discard(lane.latest)?.data.rendered.release(&mut lane.text);
-            lane.announced = lane.announced.min(lane.stack.frames().len());
-            return Some(());
-        }
-        let (Frame { data: open, begin, .. }, times) = lane.stack.pop(lane.latest, &self.pauses)?;
-        self.out.define_node(open.node, &self.table);
-        let text = self.out.text.raw(&lane.prefix);
-        if lane.stack.frames().len() < lane.announced {
-            lane.announced = lane.stack.frames().len();
-            text.time(lane.latest).raw(r#","ph":"E""#);
+    pub(super) fn pop(&mut self, lane: &mut Lane, is_open: bool) -> Option<()> {
+        let Frame { data: open, begin, .. } = *lane.stack.frames().last()?;
+        let Open { site, node, .. } = open;
+        let depth = lane.stack.frames().len() - 1;
+        if open.is_hidden {
+            lane.stack.discard(lane.latest);
         } else {
-            text.time(begin).raw(r#","ph":"X","dur":"#).time(lane.latest - begin);
+            let (_, times) = lane.stack.pop(lane.latest, &self.pauses)?;
+            let part = if depth < lane.announced { Part::End } else { Part::Whole };
+            let shape = Shape::Pushed(Pushed { site, node, times, is_open }, part);
+            let event = Event { thread: lane.thread, begin, end: lane.latest, shape };
+            self.timeline.add(event, &lane.details[open.details..], &self.table);
+            self.count(node, times, is_open);
         }
-        write_times(text, open.node, times, (r#","unseen":"#, times.unseen()));
-        self.finish_event(lane, &open.rendered, result.map(|value| ("return", value)));
-        self.count(open.node, times, has_ended);
+        lane.details.truncate(open.details);
+        (lane.node, lane.announced) = (open.outer, lane.announced.min(depth));
         Some(())
     }
 
-    /// Counts the range whose event has just been written.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn count(&mut self, node: NodeId, times: Times, has_ended: bool) {
-        if has_ended {
-            self.table.add(node, times);
-        } else {
-            self.table.add_open(node, times);
-            mark_as_open(&mut self.out.text);
-        }
+    fn count(&mut self, node: NodeId, times: Times, is_open: bool) {
+        if is_open { self.table.add_open(node, times) } else { self.table.add(node, times) }
     }
 
     pub(super) fn start(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
-        let (id, hit) = (words.next()?, self.hit(lane, words, Some(Kind::StartEnd))?);
-        let (time, node) = (lane.latest, self.table.node(ROOT, hit.row));
-        let mut rest = Vec::with_capacity(128);
-        rest.raw(r#""id2":{"local":""#).integer(id).raw(r#""},"node":"#).integer(node).raw(",");
-        // Viewers match the two ends by category and id.
-        if hit.site.domain().or(hit.site.category()).is_none() {
-            rest.raw(r#""cat":"#).string(format::NO_CATEGORY).raw(",");
-        }
-        self.renderer.write(&mut rest, &hit, &lane.text, None);
-        hit.release(&mut lane.text);
-        self.out.define_node(node, &self.table);
-        self.out.text.raw(&lane.prefix).time(time).raw(r#","ph":"b","#).raw(&rest);
-        self.pair(id, Half::Start { time, node, rest }, &lane.prefix, true);
+        let (id, mut details) = (words.next()?, Vec::new());
+        let site = record::read_hit(words, &mut details)?;
+        let row = self.rows.of(site, &details, Kind::StartEnd, &mut self.table);
+        let range = Started { site, node: self.table.node(ROOT, row), id, is_open: false };
+        let (thread, time, shape) = (lane.thread, lane.latest, Shape::Started(range, Part::Begin));
+        self.timeline.add(Event { thread, begin: time, end: time, shape }, &details, &self.table);
+        self.pair(id, Half::Start(Begun { range, time, details }), thread);
         Some(())
     }
 
-    /// Keeps the first half of a start/end range, and writes its end on getting the second.
-    pub(super) fn pair(&mut self, id: u64, half: Half, prefix: &[u8], has_ended: bool) {
+    /// Keeps the first half of a start/end range, and ends it on getting the second.
+    pub(super) fn pair(&mut self, id: u64, half: Half, thread: u32) {
         match (self.halves.remove(&id), half) {
-            (Some(Half::Start { time: start, node, rest }), Half::End { time })
-            | (Some(Half::End { time }), Half::Start { time: start, node, rest }) => {
-                let length = time.saturating_sub(start).max(1);
-                self.out.text.raw(prefix).time(start + length).raw(r#","ph":"e","#).raw(rest);
-                self.count(node, Times::whole(length), has_ended);
-            }
+            (Some(Half::Start(begun)), Half::End { time })
+            | (Some(Half::End { time }), Half::Start(begun)) => self.end(begun, time, thread),
             (_, half) => _ = self.halves.insert(id, half),
         }
+    }
+
+    fn end(&mut self, Begun { range, time: begin, details }: Begun, end: u64, thread: u32) {
+        let (end, shape) = (end.max(begin + 1), Shape::Started(range, Part::End));
+        self.timeline.add(Event { thread, begin, end, shape }, &details, &self.table);
+        self.count(range.node, Times::whole(end - begin), range.is_open);
     }
 
     /// The recorder made the thread wait from `begin` until its latest record.
     #[cold]
     pub(super) fn wait(&mut self, lane: &mut Lane, begin: u64) {
-        let (begin, node) = (begin.min(lane.latest), lane.node());
-        lane.stack.wait(begin, lane.latest, &self.pauses);
-        self.table.add_wait(lane.latest - begin);
-        self.out.define_node(node, &self.table);
-        let text = self.out.text.raw(&lane.prefix).time(begin).raw(r#","ph":"X","dur":"#);
-        text.time(lane.latest - begin).raw(r#","wait_in":"#).integer(node);
-        text.raw(r#","name":"#).string(format::WAIT).raw("}");
+        let (begin, end) = (begin.min(lane.latest), lane.latest);
+        lane.stack.wait(begin, end, &self.pauses);
+        self.table.add_wait(end - begin);
+        let event = Event { thread: lane.thread, begin, end, shape: Shape::Wait(lane.node) };
+        self.timeline.add(event, &[], &self.table);
     }
 
     /// The recording pauses or resumes. No later event may have been read yet.
     pub(super) fn pause(&mut self, time: u64, is_pause: bool) {
         self.pauses.add(time, is_pause);
-        self.out
-            .timed_metadata(if is_pause { format::PAUSE } else { format::RESUME }, time)
-            .raw("}");
+        let name = if is_pause { format::PAUSE } else { format::RESUME };
+        self.timeline.out.timed_metadata(name, time).raw("}");
     }
 
     pub(super) fn announce_lingering(&mut self, lane: &mut Lane, now: u64) {
-        while let Some(Frame { data: open, begin, .. }) = lane.stack.frames().get(lane.announced)
+        while let Some(&Frame { data: open, begin, .. }) = lane.stack.frames().get(lane.announced)
             && begin + LINGERING_NANOSECONDS < now
         {
             let (times, known) = lane.stack.so_far(lane.announced);
-            lane.announced += 1;
-            if open.is_hidden {
-                continue;
+            let range = Pushed { site: open.site, node: open.node, times, is_open: false };
+            let shape = Shape::Pushed(range, known.map_or(Part::BlindBegin, |_| Part::Begin));
+            let event = Event { thread: lane.thread, begin, end: known.unwrap_or(begin), shape };
+            if !open.is_hidden {
+                self.timeline.add(event, lane.details_of(lane.announced), &self.table);
             }
-            self.out.define_node(open.node, &self.table);
-            let text = self.out.text.raw(&lane.prefix).time(*begin).raw(r#","ph":"B""#);
-            known.into_iter().for_each(|known| _ = text.raw(r#","known":"#).time(known - begin));
-            write_times(text, open.node, times, (r#","self":"#, times.own));
-            self.renderer.write(text, &open.rendered, &lane.text, None);
+            lane.announced += 1;
         }
         self.heartbeat.is_needed |= lane.announced != 0;
         let young = lane.stack.frames().get(lane.announced);
@@ -142,36 +127,22 @@ impl Events {
     /// Ends a pass that has read and announced every thread's ranges up to `now`.
     pub(super) fn tell_time(&mut self, now: u64) {
         self.heartbeat.is_needed |= !self.halves.is_empty();
-        self.heartbeat.beat(now, &mut self.out);
+        self.heartbeat.beat(now, &mut self.timeline.out);
     }
 
     /// Gives up a thread's open ranges.
     #[cold]
     pub(super) fn abandon(&mut self, lane: &mut Lane, now: u64) {
         lane.latest = now.max(lane.latest);
-        while self.pop(lane, None, false).is_some() {}
+        while self.pop(lane, true).is_some() {}
     }
 
     pub(super) fn abandon_started(&mut self, now: u64) {
-        let prefix = prefix(std::process::id().into());
-        for id in self.halves.keys().copied().collect::<Vec<_>>() {
-            self.pair(id, Half::End { time: now }, &prefix, false);
+        for half in std::mem::take(&mut self.halves).into_values() {
+            if let Half::Start(mut begun) = half {
+                begun.range.is_open = true;
+                self.end(begun, now, std::process::id());
+            }
         }
     }
-}
-
-/// The members from which a reader makes the same table. `other` is one more that may be zero.
-#[inline(always)]
-fn write_times(text: &mut Vec<u8>, node: NodeId, times: Times, other: (&str, u64)) {
-    text.raw(r#","node":"#).integer(node);
-    if times.nested != 0 {
-        text.raw(r#","nested":"#).time(times.nested);
-    }
-    if times.recursive | times.waited | other.1 != 0 {
-        let rare = [(r#","recursive":"#, times.recursive), (r#","waited":"#, times.waited), other];
-        for (member, time) in rare.into_iter().filter(|(_, time)| *time != 0) {
-            text.raw(member).time(time);
-        }
-    }
-    text.raw(",");
 }

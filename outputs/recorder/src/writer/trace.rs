@@ -1,8 +1,10 @@
 //! A trace that is being written, and the rings that feed it. Whoever holds it may work on it.
 
 use super::{
-    events::{Events, Lane},
+    lane::Lane,
     out::{Out, opening},
+    reader::Reader,
+    timeline::Timeline,
 };
 use crate::{clock::Clock, file::TraceFile, ring::Ring};
 use gpu_range_trace::Summary;
@@ -28,7 +30,7 @@ pub(crate) struct Trace {
     lanes: BTreeMap<u64, (Arc<Ring>, Lane)>,
     arrivals: Receiver<Arrival>,
     /// Boxed, like its file: a debug build copies it at each move, on a stack that may be small.
-    events: Box<Events>,
+    reader: Box<Reader>,
 }
 
 impl Trace {
@@ -36,34 +38,35 @@ impl Trace {
     pub(crate) fn create(mut file: Box<TraceFile>) -> io::Result<(Self, Sender<Arrival>)> {
         let clock = Clock::start();
         file.begin(opening(&file.destination, clock.origin))?;
-        let (events, (sender, arrivals)) = (Events::new(Out::new(file), clock), mpsc::channel());
-        Ok((Self { lanes: BTreeMap::new(), arrivals, events }, sender))
+        let (reader, (sender, arrivals)) =
+            (Reader::new(Timeline::new(Out::new(file)), clock), mpsc::channel());
+        Ok((Self { lanes: BTreeMap::new(), arrivals, reader }, sender))
     }
 
     /// The moment that its times count from.
     pub(crate) fn zero(&self) -> Instant {
-        self.events.clock.zero()
+        self.reader.clock.zero()
     }
 
     /// Its file, or why that can no longer be written.
     pub(crate) fn file(&self) -> Result<&TraceFile, &io::Error> {
-        self.events.out.file.as_deref()
+        self.reader.timeline.out.file.as_deref()
     }
 
     pub(crate) fn with_file(&mut self, work: fn(&mut TraceFile) -> io::Result<()>) {
-        self.events.out.with_file(|file, _| work(file));
+        self.reader.timeline.out.with_file(|file, _| work(file));
     }
 
     /// Stops its clock at `time`, at which the recording may pause or resume.
     #[cfg(feature = "script")]
     pub(crate) fn set_time(&mut self, time: u64, is_pause: Option<bool>) {
-        self.events.clock.stop_at(time);
-        is_pause.into_iter().for_each(|is_pause| self.events.pause(time, is_pause));
+        self.reader.clock.stop_at(time);
+        is_pause.into_iter().for_each(|is_pause| self.reader.pause(time, is_pause));
     }
 
     fn take_arrivals(&mut self) {
         for Arrival { number, thread, ring } in self.arrivals.try_iter() {
-            self.lanes.insert(number, (ring, Lane::new(thread)));
+            self.lanes.insert(number, (ring, Lane { thread, ..Lane::default() }));
         }
     }
 
@@ -73,62 +76,62 @@ impl Trace {
             self.take_arrivals();
         }
         if let Some((ring, lane)) = self.lanes.get_mut(&number) {
-            read(&mut self.events, ring, lane);
-            self.events.out.flush();
+            read(&mut self.reader, ring, lane);
+            self.reader.timeline.out.flush();
         }
     }
 
     /// Puts every thread's events in the file.
     pub(crate) fn write_all(&mut self) {
-        let began = self.events.clock.now();
+        let began = self.reader.clock.now();
         self.take_arrivals();
-        let events = &mut self.events;
-        events.read_pauses();
+        let reader = &mut self.reader;
+        reader.read_pauses();
         self.lanes.retain(|_, (ring, lane)| {
-            let goes_on = read(events, ring, lane);
+            let goes_on = read(reader, ring, lane);
             if goes_on {
-                events.announce_lingering(lane, began)
+                reader.announce_lingering(lane, began)
             } else {
-                events.abandon(lane, began)
+                reader.abandon(lane, began)
             }
             goes_on
         });
-        events.tell_time(began);
-        events.flows.link(began, &mut events.out);
-        events.out.flush();
+        reader.tell_time(began);
+        reader.timeline.flows.link(began, &mut reader.timeline.out);
+        reader.timeline.out.flush();
     }
 
     /// Every launch in the batch is in a ring by now, so those are read first.
     #[cfg(feature = "work")]
     pub(crate) fn write_work(&mut self, batch: &gpu_range_device::cupti::Batch) {
         self.write_all();
-        let Events { ledger, out, table, flows, clock, .. } = &mut *self.events;
-        ledger.take(batch, (out, table, flows, clock.zero()));
-        out.flush();
+        let Reader { ledger, timeline, table, clock, .. } = &mut *self.reader;
+        ledger.take(batch, (&mut timeline.out, table, &mut timeline.flows, clock.zero()));
+        timeline.out.flush();
     }
 
     /// Ranges that are still open are counted as such.
     pub(crate) fn finish(mut self) -> io::Result<Summary> {
         self.take_arrivals();
-        let Self { mut lanes, mut events, .. } = self;
-        lanes.values_mut().for_each(|(ring, lane)| _ = read(&mut events, ring, lane));
-        let now = events.clock.now();
-        events.read_pauses();
-        lanes.values_mut().for_each(|(_, lane)| events.abandon(lane, now));
-        events.abandon_started(now);
+        let Self { mut lanes, mut reader, .. } = self;
+        lanes.values_mut().for_each(|(ring, lane)| _ = read(&mut reader, ring, lane));
+        let now = reader.clock.now();
+        reader.read_pauses();
+        lanes.values_mut().for_each(|(_, lane)| reader.abandon(lane, now));
+        reader.abandon_started(now);
         #[cfg(feature = "work")]
-        events.ledger.finish(&mut events.out);
-        events.flows.link(u64::MAX, &mut events.out);
-        Ok(events.table.summary(events.out.finish()?))
+        reader.ledger.finish(&mut reader.timeline.out);
+        reader.timeline.flows.link(u64::MAX, &mut reader.timeline.out);
+        Ok(reader.table.summary(reader.timeline.out.finish()?))
     }
 }
 
 /// Reads what a thread has published, and says whether it may publish more.
-fn read(events: &mut Events, ring: &mut Arc<Ring>, lane: &mut Lane) -> bool {
+fn read(reader: &mut Reader, ring: &mut Arc<Ring>, lane: &mut Lane) -> bool {
     loop {
         let (successor, mut words) = (ring.successor(), ring.unread());
-        events.read_pauses();
-        while events.read(lane, &mut words).is_some() {}
+        reader.read_pauses();
+        while reader.read(lane, &mut words).is_some() {}
         drop(words);
         match successor {
             Some(Some(larger)) => *ring = larger,

@@ -1,6 +1,6 @@
 //! Launches, from when a thread makes them until their work has come, in bounded memory.
 
-use super::scope::{Chain, Replay};
+use crate::writer::scope::{Chain, Replay};
 use gpu_range_device::cupti::Origin;
 use std::{collections::HashMap, mem};
 

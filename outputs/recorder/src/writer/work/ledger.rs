@@ -3,12 +3,19 @@
 use super::{
     kernel_names::KernelNames,
     launches::{Launch, Launches},
-    scope::{Chain, Scope, outwards},
+    open_chain::open_chain,
     tracks::Tracks,
 };
 use crate::{
-    record::LaunchCall,
-    writer::{flows::Flows, json::Json, out::Out},
+    record::{LaunchCall, Tag},
+    writer::{
+        flows::Flows,
+        json::Json,
+        lane::Lane,
+        members::Members,
+        out::Out,
+        scope::{Chain, Scope, outwards},
+    },
 };
 use gpu_range_core::{Value, notice_once};
 use gpu_range_device::cupti::{Batch, Origin, Size, Untimed, Work};
@@ -38,17 +45,24 @@ pub(crate) struct Ledger {
 type Books<'a> = (&'a mut Out, &'a mut Table, &'a mut Flows, Instant);
 
 impl Ledger {
-    pub(crate) fn launched(&mut self, call: LaunchCall, chain: Chain, thread: u32) {
-        let LaunchCall { origin, window, needs_record } = call;
-        let is_awaited = needs_record && window.is_some();
-        self.launches.add(
-            origin.into(),
-            Launch { chain, window, thread: Some(thread), replay: None, is_awaited },
-        );
-    }
-
-    pub(crate) fn captured(&mut self, origin: Origin, chain: Chain) {
-        self.captures.insert(origin, chain);
+    /// Keeps a thread's open ranges for the GPU work that it launches or captures now.
+    pub(in crate::writer) fn note_origin(
+        &mut self,
+        tag: Tag,
+        word: u64,
+        lane: &mut Lane,
+        members: &mut Members,
+        table: &mut Table,
+    ) {
+        let chain = open_chain(lane, members, table);
+        if tag == Tag::Capture {
+            self.captures.insert(word, chain);
+            return;
+        }
+        let LaunchCall { origin, window, needs_record } = LaunchCall::from_word(word);
+        let (thread, is_awaited) = (Some(lane.thread), needs_record && window.is_some());
+        self.launches
+            .add(origin.into(), Launch { chain, window, thread, replay: None, is_awaited });
     }
 
     /// Every ring must have been read since the batch was made.
@@ -161,7 +175,7 @@ impl Ledger {
         });
 
         let name = self.kernel_names.members(&work.name, out);
-        let text = out.text.raw(&track.prefix).time(begin).raw(r#","ph":"X","dur":"#).time(length);
+        let text = out.text.raw(&track.prefix).span(begin, begin + length);
         text.raw(r#","work":["#).integer(node).raw(",").integer(first_of).raw(",");
         text.integer(work.stream.device).raw(",").integer(self.window).raw("]").raw(name);
         match work.size {

@@ -3,8 +3,7 @@
 mod kernel_names;
 mod launches;
 mod ledger;
-mod scope;
+mod open_chain;
 mod tracks;
 
 pub(super) use ledger::Ledger;
-pub(super) use scope::{Chain, Range, Scope, outwards};

@@ -1,9 +1,9 @@
 //! A track for each stream, on which ranges are drawn over their work.
 
-use super::scope::{Chain, Scope, outwards};
 use crate::writer::{
     json::Json,
     out::{Out, prefix},
+    scope::{Chain, Scope, outwards},
 };
 use gpu_range_device::cupti::Stream;
 use gpu_range_trace::format::FIRST_WORK_TRACK;
@@ -111,9 +111,8 @@ impl Track {
 
     fn close_from(&mut self, depth: usize, out: &mut Out) {
         for (scope, begin) in self.open.drain(depth..).rev() {
-            let text = out.text.raw(&self.prefix).time(begin);
-            text.raw(r#","ph":"X","dur":"#).time(self.drawn_end - begin).raw(",");
-            text.raw(&scope.range.members);
+            let text = out.text.raw(&self.prefix).span(begin, self.drawn_end);
+            text.raw(",").raw(&scope.range.members);
         }
     }
 }

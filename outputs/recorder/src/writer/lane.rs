@@ -1,0 +1,52 @@
+//! What the writer knows of one thread.
+
+#[cfg(feature = "work")]
+use super::scope::Chain;
+use crate::record;
+use gpu_range_core::Site;
+use gpu_range_trace::{NodeId, Stack};
+
+#[derive(Default)]
+pub(super) struct Lane {
+    pub(super) thread: u32,
+    pub(super) stack: Stack<Open>,
+    /// Where in the tree what the thread does now belongs.
+    pub(super) node: NodeId,
+    /// How many of the open ranges have had a begin event written.
+    pub(super) announced: usize,
+    /// Those of the open ranges, the outermost first.
+    pub(super) details: Vec<u64>,
+    pub(super) latest: u64,
+    /// The ranges that were open at its latest launch.
+    #[cfg(feature = "work")]
+    pub(super) chain: Chain,
+}
+
+/// An open push/pop range.
+#[derive(Clone, Copy)]
+pub(super) struct Open {
+    pub(super) site: &'static Site,
+    pub(super) node: NodeId,
+    /// The lane's node before it.
+    pub(super) outer: NodeId,
+    /// Where its details start in the lane's.
+    pub(super) details: usize,
+    /// It is counted nowhere, and was opened for the sake of a graph or of the range round it.
+    pub(super) is_hidden: bool,
+}
+
+impl Lane {
+    /// Those of the open range at this depth.
+    pub(super) fn details_of(&self, depth: usize) -> &[u64] {
+        let start = |depth: usize| self.stack.frames().get(depth).map(|open| open.data.details);
+        &self.details[start(depth).unwrap_or(0)..start(depth + 1).unwrap_or(self.details.len())]
+    }
+
+    /// The correlation id of a new hit, whose details start here, unless the innermost range has it too.
+    #[inline]
+    pub(super) fn new_id(&self, start: usize) -> Option<u64> {
+        let id = record::correlation(&self.details[start..])?;
+        let outer = self.stack.frames().last().map(|open| &self.details[open.data.details..start]);
+        (outer.and_then(record::correlation) != Some(id)).then_some(id)
+    }
+}

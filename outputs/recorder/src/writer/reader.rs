@@ -1,0 +1,186 @@
+//! One record at a time counts in the table, and becomes an event of the timeline.
+
+#[cfg(feature = "work")]
+use super::work::Ledger;
+use super::{
+    event::{Event, Shape, Started},
+    flows::Visit,
+    heartbeat::Heartbeat,
+    lane::Lane,
+    out::prefix,
+    rows::Rows,
+    timeline::Timeline,
+};
+use crate::{
+    clock::Clock,
+    pause_log::PauseLog,
+    record::{self, Tag},
+    ring::Unread,
+};
+use gpu_range_core::Site;
+use gpu_range_trace::{Kind, Pauses, Table, format::FIRST_GPU_TRACK};
+use std::collections::BTreeMap;
+
+/// One end of a start/end range. The other may come from any ring, in either order.
+pub(super) enum Half {
+    Start(Begun),
+    End { time: u64 },
+}
+
+pub(super) struct Begun {
+    pub(super) range: Started,
+    pub(super) time: u64,
+    pub(super) details: Vec<u64>,
+}
+
+pub(super) struct Reader {
+    pub(super) timeline: Timeline,
+    pub(super) clock: Clock,
+    pub(super) table: Table,
+    pub(super) rows: Rows,
+    #[cfg(feature = "work")]
+    pub(super) ledger: Ledger,
+    pub(super) halves: BTreeMap<u64, Half>,
+    pub(super) heartbeat: Heartbeat,
+    pub(super) pauses: Pauses,
+    pause_log: PauseLog,
+}
+
+impl Reader {
+    pub(super) fn new(timeline: Timeline, clock: Clock) -> Box<Self> {
+        let (table, rows, halves, heartbeat, pauses) = Default::default();
+        Box::new(Self {
+            timeline,
+            clock,
+            table,
+            rows,
+            #[cfg(feature = "work")]
+            ledger: Ledger::default(),
+            halves,
+            heartbeat,
+            pauses,
+            pause_log: PauseLog::from_now(),
+        })
+    }
+
+    /// Call this before reading records that were published since the last call.
+    #[inline]
+    pub(super) fn read_pauses(&mut self) {
+        while let Some((stamp, is_pause)) = self.pause_log.next() {
+            let time = stamp.map_or(0, |stamp| self.clock.time(stamp));
+            self.pause(time, is_pause);
+        }
+    }
+
+    /// Handles one record, if there is one.
+    #[inline(always)]
+    pub(super) fn read(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
+        let (tag, stamp) = record::split_head(words.next()?);
+        match tag {
+            Tag::Push => {
+                self.advance(lane, stamp);
+                self.push(lane, words, false)
+            }
+            Tag::Pop => {
+                self.advance(lane, stamp);
+                self.pop(lane, false);
+                Some(())
+            }
+            _ => self.read_other(tag, stamp, lane, words),
+        }
+    }
+
+    /// Gives the record's time. The lane's may be later: equal times would leave viewers to guess
+    /// which range is inside which.
+    #[inline(always)]
+    fn advance(&mut self, lane: &mut Lane, stamp: u64) -> u64 {
+        let time = self.clock.time(stamp);
+        lane.latest = time.max(lane.latest + 1);
+        time
+    }
+
+    #[inline(never)]
+    fn read_other(
+        &mut self,
+        tag: Tag,
+        stamp: u64,
+        lane: &mut Lane,
+        words: &mut Unread,
+    ) -> Option<()> {
+        #[cfg(feature = "work")]
+        if matches!(tag, Tag::Launch | Tag::Capture) {
+            let members = &mut self.timeline.renderer.members;
+            self.ledger.note_origin(tag, words.next()?, lane, members, &mut self.table);
+            return Some(());
+        }
+        let (earliest, time) = (lane.latest + 1, self.advance(lane, stamp));
+        match tag {
+            Tag::HiddenPush => self.push(lane, words, true)?,
+            Tag::Return => {
+                record::read_details(words, &mut lane.details)?;
+                self.pop(lane, false);
+            }
+            Tag::Start => self.start(lane, words)?,
+            // It was stamped before any wait that it follows.
+            Tag::End => self.pair(words.next()?, Half::End { time }, lane.thread),
+            Tag::Wait => {
+                let begin = self.clock.time(words.next()?);
+                self.wait(lane, begin.max(earliest));
+            }
+            Tag::Abandon => self.abandon(lane, time),
+            Tag::Mark => self.instant(lane, words, Shape::Mark)?,
+            Tag::Counter => self.instant(lane, words, Shape::Counter)?,
+            Tag::Gpu => self.gpu_range(words)?,
+            Tag::Name => self.name(lane, words)?,
+            Tag::Push | Tag::Pop | Tag::Launch | Tag::Capture => return None,
+        }
+        Some(())
+    }
+
+    /// For a new hit, whose details start here.
+    #[inline(always)]
+    pub(super) fn note_visit(&mut self, lane: &Lane, start: usize) {
+        if start != lane.details.len()
+            && let Some(id) = lane.new_id(start)
+        {
+            self.timeline.visit(Visit { id, thread: lane.thread, time: lane.latest });
+        }
+    }
+
+    fn instant(
+        &mut self,
+        lane: &mut Lane,
+        words: &mut Unread,
+        shape: fn(&'static Site) -> Shape,
+    ) -> Option<()> {
+        let (start, thread, time) = (lane.details.len(), lane.thread, lane.latest);
+        let shape = shape(record::read_hit(words, &mut lane.details)?);
+        self.note_visit(lane, start);
+        let event = Event { thread, begin: time, end: time, shape };
+        self.timeline.add(event, &lane.details[start..], &self.table);
+        lane.details.truncate(start);
+        Some(())
+    }
+
+    fn gpu_range(&mut self, words: &mut Unread) -> Option<()> {
+        let (track, begin, mut details) = (words.next()?, words.next()?, Vec::new());
+        let (end, site) = (words.next()?.max(begin), record::read_hit(words, &mut details)?);
+        let row = self.rows.of(site, &details, Kind::PushPop, &mut self.table);
+        self.table.add_gpu(row, [0, track], begin, end - begin);
+        let (thread, shape) = ((FIRST_GPU_TRACK + track) as u32, Shape::OnGpu(site, row));
+        self.timeline.add(Event { thread, begin, end, shape }, &details, &self.table);
+        Some(())
+    }
+
+    fn name(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
+        let (track, mut details) = (words.next()?, Vec::new());
+        record::read_details(words, &mut details)?;
+        let name = record::label(&details)?;
+        let thread = match track {
+            record::THIS_THREAD => lane.thread.into(),
+            track => FIRST_GPU_TRACK + track,
+        };
+        self.timeline.out.name_track(&prefix(thread), name);
+        Some(())
+    }
+}
