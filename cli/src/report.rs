@@ -54,7 +54,7 @@ pub fn run(options: &Options) -> Result<String> {
     if options.json {
         return Ok(format!("{:#}\n", to_json(options, &table, &slowest, &kernels)));
     }
-    let (mut text, summary) = (String::new(), table.summary(PathBuf::new()));
+    let (mut text, summary) = (String::new(), table.summary());
     let gap = |text: &mut String| text.extend((!text.is_empty()).then_some('\n'));
     if options.tree {
         write!(text, "{}", table.tree())?;
@@ -164,7 +164,7 @@ fn to_json(options: &Options, table: &Table, slowest: &[Single], kernels: &Kerne
         });
         with_key(table.key(range.row), numbers)
     };
-    let summary = table.summary(PathBuf::new());
+    let summary = table.summary();
     let mut report = json!({ "recorder_wait_ns": nanoseconds(summary.recorder_wait) });
     report["rows"] = summary.rows.iter().map(row).collect();
     let gpus = table.work.gpus();

@@ -248,6 +248,7 @@ proptest! {
         let path = folder.path().join("trace.json");
         let mut script = Script::start(&path)?;
         let truth = run(&program, &mut script);
+        prop_assert_eq!(rows_at_exit(&script.snapshot(truth.now * TICK)), truth.rows(|_| true));
         let summary = script.finish(truth.now * TICK)?;
         prop_assert_eq!(rows_at_exit(&summary), truth.rows(|_| true));
         prop_assert_eq!(summary.recorder_wait.as_nanos() as u64, truth.waited());

@@ -21,7 +21,7 @@ pub struct Status {
     pub roctx: Result<String, String>,
     /// The ITT collector that attached, or why none did.
     pub itt: Result<String, String>,
-    /// The file that the recorder is writing, or why it is not.
+    /// The file that the recorder is writing, `memory`, or why it is not running.
     pub recorder: Result<String, String>,
     /// False after `set_enabled(false)`, under the filter `off` and with the feature `off`.
     pub enabled: bool,

@@ -5,6 +5,7 @@ use crate::{pauses::Pauses, table::RowId, times::Times};
 /// A thread's open ranges, each with a `T` of the caller's. Times must not run backwards.
 ///
 /// The counters only grow, and may wrap. A range's part is how much they grew while it was open.
+#[derive(Clone)]
 pub struct Stack<T> {
     pub(crate) frames: Vec<Frame<T>>,
     /// The time up to which everything is shared out.
@@ -15,6 +16,7 @@ pub struct Stack<T> {
 }
 
 /// An open range.
+#[derive(Clone)]
 pub struct Frame<T> {
     /// The caller's.
     pub data: T,

@@ -1,12 +1,12 @@
 //! The ranges by row.
 
 use crate::{
-    key::{Key, Kind},
-    layout::{Column, time, titles, write_table},
-    work::{self, GpuWork, Gpus, HasWork},
+    layout::{titles, write_table},
+    row::{COLUMNS, Row},
+    work::{self, Gpus},
 };
 use gpu_range_core::sys::terminal::Printable;
-use std::{cmp::Reverse, fmt, iter::zip, path::PathBuf, time::Duration};
+use std::{cmp::Reverse, collections::HashMap, fmt, iter::zip, path::PathBuf, time::Duration};
 
 /// How many rows with open ranges are named under the table.
 const OPEN_ROWS_NAMED: usize = 3;
@@ -24,7 +24,7 @@ const OPEN_ROWS_NAMED: usize = 3;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Summary {
-    /// The file that was written.
+    /// The file that was written. It is empty if there is none, and in a snapshot.
     pub path: PathBuf,
     /// The most GPU work first, and then the largest total.
     pub rows: Vec<Row>,
@@ -35,98 +35,34 @@ pub struct Summary {
     pub gpus: Gpus,
 }
 
-/// The ranges with one label, domain and kind. A formatted label is counted under its template,
-/// unless that is only a placeholder.
-///
-/// ```
-/// # let folder = tempfile::tempdir()?;
-/// # let recorder = gpu_range::recorder::Recorder::start(folder.path().join("trace.json"))?;
-/// (0..3).for_each(|step| gpu_range::scoped_range!("step {step}", {}));
-/// let row = &recorder.finish()?.rows[0];
-/// assert_eq!((row.label.as_str(), row.calls), ("step {step}", 3));
-/// # Ok::<(), std::io::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Row {
-    /// The label.
-    pub label: String,
-    /// The domain, unless it is the default one.
-    pub domain: Option<String>,
-    /// Push/pop or start/end.
-    pub kind: Kind,
-    /// The path of the function, if the label is its name, or a `tracing` span's target. Each has
-    /// a row of its own.
-    pub function: Option<String>,
-    /// How many ranges ended. The mean, the percentiles and the longest are of these alone.
-    pub calls: u64,
-    /// Their time together on all threads, with that of the open ones so far. Where they nest in
-    /// each other, each moment counts once.
-    pub total: Duration,
-    /// The total, less the time in other rows' push/pop ranges nested in them, and the unseen time.
-    pub self_time: Duration,
-    /// The part of the total in which nested ranges might have gone unrecorded: outside the window,
-    /// while recording was off, across a change of filter, or just before a kill.
-    pub unseen: Duration,
-    /// How many ranges had not ended when the recording or their thread did.
-    pub open: u64,
-    /// The age of the oldest of those.
-    pub open_age: Duration,
-    /// The mean time of a call.
-    pub mean: Duration,
-    /// The 25th percentile, within 2%.
-    pub p25: Duration,
-    /// The median, within 2%.
-    pub p50: Duration,
-    /// Where the median of many more such calls would lie, with about 95% confidence.
-    pub p50_bounds: (Duration, Duration),
-    /// The 99th percentile, within 2%.
-    pub p99: Duration,
-    /// The longest.
-    pub max: Duration,
-    /// Their time on the GPU together, if they had a `stream`.
-    pub gpu: Option<Duration>,
-    /// The kernels, copies and sets that they launched, if any. A row may have these and no calls.
-    pub work: Option<GpuWork>,
-}
-
-impl HasWork for Row {
-    fn work(&self) -> Option<GpuWork> {
-        self.work
-    }
-}
-
-impl Row {
-    #[doc(hidden)]
-    pub fn key(&self) -> Key {
-        let Self { label, domain, kind, function, .. } = self.clone();
-        Key { label, domain, kind, function }
-    }
-
-    fn sum(&self, value: Duration) -> Option<String> {
-        time(value).filter(|_| self.calls + self.open != 0)
-    }
-
-    fn of_a_call(&self, value: Duration) -> Option<String> {
-        time(value).filter(|_| self.calls != 0)
-    }
-}
-
-const COLUMNS: &[Column<Row>] = &[
-    ("calls", |row| Some(row.calls.to_string())),
-    ("total", |row| row.sum(row.total)),
-    ("self", |row| row.sum(row.self_time)),
-    ("mean", |row| row.of_a_call(row.mean)),
-    ("p50", |row| row.of_a_call(row.p50)),
-    ("p99", |row| row.of_a_call(row.p99)),
-    ("max", |row| row.of_a_call(row.max)),
-    ("unseen", |row| time(row.unseen).filter(|_| !row.unseen.is_zero())),
-    ("open", |row| (row.open != 0).then(|| row.open.to_string())),
-    ("open for", |row| time(row.open_age).filter(|_| row.open != 0)),
-    ("GPU", |row| time(row.gpu?)),
-];
-
 impl Summary {
+    /// The table of the interval from an `earlier` snapshot of the same recording to this one.
+    ///
+    /// A call counts in the interval in which it ended, and its time in those in which it passed.
+    /// `max` is within 2%, and the open ranges are this snapshot's.
+    ///
+    /// ```
+    /// let recorder = gpu_range::recorder::Recorder::in_memory()?;
+    /// gpu_range::scoped_range!("warm-up", {});
+    /// let before = recorder.snapshot();
+    /// gpu_range::scoped_range!("step", {});
+    /// let [row] = &recorder.snapshot().since(&before).rows[..] else { panic!() };
+    /// assert_eq!((row.label.as_str(), row.calls), ("step", 1));
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    #[must_use]
+    pub fn since(&self, earlier: &Self) -> Self {
+        let before: HashMap<_, _> = earlier.rows.iter().map(|row| (row.key(), row)).collect();
+        let added =
+            |row: &Row| before.get(&row.key()).map_or_else(|| row.clone(), |old| row.since(old));
+        Self {
+            path: self.path.clone(),
+            rows: Row::ranked(self.rows.iter().map(added)),
+            recorder_wait: self.recorder_wait.saturating_sub(earlier.recorder_wait),
+            gpus: self.gpus.since(&earlier.gpus),
+        }
+    }
+
     fn titles(&self) -> Vec<String> {
         titles(&self.rows.iter().map(Row::key).collect::<Vec<_>>())
     }

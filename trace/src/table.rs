@@ -3,13 +3,14 @@
 use crate::{
     histogram::Histogram,
     key::Key,
+    row::Row,
     streams::{Streams, Track},
-    summary::{Row, Summary},
+    summary::Summary,
     times::Times,
     tree::{Branch, Tree},
     work::{GpuWork, Piece, WorkTally},
 };
-use std::{cmp::Reverse, collections::HashMap, iter, path::PathBuf, time::Duration};
+use std::{collections::HashMap, iter, time::Duration};
 
 /// A row, numbered from 0 in the order of making.
 pub type RowId = usize;
@@ -40,6 +41,7 @@ struct RowTally {
     key: Key,
     lengths: Histogram,
     gpu: Option<u64>,
+    gpu_lengths: Histogram,
     /// The parent that it last had, and its node there.
     latest: Option<(NodeId, NodeId)>,
 }
@@ -93,6 +95,11 @@ impl Sums {
         self.oldest = self.oldest.max(other.oldest);
     }
 
+    fn add_open(&mut self, times: Times) {
+        self.add(Self { open: 1, ages: times.length, oldest: times.length, ..Self::default() });
+        self.add_parts(times);
+    }
+
     fn is_empty(&self) -> bool {
         self.calls + self.open == 0
     }
@@ -124,8 +131,8 @@ impl Table {
     /// The row with this key, made if there is none.
     pub fn row(&mut self, key: Key) -> RowId {
         *self.row_ids.entry(key).or_insert_with_key(|key| {
-            let (lengths, gpu, latest) = Default::default();
-            self.rows.push(RowTally { key: key.clone(), lengths, gpu, latest });
+            let (lengths, gpu, gpu_lengths, latest) = Default::default();
+            self.rows.push(RowTally { key: key.clone(), lengths, gpu, gpu_lengths, latest });
             self.rows.len() - 1
         })
     }
@@ -192,9 +199,7 @@ impl Table {
 
     /// Counts a range that was still open at the end, with its times so far.
     pub fn add_open(&mut self, node: NodeId, times: Times) {
-        let (sums, age) = (&mut self.nodes[node].sums, times.length);
-        sums.add(Sums { open: 1, ages: age, oldest: age, ..Sums::default() });
-        sums.add_parts(times);
+        self.nodes[node].sums.add_open(times);
     }
 
     /// Counts a time in which the recorder made a thread wait.
@@ -204,6 +209,7 @@ impl Table {
 
     /// Counts the time that a range took on its stream. Those inside it come first.
     pub fn add_gpu(&mut self, row: RowId, track: Track, begin: u64, length: u64) {
+        self.rows[row].gpu_lengths.add(length);
         let gpu = self.rows[row].gpu.get_or_insert(0);
         *gpu = gpu.saturating_add(self.streams.add(row, track, begin, length));
     }
@@ -213,23 +219,23 @@ impl Table {
         self.work.add(piece, outwards(&self.nodes, piece.node));
     }
 
-    /// The rows that have a range or GPU work. An empty `path` is not shown.
-    pub fn summary(&self, path: PathBuf) -> Summary {
+    /// The rows that have a range or GPU work.
+    pub fn summary(&self) -> Summary {
+        self.summary_with([])
+    }
+
+    /// The same with these ranges, which are open and have not been counted.
+    pub fn summary_with(&self, open: impl IntoIterator<Item = (NodeId, Times)>) -> Summary {
         let mut sums = vec![Sums::default(); self.rows.len()];
         self.nodes[1..].iter().for_each(|node| sums[node.row].add(node.sums));
+        open.into_iter().for_each(|(node, times)| sums[self.nodes[node].row].add_open(times));
         let work = self.work.by_row(self.rows.len(), |node| self.place(node));
-        let mut rows: Vec<_> = (0..self.rows.len())
-            .filter(|id| !sums[*id].is_empty() || work[*id].launches != 0)
-            .collect();
-        rows.sort_by_key(|id| {
-            (Reverse((work[*id].total, sums[*id].total_of_row())), &self.rows[*id].key)
-        });
-        let rows = rows.into_iter().map(|id| self.rows[id].row(sums[id], work[id])).collect();
+        let rows = (0..self.rows.len()).map(|id| self.rows[id].row(sums[id], work[id]));
         Summary {
-            path,
-            rows,
+            rows: Row::ranked(rows),
             recorder_wait: Duration::from_nanos(self.waited),
             gpus: self.work.gpus(),
+            ..Summary::default()
         }
     }
 
@@ -273,31 +279,17 @@ fn outwards(nodes: &[Node], node: NodeId) -> impl Iterator<Item = NodeId> {
 }
 
 impl RowTally {
-    fn row(&self, sums @ Sums { calls, .. }: Sums, work: GpuWork) -> Row {
-        let (Key { label, domain, kind, function }, time) =
-            (self.key.clone(), Duration::from_nanos);
-        let at = |rank| time(self.lengths.at(rank));
-        // The median's rank has a standard deviation of half the root of the count.
-        let (middle, spread) = (calls.div_ceil(2), calls.isqrt());
+    fn row(&self, sums: Sums, work: GpuWork) -> Row {
+        let time = Duration::from_nanos;
         Row {
-            label,
-            domain,
-            kind,
-            function,
-            calls,
             total: time(sums.total_of_row()),
             self_time: time(sums.self_time),
             unseen: time(sums.unseen),
             open: sums.open,
             open_age: time(sums.oldest),
-            mean: time(sums.lengths / calls.max(1)),
-            p25: at(calls.div_ceil(4)),
-            p50: at(middle),
-            p50_bounds: (at(middle.saturating_sub(spread).max(1)), at(middle + spread)),
-            p99: at(calls - calls / 100),
-            max: time(self.lengths.max),
             gpu: self.gpu.map(time),
             work: work.if_any(),
+            ..Row::of_calls(self.key.clone(), self.lengths.clone(), self.gpu_lengths.clone())
         }
     }
 }
@@ -321,7 +313,7 @@ mod tests {
             let (frame, times) = stack.pop(end, &pauses).unwrap();
             table.add(frame.data, times);
         }
-        let [row] = &table.summary("".into()).rows[..] else { panic!() };
+        let [row] = &table.summary().rows[..] else { panic!() };
         assert_eq!((row.calls, row.total.as_nanos(), row.self_time), (depth, 1 << 18, row.total));
         let tree = table.tree();
         assert_eq!(tree.branches.len(), NODE_LIMIT + 1);

@@ -58,6 +58,17 @@ impl GpuWork {
         (self.launches != 0).then_some(self)
     }
 
+    pub(crate) fn since(self, earlier: Self) -> Self {
+        Self {
+            total: self.total.saturating_sub(earlier.total),
+            self_time: self.self_time.saturating_sub(earlier.self_time),
+            launches: self.launches.saturating_sub(earlier.launches),
+            runs: self.runs.saturating_sub(earlier.runs),
+            flops: self.flops - earlier.flops,
+            bytes: self.bytes - earlier.bytes,
+        }
+    }
+
     fn add_launches(&mut self, other: &Self) {
         self.total = self.total.saturating_add(other.total);
         self.launches += other.launches;
@@ -138,6 +149,26 @@ impl Device {
     /// From 0 to 1.
     pub fn busy_share(&self) -> f64 {
         self.busy.div_duration_f64(self.span.max(Duration::from_nanos(1)))
+    }
+}
+
+impl Gpus {
+    pub(crate) fn since(&self, earlier: &Self) -> Self {
+        let added = |Device { name, busy, span }: &Device| {
+            let old = earlier.devices.iter().find(|old| old.name == *name);
+            let (old_busy, old_span) = old.map(|old| (old.busy, old.span)).unwrap_or_default();
+            let (busy, span) = (busy.saturating_sub(old_busy), span.saturating_sub(old_span));
+            (!span.is_zero()).then(|| Device { name: name.clone(), busy: busy.min(span), span })
+        };
+        Self {
+            devices: self.devices.iter().filter_map(added).collect(),
+            dropped: self.dropped.saturating_sub(earlier.dropped),
+            unfinished: self.unfinished.saturating_sub(earlier.unfinished),
+            untimed: self.untimed.saturating_sub(earlier.untimed),
+            // Their records may yet come, so this is no sum.
+            missing: self.missing,
+            stop_causes: self.stop_causes.clone(),
+        }
     }
 }
 

@@ -90,7 +90,7 @@ impl Side {
 
     fn add(&mut self, files: &[PathBuf]) -> Result<()> {
         let (table, mut calls) = Analysis::with_calls(files)?;
-        let (summary, mut places) = (table.summary(PathBuf::new()), places(&table));
+        let (summary, mut places) = (table.summary(), places(&table));
         let pushed = summary.rows.iter().filter(|row| row.kind == Kind::PushPop);
         let run_time = nanoseconds(pushed.map(|row| row.self_time).sum());
         for row in &summary.rows {

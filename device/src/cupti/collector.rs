@@ -34,9 +34,18 @@ const FLUSH_INTERVAL: Duration = Duration::from_millis(25);
 const DRAIN_LIMIT: Duration = Duration::from_secs(3);
 /// How long it waits for CUPTI, which may itself be waiting for the GPU.
 const REPLY_LIMIT: Duration = Duration::from_secs(10);
+/// The same for a snapshot.
+const ROUND_LIMIT: Duration = Duration::from_secs(1);
 
-/// Asks the collector's thread to hand over all that is left, and to reply.
-static DRAINS: OnceLock<Sender<Sender<()>>> = OnceLock::new();
+/// Has the collector's thread make a round at once.
+struct Request {
+    /// It is to hand over all that is left, not only what has finished.
+    drains: bool,
+    /// It is dropped afterwards.
+    _done: Sender<()>,
+}
+
+static REQUESTS: OnceLock<Sender<Request>> = OnceLock::new();
 
 /// CUPTI takes itself apart in `exit`.
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
@@ -104,12 +113,12 @@ pub fn finish() {
     if IS_WAITING.swap(false, Relaxed) {
         WAITING.with(Option::take);
     }
-    let (Some(state), Some(drains)) = (State::get(), DRAINS.get()) else { return };
+    let Some(state) = State::get() else { return };
     if !state.is_started.load(Relaxed) || state.is_finishing.swap(true, Relaxed) {
         return;
     }
     unrecorded(|| {
-        if !drain(drains) {
+        if !is_done_within(REPLY_LIMIT, request(true)) {
             notice(format_args!("CUPTI does not answer, so the last kernels are left out"));
         } else if switch::is_awaiting_cuda() {
             say_why_not("CUDA found no GPU, or the program did not use it");
@@ -119,10 +128,22 @@ pub fn finish() {
     state.is_finishing.store(false, Release);
 }
 
-/// Says whether the collector's thread has replied in time.
-fn drain(drains: &Sender<Sender<()>>) -> bool {
-    let (deadline, (reply, done)) = (Instant::now() + REPLY_LIMIT, mpsc::channel());
-    _ = drains.send(reply);
+/// Hands over the work that CUPTI has ready, and waits for no other.
+pub fn collect() {
+    if State::get().is_some_and(|state| state.is_started.load(Relaxed)) && !IS_EXITING.load(Relaxed)
+    {
+        is_done_within(ROUND_LIMIT, request(false));
+    }
+}
+
+fn request(drains: bool) -> Receiver<()> {
+    let (_done, done) = mpsc::channel();
+    REQUESTS.get().map(|requests| requests.send(Request { drains, _done }));
+    done
+}
+
+fn is_done_within(limit: Duration, done: Receiver<()>) -> bool {
+    let deadline = Instant::now() + limit;
     // Blocking on the channel could use up the thread's park token.
     while done.try_recv() == Err(mpsc::TryRecvError::Empty) {
         if Instant::now() > deadline {
@@ -166,9 +187,9 @@ fn subscribe(
         reader,
         streams,
     });
-    let (drains, requests) = mpsc::channel();
+    let (sender, requests) = mpsc::channel();
     match os_thread::spawn(c"gpu-range CUPTI", move || run(state, &requests)) {
-        Ok(()) => _ = DRAINS.set(drains),
+        Ok(()) => _ = REQUESTS.set(sender),
         Err(error) => state.stop(&format!("no thread could be started: {error}")),
     }
     _ = callbacks::ON_SETUP.set(finish_at_exit);
@@ -198,12 +219,13 @@ fn finish_at_exit() {
 }
 
 /// With a context current, CUPTI's calls may wait for the GPU. This thread never has one.
-fn run(state: &State, drains: &Receiver<Sender<()>>) {
+fn run(state: &State, requests: &Receiver<Request>) {
     loop {
-        let drain = drains.recv_timeout(FLUSH_INTERVAL);
-        if IS_EXITING.load(Relaxed) || matches!(drain, Err(RecvTimeoutError::Disconnected)) {
+        let request = requests.recv_timeout(FLUSH_INTERVAL);
+        if IS_EXITING.load(Relaxed) || matches!(request, Err(RecvTimeoutError::Disconnected)) {
             return;
         }
+        let drains = request.as_ref().is_ok_and(|request| request.drains);
         switch::turn_on(state);
         switch::turn_off(state);
         if state.expects_records.load(Relaxed) {
@@ -211,10 +233,10 @@ fn run(state: &State, drains: &Receiver<Sender<()>>) {
         }
         // Another client would get a new buffer at each flush, and keep them all.
         let may_flush = || switch::may_flush(state) && !buffers::are_passed_over();
-        if may_flush() || drain.is_ok() && switch::may_flush(state) {
+        if may_flush() || drains && switch::may_flush(state) {
             flush(state, 0);
         }
-        if drain.is_ok() {
+        if drains {
             let deadline = Instant::now() + DRAIN_LIMIT;
             while buffers::are_lent() && may_flush() && Instant::now() < deadline {
                 thread::sleep(Duration::from_micros(500));
@@ -228,7 +250,6 @@ fn run(state: &State, drains: &Receiver<Sender<()>>) {
             }
         }
         deliver(state);
-        drain.into_iter().for_each(|reply| _ = reply.send(()));
     }
 }
 

@@ -23,6 +23,8 @@ use std::{
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// The driver gives times as `f32` milliseconds, which are precise only near an anchor.
 const ANCHOR_LIFE: Duration = Duration::from_millis(500);
+/// How long a snapshot waits for the reader, which the driver may hold up.
+const POLL_LIMIT: Duration = Duration::from_secs(1);
 /// How long the end of a recording waits for the GPU to catch up.
 const DRAIN_LIMIT: Duration = Duration::from_secs(10);
 
@@ -31,8 +33,8 @@ const DRAIN_LIMIT: Duration = Duration::from_secs(10);
 pub struct Recipient {
     /// Takes a range, the number and name of its track, and its begin and end.
     pub range: fn(&Hit, u32, &str, (Instant, Instant)),
-    /// Takes a function that hands over what is still to come.
-    pub before_finishing: fn(fn()),
+    /// Takes a function that hands over what the GPU has finished, or waits for the rest too.
+    pub collect_with: fn(fn(bool)),
 }
 
 pub(super) fn report(error: &Error) {
@@ -67,6 +69,8 @@ enum Message {
     Point(TrackKey, Point),
     /// Is dropped once every point so far is with the recorder.
     Drain(Arc<()>),
+    /// The same for the points that the GPU has passed.
+    Poll(Arc<()>),
 }
 
 /// The way to the reader.
@@ -93,7 +97,7 @@ impl Mailbox {
                 _ = driver.exchange_capture_mode(&mut { RELAXED });
                 Reader::default().run(&messages, recipient);
             });
-            (recipient.before_finishing)(drain);
+            (recipient.collect_with)(collect);
             Self { sender, process: std::process::id() }
         });
         Self::get()
@@ -105,16 +109,19 @@ impl Mailbox {
 }
 
 /// It polls, since waiting on a channel would use up the park token of the user's thread.
-fn drain() {
+fn collect(waits_for_gpu: bool) {
+    let Some(mailbox) = Mailbox::get() else { return };
     let (token, start) = (Arc::new(()), Instant::now());
-    Mailbox::get()
-        .into_iter()
-        .for_each(|mailbox| _ = mailbox.sender.send(Message::Drain(token.clone())));
+    let message = if waits_for_gpu { Message::Drain } else { Message::Poll };
+    _ = mailbox.sender.send(message(token.clone()));
     while Arc::strong_count(&token) > 1 {
+        if !waits_for_gpu && start.elapsed() > POLL_LIMIT {
+            return;
+        }
         if start.elapsed() > DRAIN_LIMIT {
             return notice(format_args!("the GPU is still busy, so its last ranges are left out"));
         }
-        std::thread::sleep(Duration::from_millis(1));
+        std::thread::sleep(Duration::from_micros(200));
     }
     fence(Acquire);
 }
@@ -145,10 +152,12 @@ impl Reader {
             });
             // Waking for each message would cost its sender a system call.
             std::thread::sleep(POLL_INTERVAL);
+            let mut polls = Vec::new();
             for message in first.flatten().into_iter().chain(messages.try_iter().take(1 << 16)) {
                 match message {
                     Message::Point(key, point) => self.track(key).unread.push_back(point),
                     Message::Drain(token) => tokens.push(token),
+                    Message::Poll(token) => polls.push(token),
                 }
             }
             for track in self.tracks.values_mut().filter(|track| !track.unread.is_empty()) {

@@ -64,9 +64,16 @@ pub(crate) struct Recording {
     plug: &'static Plug,
 }
 
+/// A recording that has failed, and its table up to then.
+struct Stopped(io::Error, Summary);
+
+type Held<'a> = MutexGuard<'a, Option<Result<Trace, Stopped>>>;
+
 #[derive(Default)]
 pub(crate) struct Hub {
-    trace: Mutex<Option<io::Result<Trace>>>,
+    trace: Mutex<Option<Result<Trace, Stopped>>>,
+    /// Whether the table goes on if the file fails.
+    outlives_file: AtomicBool,
     /// New threads only read this, so they wait neither for each other nor for the disk.
     admission: RwLock<Option<(Recording, Sender<Arrival>)>>,
     admitted: AtomicU64,
@@ -104,6 +111,7 @@ impl Hub {
         let (epoch, zero) = (EPOCH.fetch_add(1, Relaxed) + 1, trace.zero());
         *lock(&self.trace) = Some(Ok(trace));
         self.early_records.store(0, Relaxed);
+        self.outlives_file.store(false, Relaxed);
         *self.admission() = Some((Recording { epoch, zero, self_flush, plug }, arrivals));
         let started = os_thread::spawn(c"gpu-range trace", move || {
             while self::epoch() == epoch {
@@ -194,22 +202,55 @@ impl Hub {
     }
 
     /// Whether a recording is running, and has not failed.
-    #[cfg(feature = "work")]
     pub(crate) fn is_open(&self) -> bool {
         self.admission.read().is_ok_and(|admission| admission.is_some())
     }
 
-    /// Any failure ends the recording, and threads run on.
+    /// Has the table go on if the file fails.
+    pub(crate) fn outlive_file(&self) {
+        self.outlives_file.store(true, Relaxed);
+    }
+
+    /// The table, with every record that has been published.
+    pub(crate) fn snapshot(&self) -> Summary {
+        let mut summary = None;
+        self.work(lock(&self.trace), |trace| {
+            trace.write_all();
+            summary = Some(trace.summary());
+        });
+        summary.unwrap_or_else(|| match &*lock(&self.trace) {
+            Some(Err(Stopped(_, summary))) => summary.clone(),
+            _ => Summary::default(),
+        })
+    }
+
+    /// After a failure, threads run on.
     #[inline]
-    fn work(&self, mut held: MutexGuard<Option<io::Result<Trace>>>, work: impl FnOnce(&mut Trace)) {
+    fn work(&self, mut held: Held, work: impl FnOnce(&mut Trace)) {
         let Some(Ok(trace)) = &mut *held else { return };
-        let copy = |error: &io::Error| io::Error::new(error.kind(), error.to_string());
+        let had_failed = trace.failure().is_some();
         let outcome = unless_panicked(|| work(trace));
-        if let Err(error) = outcome.and_then(|()| trace.file().map(drop).map_err(copy)) {
-            notice(format_args!("{error}; recording has stopped"));
-            self.stop_admitting();
-            *held = Some(Err(error));
+        if outcome.is_err() || !had_failed && trace.failure().is_some() {
+            self.fail(held, outcome.err());
         }
+    }
+
+    #[cold]
+    fn fail(&self, mut held: Held, panic: Option<io::Error>) {
+        let Some(Ok(trace)) = &mut *held else { return };
+        let Stopped(error, summary) = match (panic, trace.failure()) {
+            (Some(panic), _) => Stopped(panic, Summary::default()),
+            (_, Some(error)) if self.outlives_file.load(Relaxed) => {
+                return notice(format_args!("{error}; the trace ends here, and the table goes on"));
+            }
+            (_, Some(error)) => {
+                Stopped(io::Error::new(error.kind(), error.to_string()), trace.summary())
+            }
+            (None, None) => return,
+        };
+        notice(format_args!("{error}; recording has stopped"));
+        self.stop_admitting();
+        *held = Some(Err(Stopped(error, summary)));
     }
 
     fn stop_admitting(&self) {
@@ -221,13 +262,34 @@ impl Hub {
         self.wake();
     }
 
-    /// Ends the recording, and writes what is left.
-    pub(crate) fn close(&self) -> io::Result<Summary> {
-        let Some(trace) = lock(&self.trace).take() else { return Ok(Summary::default()) };
+    /// Ends the recording, and writes what is left. Gives the table unless that had stopped, and
+    /// whether the file is whole.
+    pub(crate) fn close(&self) -> (Option<Summary>, io::Result<()>) {
+        let Some(trace) = lock(&self.trace).take() else { return (None, Ok(())) };
         self.stop_admitting();
-        let trace = trace?;
-        let summary = unless_panicked(|| trace.finish()).and_then(|summary| summary);
-        summary.inspect_err(|error| notice(format_args!("{error}")))
+        let (has_failed, (summary, path)) = match trace {
+            Ok(trace) => {
+                let has_failed = trace.failure().is_some();
+                let ending = unless_panicked(|| trace.finish());
+                (
+                    has_failed,
+                    ending.map_or_else(
+                        |panic| (None, Err(panic)),
+                        |(table, path)| (Some(table), path),
+                    ),
+                )
+            }
+            Err(Stopped(error, _)) => (true, (None, Err(error))),
+        };
+        path.as_ref()
+            .err()
+            .filter(|_| !has_failed)
+            .inspect(|error| notice(format_args!("{error}")));
+        let with_path = |mut summary: Summary| {
+            summary.path = path.as_ref().cloned().unwrap_or_default();
+            summary
+        };
+        (summary.map(with_path), path.map(drop))
     }
 
     /// Whether `close` would wait for the calling thread itself, because that was interrupted in

@@ -27,7 +27,7 @@ mod writer;
 
 pub use gpu_range_trace::{Device, GpuWork, Gpus, Kind, Row, Summary};
 pub use output::{PLUG, gpu_range};
-pub use session::{before_finishing, status};
+pub use session::{collect_with, status};
 
 use file::Destination;
 use gpu_range_core::{plug, thread::unrecorded};
@@ -47,7 +47,10 @@ use std::{io, path::Path};
 /// ```
 #[derive(Debug)]
 #[must_use = "the recording ends when this is dropped"]
-pub struct Recorder(());
+pub struct Recorder {
+    /// It reads `GPU_RANGE_TRACE`'s recording, and leaves that running.
+    is_guest: bool,
+}
 
 impl Recorder {
     /// Starts writing to `path`, in which `%p` stands for the process id. A name in `.gz` is
@@ -59,9 +62,38 @@ impl Recorder {
     pub fn start(path: impl AsRef<Path>) -> io::Result<Self> {
         PLUG.install();
         unrecorded(output::attach_once);
-        output::start(Destination::at(path.as_ref()))?;
+        Self::start_own(Some(Destination::at(path.as_ref())))
+    }
+
+    /// Starts keeping the table, and writes nothing. Under `GPU_RANGE_TRACE` it shares that
+    /// recording's table, so a program that has live figures can still be traced.
+    ///
+    /// # Errors
+    /// If another `Recorder` is running.
+    ///
+    /// ```
+    /// let recorder = gpu_range::recorder::Recorder::in_memory()?;
+    /// gpu_range::scoped_range!("step", {});
+    /// assert_eq!(recorder.snapshot().rows[0].calls, 1);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn in_memory() -> io::Result<Self> {
+        PLUG.install();
+        unrecorded(output::attach_once);
+        if session::share() { Ok(Self { is_guest: true }) } else { Self::start_own(None) }
+    }
+
+    fn start_own(destination: Option<Destination>) -> io::Result<Self> {
+        output::start(destination)?;
         plug::announce();
-        Ok(Self(()))
+        Ok(Self { is_guest: false })
+    }
+
+    /// The table so far, from any thread. It has every range that has ended, and counts the others
+    /// in [`Row::open`]. It has the GPU's times for what that has finished, and never waits for it.
+    #[must_use]
+    pub fn snapshot(&self) -> Summary {
+        session::snapshot()
     }
 
     /// Writes what is left. Ranges that are still open are counted in [`Row::open`].
@@ -69,15 +101,17 @@ impl Recorder {
     /// # Errors
     /// If a write failed, as on a full disk.
     pub fn finish(self) -> io::Result<Summary> {
-        std::mem::forget(self);
-        finish()
+        let this = std::mem::ManuallyDrop::new(self);
+        if this.is_guest { Ok(this.snapshot()) } else { finish() }
     }
 }
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        // Any failure has been reported.
-        _ = finish();
+        if !self.is_guest {
+            // Any failure has been reported.
+            _ = finish();
+        }
     }
 }
 

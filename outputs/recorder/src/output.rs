@@ -33,7 +33,7 @@ pub fn gpu_range(hit: &Hit, track: u32, name: &str, (begin, end): (Instant, Inst
     });
 }
 
-pub(crate) fn start(destination: Destination) -> io::Result<()> {
+pub(crate) fn start(destination: Option<Destination>) -> io::Result<()> {
     session::start(destination, &PLUG)?;
     #[cfg(feature = "work")]
     crate::work::start();
@@ -45,7 +45,7 @@ pub(crate) fn attach_once() -> Option<Attachment> {
     static STARTED: Once<Attachment> = Once::new();
     let run = Run::get()?;
     let attach = || {
-        let started = start(Destination::of_run(run));
+        let started = start(Some(Destination::of_run(run)));
         let started = started.inspect_err(|error| notice(format_args!("{error}")));
         started.map(|()| String::new()).map_err(|error| error.to_string())
     };

@@ -39,7 +39,7 @@ pub struct Script {
 
 impl Script {
     pub fn start(path: &Path) -> io::Result<Self> {
-        let (trace, arrivals) = Trace::create(TraceFile::claim(&Destination::at(path))?)?;
+        let (trace, arrivals) = Trace::create(Some(TraceFile::claim(&Destination::at(path))?))?;
         Ok(Self { trace, arrivals, rings: HashMap::new() })
     }
 
@@ -74,8 +74,14 @@ impl Script {
         self.trace.write_all();
     }
 
+    pub fn snapshot(&mut self, time: u64) -> Summary {
+        self.write(time);
+        self.trace.summary()
+    }
+
     pub fn finish(mut self, time: u64) -> io::Result<Summary> {
         self.trace.set_time(time, None);
-        self.trace.finish()
+        let (summary, path) = self.trace.finish();
+        path.map(|_| summary)
     }
 }

@@ -37,11 +37,11 @@ static RESERVED: ColdLock<Option<Box<TraceFile>>> = ColdLock::new();
 static HAS_RESERVED: AtomicBool = AtomicBool::new(false);
 /// Whether the session may be a parent's.
 static HAS_FORKED: AtomicBool = AtomicBool::new(false);
-static BEFORE_FINISHING: OnceLock<fn()> = OnceLock::new();
+static STREAM_TIMES: OnceLock<fn(bool)> = OnceLock::new();
 
 struct Session {
-    destination: Destination,
-    path: PathBuf,
+    /// What was asked for and the file that it became, unless the recording is in memory.
+    file: Option<(Destination, PathBuf)>,
     /// With the moment that its span counts from, which forked children keep.
     window: (Window, Instant),
     process: u32,
@@ -49,32 +49,47 @@ struct Session {
 }
 
 impl Session {
-    fn start(to: Destination, parent: Option<&Self>, plug: &'static Plug) -> io::Result<Self> {
-        let file = claim(&to)?;
-        let path = file.path.clone();
-        let is_forked =
-            parent.is_some() || to.is_from_variable && Stat::own().is_some_and(|own| own.is_forked);
-        let self_flush = match (is_forked, to.is_from_variable && !file.is_stream) {
-            (true, _) => SelfFlush::Always,
-            (false, true) => SelfFlush::AtFirst,
-            (false, false) => SelfFlush::Never,
-        };
+    fn start(
+        to: Option<Destination>,
+        parent: Option<&Self>,
+        plug: &'static Plug,
+    ) -> io::Result<Self> {
         let (window, start) =
             parent.map_or_else(|| (Window::from_environment(), Instant::now()), |p| p.window);
+        let file = to.as_ref().map(claim).transpose()?;
+        let self_flush =
+            file.as_ref().map_or(SelfFlush::Never, |file| self_flush(file, parent.is_some()));
+        let named = to.zip(file.as_ref().map(|file| file.path.clone()));
         window.follow(plug, start);
         Hub::get().open(Trace::create(file)?, self_flush, plug, move || window.keep_time(start))?;
         plug.set_attached(true);
         // A capture window may have changed while the plug could not hear of it.
         window::settle();
-        Ok(Self { destination: to, path, window: (window, start), process: process::id(), plug })
+        Ok(Self { file: named, window: (window, start), process: process::id(), plug })
     }
 
     fn is_own(&self) -> bool {
         self.process == process::id()
     }
 
-    fn shown_path(&self) -> String {
-        self.destination.shown(&self.path).display().to_string()
+    fn is_from_variable(&self) -> bool {
+        self.file.as_ref().is_some_and(|(destination, _)| destination.is_from_variable)
+    }
+
+    fn place(&self) -> String {
+        let shown = |(to, path): &(Destination, PathBuf)| to.shown(path).display().to_string();
+        self.file.as_ref().map_or_else(|| "memory".into(), shown)
+    }
+}
+
+fn self_flush(file: &TraceFile, has_parent: bool) -> SelfFlush {
+    let is_from_variable = file.destination.is_from_variable;
+    if has_parent || is_from_variable && Stat::own().is_some_and(|own| own.is_forked) {
+        SelfFlush::Always
+    } else if is_from_variable && !file.is_stream {
+        SelfFlush::AtFirst
+    } else {
+        SelfFlush::Never
     }
 }
 
@@ -109,10 +124,10 @@ fn claim(destination: &Destination) -> io::Result<Box<TraceFile>> {
     TraceFile::claim(destination)
 }
 
-pub(crate) fn start(destination: Destination, plug: &'static Plug) -> io::Result<()> {
+pub(crate) fn start(destination: Option<Destination>, plug: &'static Plug) -> io::Result<()> {
     let start = |slot: &mut Option<Session>| {
         if let Some(session) = slot.as_ref().filter(|session| session.is_own()) {
-            let message = format!("a recording is running already, to {}", session.shown_path());
+            let message = format!("a recording is running already, to {}", session.place());
             return Err(io::Error::new(io::ErrorKind::AlreadyExists, message));
         }
         *slot = Some(Session::start(destination, None, plug)?);
@@ -120,6 +135,28 @@ pub(crate) fn start(destination: Destination, plug: &'static Plug) -> io::Result
         Ok(())
     };
     unrecorded(|| SESSION.with(start)).unwrap_or_else(|| Err(io::ErrorKind::Unsupported.into()))
+}
+
+/// Says whether `GPU_RANGE_TRACE`'s recording is running. Its table then outlives its file.
+pub(crate) fn share() -> bool {
+    let is_running =
+        |slot: &mut Option<Session>| slot.as_ref().is_some_and(Session::is_from_variable);
+    let is_shared = unrecorded(|| (follow_fork(), SESSION.with(is_running)).1) == Some(true)
+        && Hub::get().is_open();
+    if is_shared {
+        Hub::get().outlive_file();
+    }
+    is_shared
+}
+
+pub(crate) fn snapshot() -> Summary {
+    unrecorded(|| {
+        follow_fork();
+        STREAM_TIMES.get().into_iter().for_each(|hook| hook(false));
+        #[cfg(feature = "work")]
+        gpu_range_device::cupti::collect();
+        Hub::get().snapshot()
+    })
 }
 
 pub(crate) fn forked() {
@@ -135,7 +172,8 @@ pub(crate) fn follow_fork() -> bool {
     }
     SESSION.with(|slot| {
         if let Some(parent) = slot.take_if(|session| !session.is_own()) {
-            let own = Session::start(parent.destination.clone(), Some(&parent), parent.plug);
+            let own =
+                Session::start(parent.file.clone().map(|(to, _)| to), Some(&parent), parent.plug);
             *slot = own.map_err(|error| notice(format_args!("{error}"))).ok();
             parent.plug.set_attached(slot.is_some());
         }
@@ -145,7 +183,7 @@ pub(crate) fn follow_fork() -> bool {
 }
 
 pub(crate) fn finish() -> io::Result<Summary> {
-    run_hook();
+    STREAM_TIMES.get().into_iter().for_each(|hook| hook(true));
     #[cfg(feature = "work")]
     gpu_range_device::cupti::finish();
     if Hub::get().is_stuck() {
@@ -153,30 +191,27 @@ pub(crate) fn finish() -> io::Result<Summary> {
     }
     let finish = |slot: &mut Option<Session>| {
         let session = slot.take().filter(Session::is_own)?;
-        let summary = Hub::get().close();
+        let (summary, outcome) = Hub::get().close();
         if !window::has_opened() {
             notice(format_args!("GPU_RANGE_WINDOW never opened, so the trace is empty"));
         }
-        if let (Ok(summary), true) = (&summary, session.destination.is_from_variable) {
+        if let Some(summary) = summary.as_ref().filter(|_| session.is_from_variable()) {
             terminal::print(&format!("{summary:.ROWS_AT_EXIT$}\n"));
         }
-        Some(summary)
+        Some(outcome.map(|()| summary.unwrap_or_default()))
     };
     unrecorded(|| SESSION.with(finish)).flatten().unwrap_or_else(|| Ok(Summary::default()))
 }
 
-/// Has `hook` hand over what it still holds before any recording ends.
-pub fn before_finishing(hook: fn()) {
+/// Has `hook` hand over the times of `stream` ranges, before a snapshot or the end of a recording.
+/// Its argument says whether to wait for the GPU.
+pub fn collect_with(hook: fn(bool)) {
     extern "C" fn at_exit() {
-        run_hook();
+        STREAM_TIMES.get().into_iter().for_each(|hook| hook(true));
     }
-    _ = BEFORE_FINISHING.set(hook);
+    _ = STREAM_TIMES.set(hook);
     // Handlers run last to first, so this one runs while the GPU's driver is still up.
     atexit(at_exit);
-}
-
-fn run_hook() {
-    BEFORE_FINISHING.get().into_iter().for_each(|hook| hook());
 }
 
 fn finish_at_exit() {
@@ -208,9 +243,9 @@ fn finish_at_exit() {
     }
 }
 
-/// The file that is being written, or why none is.
+/// Where the recording goes, or why there is none.
 pub fn status() -> Result<String, String> {
-    let path = unrecorded(|| SESSION.with(|slot| slot.as_ref().map(Session::shown_path)));
+    let path = unrecorded(|| SESSION.with(|slot| slot.as_ref().map(Session::place)));
     path.flatten()
         .ok_or_else(|| "no recording is running; GPU_RANGE_TRACE=file.json starts one".into())
 }

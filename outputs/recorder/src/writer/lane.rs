@@ -7,7 +7,7 @@ use gpu_range_core::Site;
 use gpu_range_trace::{NodeId, Stack};
 
 #[derive(Default)]
-pub(super) struct Lane {
+pub(crate) struct Lane {
     pub(super) thread: u32,
     pub(super) stack: Stack<Open>,
     /// Where in the tree what the thread does now belongs.

@@ -17,7 +17,7 @@ struct KnownSite {
 
 /// Each site's JSON, escaped once.
 #[derive(Default)]
-pub(super) struct Members(Vec<KnownSite>);
+pub(crate) struct Members(Vec<KnownSite>);
 
 impl Members {
     /// Writes the rest of an event. `is_open` marks a range that had not ended, for readers and people.

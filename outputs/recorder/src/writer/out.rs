@@ -12,7 +12,9 @@ const WRITE_BYTES: usize = 256 << 10;
 
 pub(super) struct Out {
     pub(super) text: Vec<u8>,
-    pub(super) file: io::Result<Box<TraceFile>>,
+    /// `None` for a recording in memory, and after a failure.
+    file: Option<Box<TraceFile>>,
+    pub(super) failure: Option<io::Error>,
     /// How many of the table's rows and nodes the trace has been told of.
     rows: usize,
     nodes: usize,
@@ -47,8 +49,14 @@ pub(super) fn opening(destination: &Destination, origin: Duration) -> Vec<u8> {
 }
 
 impl Out {
-    pub(super) fn new(file: Box<TraceFile>) -> Self {
-        Self { text: Vec::new(), file: Ok(file), rows: 0, nodes: 1 }
+    pub(super) fn new(file: Option<Box<TraceFile>>) -> Self {
+        Self { text: Vec::new(), file, failure: None, rows: 0, nodes: 1 }
+    }
+
+    /// Whether text goes anywhere.
+    #[inline(always)]
+    pub(super) fn is_wanted(&self) -> bool {
+        self.file.is_some()
     }
 
     /// Opens a metadata event of the process, up to its first argument.
@@ -121,15 +129,17 @@ impl Out {
         &mut self,
         work: impl FnOnce(&mut TraceFile, &mut Vec<u8>) -> io::Result<()>,
     ) {
-        if let Ok(file) = &mut self.file
+        if let Some(file) = &mut self.file
             && let Err(error) = work(file, &mut self.text)
         {
-            self.file = Err(error);
+            (self.file, self.failure) = (None, Some(error));
         }
     }
 
+    /// Gives the path to show.
     pub(super) fn finish(mut self) -> io::Result<PathBuf> {
         self.flush();
-        self.file?.finish()
+        self.failure.map_or(Ok(()), Err)?;
+        self.file.map_or(Ok(PathBuf::new()), |file| file.finish())
     }
 }

@@ -63,6 +63,13 @@ impl Reader {
         })
     }
 
+    /// The start/end ranges that are open.
+    pub(super) fn begun(&self) -> impl Iterator<Item = &Begun> {
+        self.halves
+            .values()
+            .filter_map(|half| if let Half::Start(begun) = half { Some(begun) } else { None })
+    }
+
     /// Call this before reading records that were published since the last call.
     #[inline]
     pub(super) fn read_pauses(&mut self) {
@@ -141,6 +148,7 @@ impl Reader {
     #[inline(always)]
     pub(super) fn note_visit(&mut self, lane: &Lane, start: usize) {
         if start != lane.details.len()
+            && self.timeline.out.is_wanted()
             && let Some(id) = lane.new_id(start)
         {
             self.timeline.visit(Visit { id, thread: lane.thread, time: lane.latest });

@@ -21,7 +21,9 @@ impl Timeline {
 
     #[inline(always)]
     pub(super) fn add(&mut self, event: Event, details: &[u64], table: &Table) {
-        self.renderer.write(&event, details, &mut self.out, table);
+        if self.out.is_wanted() {
+            self.renderer.write(&event, details, &mut self.out, table);
+        }
     }
 
     pub(super) fn visit(&mut self, visit: Visit) {

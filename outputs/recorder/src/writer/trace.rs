@@ -3,14 +3,15 @@
 use super::{
     lane::Lane,
     out::{Out, opening},
-    reader::Reader,
+    reader::{Begun, Reader},
     timeline::Timeline,
 };
 use crate::{clock::Clock, file::TraceFile, ring::Ring};
-use gpu_range_trace::Summary;
+use gpu_range_trace::{Summary, Times};
 use std::{
     collections::BTreeMap,
     io,
+    path::PathBuf,
     sync::{
         Arc,
         mpsc::{self, Receiver, Sender},
@@ -34,12 +35,13 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    /// Gives the way in for new threads too.
-    pub(crate) fn create(mut file: Box<TraceFile>) -> io::Result<(Self, Sender<Arrival>)> {
-        let clock = Clock::start();
-        file.begin(opening(&file.destination, clock.origin))?;
-        let (reader, (sender, arrivals)) =
-            (Reader::new(Timeline::new(Out::new(file)), clock), mpsc::channel());
+    /// With no file, it only counts. Gives the way in for new threads too.
+    pub(crate) fn create(mut file: Option<Box<TraceFile>>) -> io::Result<(Self, Sender<Arrival>)> {
+        let (clock, (sender, arrivals)) = (Clock::start(), mpsc::channel());
+        if let Some(file) = &mut file {
+            file.begin(opening(&file.destination, clock.origin))?;
+        }
+        let reader = Reader::new(Timeline::new(Out::new(file)), clock);
         Ok((Self { lanes: BTreeMap::new(), arrivals, reader }, sender))
     }
 
@@ -48,9 +50,9 @@ impl Trace {
         self.reader.clock.zero()
     }
 
-    /// Its file, or why that can no longer be written.
-    pub(crate) fn file(&self) -> Result<&TraceFile, &io::Error> {
-        self.reader.timeline.out.file.as_deref()
+    /// Why its file can no longer be written.
+    pub(crate) fn failure(&self) -> Option<&io::Error> {
+        self.reader.timeline.out.failure.as_ref()
     }
 
     pub(crate) fn with_file(&mut self, work: fn(&mut TraceFile) -> io::Result<()>) {
@@ -110,8 +112,25 @@ impl Trace {
         timeline.out.flush();
     }
 
+    /// The table, up to the latest pass.
+    pub(crate) fn summary(&mut self) -> Summary {
+        let (now, mut open) = (self.reader.clock.now(), Vec::new());
+        for (_, lane) in self.lanes.values().filter(|(_, lane)| !lane.stack.frames().is_empty()) {
+            let (mut stack, now) = (lane.stack.clone(), now.max(lane.latest));
+            while let Some(frame) = stack.frames().last() {
+                if frame.data.is_hidden {
+                    stack.discard(now);
+                } else if let Some((frame, times)) = stack.pop(now, &self.reader.pauses) {
+                    open.push((frame.data.node, times));
+                }
+            }
+        }
+        let age = |begun: &Begun| (begun.range.node, Times::whole(now.saturating_sub(begun.time)));
+        self.reader.table.summary_with(open.into_iter().chain(self.reader.begun().map(age)))
+    }
+
     /// Ranges that are still open are counted as such.
-    pub(crate) fn finish(mut self) -> io::Result<Summary> {
+    pub(crate) fn finish(mut self) -> (Summary, io::Result<PathBuf>) {
         self.take_arrivals();
         let Self { mut lanes, mut reader, .. } = self;
         lanes.values_mut().for_each(|(ring, lane)| _ = read(&mut reader, ring, lane));
@@ -122,7 +141,7 @@ impl Trace {
         #[cfg(feature = "work")]
         reader.ledger.finish(&mut reader.timeline.out);
         reader.timeline.flows.link(u64::MAX, &mut reader.timeline.out);
-        Ok(reader.table.summary(reader.timeline.out.finish()?))
+        (reader.table.summary(), reader.timeline.out.finish())
     }
 }
 

@@ -3,6 +3,7 @@ mod figures;
 mod gzip;
 #[cfg(target_os = "linux")]
 mod harm;
+mod live;
 #[cfg(target_os = "linux")]
 mod processes;
 mod rows;

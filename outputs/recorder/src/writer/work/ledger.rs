@@ -46,7 +46,7 @@ type Books<'a> = (&'a mut Out, &'a mut Table, &'a mut Flows, Instant);
 
 impl Ledger {
     /// Keeps a thread's open ranges for the GPU work that it launches or captures now.
-    pub(in crate::writer) fn note_origin(
+    pub(crate) fn note_origin(
         &mut self,
         tag: Tag,
         word: u64,
@@ -159,20 +159,17 @@ impl Ledger {
                 table.node(ROOT, row)
             })
         });
-        out.define_node(node, table);
         let first_of = start_runs(chain, out, table);
         let begin = (work.begin - zero).as_nanos() as u64;
         let length = (work.end - work.begin).as_nanos() as u64;
+        let piece = Piece { node, first_of, device: *device, window: self.window, begin, length };
+        if !out.is_wanted() {
+            return table.add_work(piece);
+        }
+        out.define_node(node, table);
         let track = self.tracks.free_at(work.stream, begin, out);
         let begin = track.place(chain, begin, length, out);
-        table.add_work(Piece {
-            node,
-            first_of,
-            device: *device,
-            window: self.window,
-            begin,
-            length,
-        });
+        table.add_work(Piece { begin, ..piece });
 
         let name = self.kernel_names.members(&work.name, out);
         let text = out.text.raw(&track.prefix).span(begin, begin + length);
