@@ -11,13 +11,14 @@ use crate::{
 use anyhow::{Context, Result};
 use gpu_range_core::notice_once;
 use gpu_range_trace::{
-    Key, Kind, Losses, NodeId, Pauses, Piece, ROOT, Replay, RowId, Table, Times,
+    Key, Kind, Losses, NodeId, Pauses, Piece, ROOT, Replay, RowId, Rule, Selection, Table, Times,
     format::{self, FIRST_GPU_TRACK, FIRST_WORK_TRACK, NO_CATEGORY},
 };
 use serde::Deserialize;
 use std::{
     collections::{BTreeMap, HashMap},
     path::Path,
+    time::Duration,
 };
 
 /// Version 1 has no templates, so each formatted label is a name. Those past this many share a row.
@@ -53,6 +54,7 @@ struct Process {
     /// Every range that began before this has had an event.
     announced: u64,
     latest: u64,
+    selection: Option<Selection>,
 }
 
 /// Which range it is. With no node, its place in the tree is yet to be found.
@@ -110,6 +112,31 @@ struct Lost {
     cause: Option<String>,
 }
 
+#[derive(Deserialize)]
+struct Picked {
+    filter: String,
+    every: Option<u64>,
+    slow_ns: Option<u64>,
+    calls: u64,
+    picked: u64,
+    written: u64,
+    incomplete: u64,
+    dropped: u64,
+}
+
+impl Picked {
+    fn into_selection(self) -> Result<Selection> {
+        let rule =
+            self.every.map(Rule::Every).or(self.slow_ns.map(Duration::from_nanos).map(Rule::Slow));
+        let mut selection = Selection::new(rule.context("the selection has no rule")?, self.filter);
+        (selection.calls, selection.picked, selection.written) =
+            (self.calls, self.picked, self.written);
+        (selection.incomplete, selection.dropped, selection.is_of_trace) =
+            (self.incomplete, self.dropped, true);
+        Ok(selection)
+    }
+}
+
 impl Analysis {
     pub fn of(
         paths: &[impl AsRef<Path>],
@@ -140,7 +167,12 @@ impl Analysis {
             }
             this.take(event, &mut processes[place])
         })?;
-        for (source, process) in sources.iter().zip(processes) {
+        for (source, mut process) in sources.iter().zip(processes) {
+            process
+                .selection
+                .take()
+                .into_iter()
+                .for_each(|picked| this.table.add_selection(picked));
             this.count_open_ranges(source.id, process)?;
         }
         std::mem::take(&mut this.unplaced).count_in(&mut this.table).context(NO_ROOM)?;
@@ -234,6 +266,8 @@ impl Analysis {
             process.pauses.add(event.ts.0, event.name == format::PAUSE);
         } else if event.name == format::HEARTBEAT {
             process.announced = event.ts.0;
+        } else if event.name == format::SELECTION {
+            process.selection = Some(event.args::<Picked>()?.into_selection()?);
         } else if event.name == format::ROW {
             let RowDefinition { id, label, kind, domain, function } = event.args()?;
             if let Some(kind) = Kind::named(&kind).filter(|_| id == process.rows.len()) {
@@ -272,6 +306,8 @@ impl Analysis {
         let (&node, &device) =
             node.zip(process.devices.get(&device)).context("the work's node or GPU is unknown")?;
         let (begin, length) = (event.ts.0, event.dur.0);
+        let has_gaps = |picked: &Selection| matches!(picked.rule, Rule::Slow(_));
+        let window = Some(window).filter(|_| !process.selection.as_ref().is_some_and(has_gaps));
         self.table.add_work(Piece { node, first_of, device, window, begin, length });
         let full_name = event.kernel.and_then(|id| process.kernel_names.get(&id));
         self.kernels.add(node, full_name.map_or(&event.name, |name| name), length, event.bytes());

@@ -7,7 +7,7 @@ use crate::{
 };
 use anyhow::Result;
 use gpu_range_core::sys::terminal::notice;
-use gpu_range_trace::{Branch, Device, GpuWork, Key, Row, Table};
+use gpu_range_trace::{Branch, Device, GpuWork, Key, Row, Rule, Selection, Table};
 use serde_json::{Value, json};
 use std::{fmt::Write, path::PathBuf, time::Duration};
 
@@ -79,6 +79,9 @@ pub fn run(options: &Options) -> Result<String> {
         (None, _) if options.tree || options.kernels => {}
         (None, _) => write!(text, "{summary}")?,
     }
+    if !options.tree && (options.kernels || count.is_some()) {
+        summary.write_selections(&mut text)?;
+    }
     Ok(text)
 }
 
@@ -121,6 +124,23 @@ fn device_to_json(device: &Device) -> Value {
         "span_ns": nanoseconds(device.span),
         "busy_share": device.busy_share(),
     })
+}
+
+fn selection_to_json(selection: &Selection) -> Value {
+    let Selection { rule, filter, calls, picked, written, incomplete, dropped, .. } = selection;
+    let mut object = json!({
+        "filter": filter,
+        "calls": calls,
+        "picked": picked,
+        "written": written,
+        "incomplete": incomplete,
+        "dropped": dropped,
+    });
+    match *rule {
+        Rule::Every(every) => object["every"] = json!(every),
+        Rule::Slow(limit) => object["slow_ns"] = json!(nanoseconds(limit)),
+    }
+    object
 }
 
 fn to_json(options: &Options, table: &Table, slowest: &[Single], kernels: &Kernels) -> Value {
@@ -167,6 +187,7 @@ fn to_json(options: &Options, table: &Table, slowest: &[Single], kernels: &Kerne
     let summary = table.summary();
     let mut report = json!({ "recorder_wait_ns": nanoseconds(summary.recorder_wait) });
     report["rows"] = summary.rows.iter().map(row).collect();
+    report["selections"] = summary.selections.iter().map(selection_to_json).collect();
     let gpus = table.work.gpus();
     report["devices"] = gpus.devices.iter().map(device_to_json).collect();
     (report["gpu_dropped"], report["gpu_unfinished"]) =

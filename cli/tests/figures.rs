@@ -246,7 +246,7 @@ proptest! {
     fn a_program_that_exits_has_its_true_figures(program in programs()) {
         let folder = TempDir::new()?;
         let path = folder.path().join("trace.json");
-        let mut script = Script::start(&path)?;
+        let mut script = Script::start(&path, "")?;
         let truth = run(&program, &mut script);
         prop_assert_eq!(rows_at_exit(&script.snapshot(truth.now * TICK)), truth.rows(|_| true));
         let summary = script.finish(truth.now * TICK)?;
@@ -261,7 +261,7 @@ proptest! {
     fn a_program_that_is_killed_has_its_true_figures(program in programs(), cut in any::<Index>()) {
         let folder = TempDir::new()?;
         let path = folder.path().join("trace.json");
-        let mut script = Script::start(&path)?;
+        let mut script = Script::start(&path, "")?;
         let truth = run(&program, &mut script);
         script.write(truth.now * TICK);
         let report_of_all = report("", &path);

@@ -186,6 +186,12 @@ impl Filter {
     }
 }
 
+impl fmt::Display for Filter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.entries.iter().map(|entry| &*entry.text).collect::<Vec<_>>().join(","))
+    }
+}
+
 /// A slip in a name would otherwise show only as an empty profile.
 #[cfg(any(unix, windows))]
 extern "C" fn name_unmatched() {

@@ -169,7 +169,9 @@ pub use status::Status;
 /// same from code.
 #[cfg(feature = "recorder")]
 pub mod recorder {
-    pub use gpu_range_recorder::{Device, GpuWork, Gpus, Kind, Recorder, Row, Summary};
+    pub use gpu_range_recorder::{
+        Device, GpuWork, Gpus, Kind, Recorder, Row, Rule, Selection, Summary,
+    };
 }
 
 /// Puts a range round a function, or round each function of an `impl`, a trait, an inline `mod`

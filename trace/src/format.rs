@@ -16,6 +16,8 @@ pub const RESUME: &str = "gpu_range_resume";
 /// The metadata event that tells the time. Every range that began before its `ts` has had an event,
 /// and it was written `dur` later.
 pub const HEARTBEAT: &str = "gpu_range_heartbeat";
+/// The metadata event that says which calls a process picked. Its latest holds.
+pub const SELECTION: &str = "gpu_range_selection";
 /// The metadata events whose `ts` is a time.
 pub const TIMED_METADATA: [&str; 3] = [PAUSE, RESUME, HEARTBEAT];
 /// The name of the event for a time in which the recorder made a thread wait.

@@ -3,6 +3,7 @@
 use crate::{
     layout::{titles, write_table},
     row::{COLUMNS, Row},
+    selection::Selection,
     work::{self, Gpus},
 };
 use gpu_range_core::sys::terminal::Printable;
@@ -33,6 +34,8 @@ pub struct Summary {
     pub recorder_wait: Duration,
     /// How busy the GPUs were, with the feature `cupti`.
     pub gpus: Gpus,
+    /// What `GPU_RANGE_WINDOW` picked, if it has `every:` or `slow:`. A recording has one at most.
+    pub selections: Vec<Selection>,
 }
 
 impl Summary {
@@ -55,7 +58,12 @@ impl Summary {
         let before: HashMap<_, _> = earlier.rows.iter().map(|row| (row.key(), row)).collect();
         let added =
             |row: &Row| before.get(&row.key()).map_or_else(|| row.clone(), |old| row.since(old));
+        let picked = |now: &Selection| {
+            let old = earlier.selections.iter().find(|old| old.is_like(now));
+            old.map_or_else(|| now.clone(), |old| now.with(old, u64::saturating_sub))
+        };
         Self {
+            selections: self.selections.iter().map(picked).collect(),
             path: self.path.clone(),
             rows: Row::ranked(self.rows.iter().map(added)),
             recorder_wait: self.recorder_wait.saturating_sub(earlier.recorder_wait),
@@ -93,7 +101,8 @@ impl Summary {
             )?;
         }
         self.write_wait(out)?;
-        write!(out, "{}", self.gpus)
+        write!(out, "{}", self.gpus)?;
+        self.write_selections(out)
     }
 
     /// The one of those that holds for single ranges too.
@@ -106,6 +115,12 @@ impl Summary {
                 "The recorder made threads wait {wait:.2?}, which push/pop ranges leave out."
             ),
         }
+    }
+
+    /// The ones that hold for anything that is shown of the recording.
+    #[doc(hidden)]
+    pub fn write_selections(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+        self.selections.iter().try_for_each(|selection| write!(out, "{selection}"))
     }
 }
 

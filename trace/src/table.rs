@@ -4,6 +4,7 @@ use crate::{
     histogram::Histogram,
     key::Key,
     row::Row,
+    selection::Selection,
     streams::{Streams, Track},
     summary::Summary,
     times::Times,
@@ -33,6 +34,7 @@ pub struct Table {
     streams: Streams,
     /// The time in which the recorder made threads wait.
     waited: u64,
+    selections: Vec<Selection>,
     /// What the GPUs did.
     pub work: WorkTally,
 }
@@ -116,9 +118,10 @@ impl Sums {
 
 impl Default for Table {
     fn default() -> Self {
-        let (row_ids, rows, node_ids, overflow, streams, waited, work) = Default::default();
+        let (row_ids, rows, node_ids, overflow, streams, waited, selections, work) =
+            Default::default();
         let nodes = vec![Node::default()];
-        Self { row_ids, rows, node_ids, nodes, overflow, streams, waited, work }
+        Self { row_ids, rows, node_ids, nodes, overflow, streams, waited, selections, work }
     }
 }
 
@@ -214,6 +217,14 @@ impl Table {
         *gpu = gpu.saturating_add(self.streams.add(row, track, begin, length));
     }
 
+    /// Counts what one process picked.
+    pub fn add_selection(&mut self, selection: Selection) {
+        match self.selections.iter_mut().find(|known| known.is_like(&selection)) {
+            Some(known) => *known = known.with(&selection, u64::saturating_add),
+            None => self.selections.push(selection),
+        }
+    }
+
     /// Counts a kernel, a copy or a set.
     pub fn add_work(&mut self, piece: Piece) {
         self.work.add(piece, outwards(&self.nodes, piece.node));
@@ -235,6 +246,7 @@ impl Table {
             rows: Row::ranked(rows),
             recorder_wait: Duration::from_nanos(self.waited),
             gpus: self.work.gpus(),
+            selections: self.selections.clone(),
             ..Summary::default()
         }
     }

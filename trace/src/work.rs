@@ -212,6 +212,17 @@ pub struct Losses {
     pub cause: Option<String>,
 }
 
+impl Losses {
+    /// Adds what was lost after these.
+    pub fn add(&mut self, later: &Self) {
+        self.dropped += later.dropped;
+        self.unfinished += later.unfinished;
+        self.untimed += later.untimed;
+        self.missing += later.missing;
+        self.cause = later.cause.clone().or(self.cause.take());
+    }
+}
+
 /// One kernel, copy or set.
 #[derive(Clone, Copy)]
 pub struct Piece {
@@ -221,8 +232,9 @@ pub struct Piece {
     pub first_of: usize,
     /// As [`WorkTally::device`] numbered it.
     pub device: usize,
-    /// Counts the times that the recording's window had opened.
-    pub window: u64,
+    /// Counts the times that the recording's window had opened. `None` if the work round it may
+    /// have been left out, so that it says nothing of how busy the device was.
+    pub window: Option<u64>,
     /// In nanoseconds.
     pub begin: u64,
     /// In nanoseconds.
@@ -274,7 +286,10 @@ impl WorkTally {
         own.self_time = own.total;
         path.take(piece.first_of).for_each(|node| self.own(node).runs += 1);
         let end = piece.begin.saturating_add(piece.length);
-        self.devices[piece.device].1.add(piece.window, piece.begin, end);
+        piece
+            .window
+            .into_iter()
+            .for_each(|window| self.devices[piece.device].1.add(window, piece.begin, end));
     }
 
     fn own(&mut self, node: usize) -> &mut GpuWork {

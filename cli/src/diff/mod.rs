@@ -9,7 +9,7 @@ mod side;
 use anyhow::{Result, ensure};
 use figures::Measure;
 use findings::{Finding, findings, shown};
-use gpu_range_trace::layout::{Column, write_table};
+use gpu_range_trace::layout::{Column, shortened, write_table};
 use pairs::{Pair, pairs};
 use side::Side;
 use std::{fmt::Write, path::PathBuf};
@@ -87,6 +87,13 @@ fn write_rows(text: &mut String, pairs: &[Pair], findings: &[Finding]) -> std::f
 /// Gives the text, and whether the new side passed.
 pub fn run(options: &Options) -> Result<(String, bool)> {
     let (old, new) = (Side::read(&options.old)?, Side::read(&options.new)?);
+    let samplings: Vec<_> =
+        old.samplings.union(&new.samplings).map(|text| shortened(text)).collect();
+    ensure!(
+        samplings.len() < 2,
+        "these runs are sampled differently: {}",
+        samplings.join(", and ")
+    );
     let (pairs, limit) = (pairs([&old, &new]), options.fail_above.unwrap_or(DEFAULT_LIMIT));
     let mut findings = findings([&old, &new], &pairs, limit / 100.0);
     findings.sort_by_key(|finding| finding.doubt);

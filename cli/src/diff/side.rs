@@ -5,8 +5,8 @@ use super::{
     figures::{Figure, Figures, Measure, figures, nanoseconds},
 };
 use crate::{analysis::Analysis, input};
-use anyhow::Result;
-use gpu_range_trace::{Gpus, Key, Kind, Table};
+use anyhow::{Result, bail, ensure};
+use gpu_range_trace::{Gpus, Key, Kind, Rule, Selection, Table};
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     path::{Path, PathBuf},
@@ -14,6 +14,8 @@ use std::{
 
 #[derive(Default)]
 pub struct Side {
+    /// Which calls its runs recorded.
+    pub samplings: BTreeSet<String>,
     pub rows: BTreeMap<Key, Series>,
     pub runs: Vec<Run>,
 }
@@ -91,6 +93,15 @@ impl Side {
     fn add(&mut self, files: &[PathBuf]) -> Result<()> {
         let (table, mut calls) = Analysis::with_calls(files)?;
         let (summary, mut places) = (table.summary(), places(&table));
+        for Selection { rule, filter, dropped, .. } in &summary.selections {
+            let file = files[0].display();
+            let Rule::Every(every) = rule else {
+                bail!("{file} holds only the time round slow calls: record all, or a sample")
+            };
+            ensure!(*dropped == 0, "{file} lacks {dropped} events, since the disk was slow");
+            self.samplings.insert(format!("every:{every}:{filter}"));
+        }
+        self.samplings.extend(summary.selections.is_empty().then(|| "all calls".to_owned()));
         let pushed = summary.rows.iter().filter(|row| row.kind == Kind::PushPop);
         let run_time = nanoseconds(pushed.map(|row| row.self_time).sum());
         for row in &summary.rows {

@@ -1,7 +1,7 @@
 //! CUPTI traces only while the recorder's window is open.
 
 use crate::gpu::{self, Report, install};
-use gpu_range::{Capture, mark, scoped_range};
+use gpu_range::{Capture, mark, recorder::Recorder, scoped_range};
 use gpu_range_conformance::scenario;
 use std::{
     env, fs, thread,
@@ -148,4 +148,65 @@ fn with_no_window_late_and_a_misspelling_record_from_the_start() {
     let stderr = scenario.env("GPU_RANGE_KERNELS", "lazy").run().stderr;
     assert_eq!(stderr.matches("GPU_RANGE_KERNELS: ignoring `lazy`").count(), 1, "{stderr}");
     assert_eq!(Report::of(&scenario, "trace.json").kernels(), ["step: k x1"]);
+}
+
+#[test]
+fn a_sampled_call_has_its_kernels_and_tracing_is_off_between_samples() {
+    for version in gpu::VERSIONS {
+        let mut scenario = scenario(|| {
+            let stream = gpu::stream(0);
+            let graph =
+                stream.capture(|| scoped_range!("layer", { stream.launch(c"replayed", 1) }));
+            for _ in 0..100 {
+                await_tracing(false);
+                scoped_range!("step", {
+                    gpu::replay(stream, graph);
+                    thread::scope(|scope| _ = scope.spawn(|| stream.run("backward", 2)));
+                    stream.launch(c"outlasting", 500);
+                });
+                stream.run("between", 1);
+            }
+        });
+        let report = Report::of_run(
+            install(&mut scenario, version).env("GPU_RANGE_WINDOW", "every:20:step"),
+        );
+        assert_eq!(
+            report.kernels(),
+            ["backward: k x10", "step > layer: replayed x5", "step: outlasting x5"]
+        );
+        assert_eq!(report.0["selections"][0]["calls"], 100);
+    }
+}
+
+#[test]
+fn a_slow_call_has_its_kernels_even_those_that_ran_after_it() {
+    let mut scenario = scenario(|| {
+        let stream = gpu::stream(0);
+        stream.run("long before", 1);
+        thread::sleep(Duration::from_millis(100));
+        scoped_range!("step", {
+            thread::sleep(Duration::from_millis(30));
+            scoped_range!("gemm", fields(flops = 1e9), { stream.launch(c"first", 50_000) });
+            stream.launch(c"queued", 1);
+        });
+        stream.run("afterwards", 1);
+    });
+    install(&mut scenario, 13).env("GPU_RANGE_WINDOW", "slow:20ms:step").run();
+    let report = Report::of(&scenario, "trace.json");
+    assert_eq!(report.kernels(), ["step > gemm: first x1", "step: queued x1"]);
+    assert!(report.0["devices"][0].is_null(), "a selection cannot say how busy the GPU was");
+}
+
+#[test]
+fn a_snapshot_has_the_work_that_has_finished() {
+    let mut scenario = scenario(|| {
+        let (recorder, stream) = (Recorder::in_memory().unwrap(), gpu::stream(0));
+        for launches in 1..20 {
+            let before = recorder.snapshot();
+            stream.run("proof", launches);
+            let work = recorder.snapshot().since(&before).rows[0].work.unwrap();
+            assert_eq!(work.launches, launches.into());
+        }
+    });
+    install(&mut scenario, 13).env("GPU_RANGE_TRACE", "0").run();
 }

@@ -47,6 +47,8 @@ struct Request {
 
 static REQUESTS: OnceLock<Sender<Request>> = OnceLock::new();
 
+static IS_PAUSE_ASKED: AtomicBool = AtomicBool::new(false);
+
 /// CUPTI takes itself apart in `exit`.
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
@@ -76,6 +78,14 @@ pub fn resume() {
         connect_if(|recipient| recipient.wants_work());
     }
     State::get().into_iter().for_each(|state| unrecorded(|| switch::turn_on(state)));
+}
+
+/// Has the collector's thread stop tracing now, unless work is wanted. CUPTI 12 could make the
+/// calling thread wait for the GPU.
+pub fn pause() {
+    if State::get().is_some() && !IS_PAUSE_ASKED.swap(true, Relaxed) {
+        request(false);
+    }
 }
 
 fn connect_if(is_due: impl FnOnce(&dyn Recipient) -> bool) {
@@ -226,6 +236,7 @@ fn run(state: &State, requests: &Receiver<Request>) {
             return;
         }
         let drains = request.as_ref().is_ok_and(|request| request.drains);
+        IS_PAUSE_ASKED.store(false, Relaxed);
         switch::turn_on(state);
         switch::turn_off(state);
         if state.expects_records.load(Relaxed) {

@@ -17,5 +17,5 @@ mod streams;
 mod switch;
 mod work;
 
-pub use collector::{Loading, collect, finish, resume, start};
+pub use collector::{Loading, collect, finish, pause, resume, start};
 pub use work::{Batch, Origin, Recipient, Size, Stream, Untimed, Work};

@@ -109,9 +109,9 @@ impl Hub {
         keep_time: impl Fn() -> Option<Duration> + Send + 'static,
     ) -> io::Result<()> {
         let (epoch, zero) = (EPOCH.fetch_add(1, Relaxed) + 1, trace.zero());
+        self.outlives_file.store(trace.picks_calls(), Relaxed);
         *lock(&self.trace) = Some(Ok(trace));
         self.early_records.store(0, Relaxed);
-        self.outlives_file.store(false, Relaxed);
         *self.admission() = Some((Recording { epoch, zero, self_flush, plug }, arrivals));
         let started = os_thread::spawn(c"gpu-range trace", move || {
             while self::epoch() == epoch {

@@ -16,6 +16,7 @@ mod record;
 mod ring;
 mod ring_writer;
 mod run;
+mod sampling;
 #[cfg(feature = "script")]
 #[doc(hidden)]
 pub mod script;
@@ -25,8 +26,8 @@ mod window;
 mod work;
 mod writer;
 
-pub use gpu_range_trace::{Device, GpuWork, Gpus, Kind, Row, Summary};
-pub use output::{PLUG, gpu_range};
+pub use gpu_range_trace::{Device, GpuWork, Gpus, Kind, Row, Rule, Selection, Summary};
+pub use output::{PLUG, gpu_range, is_recording};
 pub use session::{collect_with, status};
 
 use file::Destination;

@@ -7,6 +7,7 @@ use crate::{
     pause_log,
     record::{self, Tag},
     run::Run,
+    sampling::{self, Answer, Fate},
     session, window,
 };
 use gpu_range_core::{
@@ -20,6 +21,24 @@ use std::{cell::Cell, io, time::Instant};
 pub static PLUG: Plug = Plug::new::<Producer>();
 
 struct Producer;
+
+struct Registered {
+    site: &'static Site,
+    is_call: Answer,
+}
+
+// The bits of a range's note. Zero is a push/pop range that has only a record to end.
+/// It has no record.
+const UNWRITTEN: u64 = 1 << 61;
+/// It is a call, whose fate ends with it.
+const CALL: u64 = 1 << 62;
+/// It holds the window open. The rest of a start/end range's note is its id.
+const SAMPLE: u64 = 1 << 63;
+
+/// Whether what the calling thread does now is recorded.
+pub fn is_recording() -> bool {
+    PLUG.is_recording() && !sampling::is_hiding()
+}
 
 /// Records a range on a GPU's track, which has this number and name.
 pub fn gpu_range(hit: &Hit, track: u32, name: &str, (begin, end): (Instant, Instant)) {
@@ -77,9 +96,43 @@ static AT_LOAD: extern "C" fn() = {
 };
 
 #[inline(never)]
-fn push_without_lease(hit: &Hit) -> Option<u64> {
-    let tag = if window::is_hiding() { Tag::HiddenPush } else { Tag::Push };
+fn push_without_lease(tag: Tag, hit: &Hit) -> Option<u64> {
     with_ring(|ring| ring.write_hit(tag, [], hit, correlation::current())).map(|()| 0)
+}
+
+#[inline(never)]
+fn push_or_hide(site: &Registered, hit: &Hit) -> Option<u64> {
+    let fate = sampling::begin_call(hit, &site.is_call)
+        .inspect(|fate| _ = sampling::replace_fate(Some(*fate)));
+    let written = if !sampling::is_hiding() {
+        push_without_lease(Tag::Push, hit)
+    } else if window::is_capturing() || fate.is_some() && window::period().is_some() {
+        // A graph needs its ranges, and a range round a call must not take that call's time.
+        push_without_lease(Tag::HiddenPush, hit)
+    } else {
+        None
+    };
+    let call = fate.map(|fate| if fate == Fate::Sampled { CALL | SAMPLE } else { CALL });
+    call.map_or(written, |call| Some(call | written.unwrap_or(UNWRITTEN)))
+}
+
+#[inline(always)]
+fn write_pop(site: &Site, returned: Option<&Value>) {
+    match returned.and_then(|result| Some((site.value_names().len().checked_sub(1)?, result))) {
+        Some((index, result)) => pop_with_result(index, result),
+        None => lease::write(Tag::Pop, []).unwrap_or_else(pop_without_lease),
+    }
+}
+
+#[inline(never)]
+fn pop_call(site: &Site, note: u64, returned: Option<&Value>) {
+    if note & UNWRITTEN == 0 {
+        write_pop(site, returned);
+    }
+    sampling::replace_fate(None);
+    if note & SAMPLE != 0 {
+        sampling::end_sample();
+    }
 }
 
 #[cold]
@@ -102,7 +155,7 @@ fn pop_with_result(index: usize, result: &Value) {
 }
 
 impl Output for Producer {
-    type Site = &'static Site;
+    type Site = Registered;
 
     fn detect() -> Result<(), &'static str> {
         let is_wanted = env::switch("GPU_RANGE_TRACE") == Some(true);
@@ -113,46 +166,51 @@ impl Output for Producer {
         attach_once()
     }
 
-    fn register(site: &'static Site) -> &'static Site {
-        site
+    fn register(site: &'static Site) -> Registered {
+        Registered { site, is_call: Answer::default() }
     }
 
     #[inline]
-    fn push(site: &Self::Site, hit: &Hit) -> Option<u64> {
+    fn push(site: &Registered, hit: &Hit) -> Option<u64> {
+        if !window::takes_all() {
+            return push_or_hide(site, hit);
+        }
         if hit.is_bare()
             && correlation::current().is_none()
-            && !window::is_hiding()
-            && lease::write(Tag::Push, [record::site_word(site)]).is_some()
+            && lease::write(Tag::Push, [record::site_word(site.site)]).is_some()
         {
             return Some(0);
         }
-        push_without_lease(hit)
+        push_without_lease(Tag::Push, hit)
     }
 
     #[inline]
-    fn pop(site: &Self::Site, _: u64, returned: Option<&Value>) {
-        match returned.and_then(|result| Some((site.value_names().len().checked_sub(1)?, result))) {
-            Some((index, result)) => pop_with_result(index, result),
-            None => lease::write(Tag::Pop, []).unwrap_or_else(pop_without_lease),
-        }
+    fn pop(site: &Registered, note: u64, returned: Option<&Value>) {
+        if note == 0 { write_pop(site.site, returned) } else { pop_call(site.site, note, returned) }
     }
 
-    fn start(_: &Self::Site, hit: &Hit) -> Option<u64> {
-        if window::is_hiding() {
-            return None;
-        }
+    fn start(site: &Registered, hit: &Hit) -> Option<u64> {
         thread_local!(static STARTED: Cell<u32> = const { Cell::new(0) });
+        let sample = match sampling::begin_call(hit, &site.is_call) {
+            Some(Fate::Sampled) => SAMPLE,
+            None if !sampling::is_hiding() => 0,
+            _ => return None,
+        };
         STARTED.set(STARTED.get().wrapping_add(1));
-        let id = thread_id::number() << 32 | u64::from(STARTED.get());
-        with_ring(|ring| ring.write_hit(Tag::Start, [id], hit, correlation::current())).map(|()| id)
+        let id = (thread_id::number() << 32 | u64::from(STARTED.get())) & !SAMPLE;
+        with_ring(|ring| ring.write_hit(Tag::Start, [id], hit, correlation::current()));
+        Some(id | sample)
     }
 
-    fn end(_: &Self::Site, id: u64) {
-        with_ring(|ring| ring.write(Tag::End, 1, |cursor| cursor.put(id)));
+    fn end(_: &Registered, note: u64) {
+        with_ring(|ring| ring.write(Tag::End, 1, |cursor| cursor.put(note & !SAMPLE)));
+        if note & SAMPLE != 0 {
+            sampling::end_sample();
+        }
     }
 
     fn mark(_: &Self::Site, hit: &Hit) {
-        if window::is_hiding() {
+        if sampling::is_hiding() {
             return;
         }
         with_ring(|ring| ring.write_hit(Tag::Mark, [], hit, correlation::current()));
@@ -160,7 +218,7 @@ impl Output for Producer {
 
     fn counter(site: &'static Self::Site, hit: &Hit, sample: &Value) {
         match sample.sample() {
-            _ if window::is_hiding() => {}
+            _ if sampling::is_hiding() => {}
             // A plot has no place for NaN or infinity.
             (ValueType::F64, bits) if !f64::from_bits(bits).is_finite() => Self::mark(site, hit),
             (ValueType::Text, _) => Self::mark(site, hit),
@@ -171,7 +229,7 @@ impl Output for Producer {
                     Value::U64(large) if large > i64::MAX as u64 => Value::F64(large as f64),
                     number => number,
                 })];
-                let hit = Hit::new(site, &sample).with_label(hit.own_label());
+                let hit = Hit::new(site.site, &sample).with_label(hit.own_label());
                 with_ring(|ring| ring.write_hit(Tag::Counter, [], &hit, None));
             }
         }

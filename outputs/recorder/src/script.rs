@@ -5,6 +5,7 @@ use crate::{
     file::{Destination, TraceFile},
     record::{self, Tag},
     ring::{MOST_WORDS, Ring},
+    window::Window,
     writer::{Arrival, Trace},
 };
 use gpu_range_core::Site;
@@ -38,8 +39,11 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn start(path: &Path) -> io::Result<Self> {
-        let (trace, arrivals) = Trace::create(Some(TraceFile::claim(&Destination::at(path))?))?;
+    /// The window may be empty, or start with `slow:`.
+    pub fn start(path: &Path, window: &str) -> io::Result<Self> {
+        let window = Window::parse(window).map_err(io::Error::other)?;
+        let (trace, arrivals) =
+            Trace::create(Some(TraceFile::claim(&Destination::at(path))?), window)?;
         Ok(Self { trace, arrivals, rings: HashMap::new() })
     }
 

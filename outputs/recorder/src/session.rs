@@ -5,6 +5,7 @@ use crate::{
     hub::{self, Hub, SelfFlush},
     process::Stat,
     run::Run,
+    sampling,
     window::{self, Window},
     writer::{self, Trace},
 };
@@ -57,11 +58,18 @@ impl Session {
         let (window, start) =
             parent.map_or_else(|| (Window::from_environment(), Instant::now()), |p| p.window);
         let file = to.as_ref().map(claim).transpose()?;
-        let self_flush =
-            file.as_ref().map_or(SelfFlush::Never, |file| self_flush(file, parent.is_some()));
+        let self_flush = file
+            .as_ref()
+            .filter(|_| !window.picks_calls())
+            .map_or(SelfFlush::Never, |file| self_flush(file, parent.is_some()));
         let named = to.zip(file.as_ref().map(|file| file.path.clone()));
+        if parent.is_none() {
+            sampling::follow(window);
+        }
         window.follow(plug, start);
-        Hub::get().open(Trace::create(file)?, self_flush, plug, move || window.keep_time(start))?;
+        Hub::get().open(Trace::create(file, window)?, self_flush, plug, move || {
+            window.keep_time(start)
+        })?;
         plug.set_attached(true);
         // A capture window may have changed while the plug could not hear of it.
         window::settle();
@@ -162,6 +170,7 @@ pub(crate) fn snapshot() -> Summary {
 pub(crate) fn forked() {
     hub::forked();
     window::forked();
+    sampling::count_afresh();
     HAS_FORKED.store(true, SeqCst);
 }
 

@@ -5,7 +5,7 @@ use crate::{
     lease,
     own_ring::with_ring,
     record::{LaunchCall, Tag},
-    session, window,
+    sampling, session, window,
 };
 use gpu_range_core::{gate, notice_once, sys::env, thread::unrecorded};
 use gpu_range_device::cupti::{self, Batch, Loading, Origin, Recipient};
@@ -21,7 +21,7 @@ impl Recipient for Recording {
     }
 
     fn launching(&self, origin: u32, needs_record: bool) {
-        let window = window::period().filter(|_| window::is_recording());
+        let window = window::period().filter(|_| window::is_recording() && !sampling::is_hiding());
         let word = LaunchCall { origin, window, needs_record }.to_word();
         if lease::write(Tag::Launch, [word]).is_none() {
             unrecorded(|| with_ring(|ring| ring.write(Tag::Launch, 1, |out| out.put(word))));

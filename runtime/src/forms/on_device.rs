@@ -53,8 +53,8 @@ impl OnDevice {
 #[cfg(feature = "recorder")]
 fn begin_timing(hit: &Hit, stream: &Stream) -> Option<gpu_range_device::timing::Timing> {
     use gpu_range_device::timing::{Recipient, Timing};
-    use gpu_range_recorder::{PLUG, collect_with, gpu_range};
-    PLUG.is_recording()
+    use gpu_range_recorder::{collect_with, gpu_range, is_recording};
+    is_recording()
         .then(|| Timing::begin(hit, stream, Recipient { range: gpu_range, collect_with }))?
 }
 

@@ -22,6 +22,30 @@ pub(super) enum Shape {
     OnGpu(&'static Site, RowId),
     /// The recorder made the thread wait in this node.
     Wait(NodeId),
+    /// A correlation id turned up.
+    Visit(u64),
+    /// Its details are this many bytes of JSON. What caused it began at `since`.
+    Text {
+        bytes: usize,
+        since: u64,
+    },
+}
+
+impl Event {
+    /// Whether it can be left out. The two halves of a range go together.
+    #[inline(always)]
+    pub(super) fn is_whole(&self) -> bool {
+        match self.shape {
+            Shape::Pushed(_, part) | Shape::Started(_, part) => part == Part::Whole,
+            _ => true,
+        }
+    }
+
+    /// From when on it is of interest.
+    #[inline(always)]
+    pub(super) fn since(&self) -> u64 {
+        if let Shape::Text { since, .. } = self.shape { since } else { self.begin }
+    }
 }
 
 /// How much of a range an event holds.

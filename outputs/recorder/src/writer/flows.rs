@@ -39,7 +39,10 @@ impl Flows {
         visits.sort_by_key(|visit| visit.time);
         for visit in visits.drain(..visits.partition_point(|visit| visit.time < time)) {
             let earlier = self.recent.insert(visit.id, visit);
-            if let Some(earlier) = earlier.or_else(|| self.older.remove(&visit.id)) {
+            // The flight recorder may give an older visit later.
+            if let Some(earlier) = earlier.or_else(|| self.older.remove(&visit.id))
+                && earlier.time <= visit.time
+            {
                 self.draw([earlier, visit].map(|end| (end.thread, end.time + 1)), out);
             }
             if self.recent.len() >= REMEMBERED_IDS {

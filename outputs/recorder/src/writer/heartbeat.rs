@@ -12,7 +12,7 @@ pub(super) struct Heartbeat {
     pub(super) is_needed: bool,
     /// In this pass, the earliest beginning of an open range that has had no event.
     unannounced: Option<u64>,
-    latest_event: u64,
+    pub(super) latest_event: u64,
     latest_beat: u64,
 }
 

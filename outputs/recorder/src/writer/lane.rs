@@ -17,6 +17,9 @@ pub(crate) struct Lane {
     /// Those of the open ranges, the outermost first.
     pub(super) details: Vec<u64>,
     pub(super) latest: u64,
+    /// A name that the trace has not been told, and since when it has had one.
+    pub(super) untold_name: Option<String>,
+    pub(super) named_since: u64,
     /// The ranges that were open at its latest launch.
     #[cfg(feature = "work")]
     pub(super) chain: Chain,

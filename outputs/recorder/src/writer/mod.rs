@@ -4,10 +4,12 @@
 //! functions are forced inline only in other builds.
 
 mod event;
+mod flight;
 mod flows;
 mod heartbeat;
 mod json;
 mod lane;
+mod lingering;
 mod members;
 mod out;
 mod ranges;

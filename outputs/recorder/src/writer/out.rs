@@ -2,18 +2,28 @@
 
 use super::json::Json;
 use crate::{
-    file::{Destination, TraceFile},
+    file::{Destination, Spool, TraceFile},
     process,
 };
-use gpu_range_trace::{NodeId, RowId, Table, format};
+use gpu_range_trace::{NodeId, RowId, Rule, Selection, Table, format};
 use std::{io, path::PathBuf, time::Duration};
 
 const WRITE_BYTES: usize = 256 << 10;
 
+pub(super) enum Sink {
+    /// For a recording in memory, and after a failure.
+    Nowhere,
+    /// Whoever writes waits for the disk.
+    File(Box<TraceFile>),
+    Spool(Spool),
+}
+
 pub(super) struct Out {
     pub(super) text: Vec<u8>,
-    /// `None` for a recording in memory, and after a failure.
-    file: Option<Box<TraceFile>>,
+    sink: Sink,
+    has_room: bool,
+    /// The events for which it had none.
+    pub(super) dropped: u64,
     pub(super) failure: Option<io::Error>,
     /// How many of the table's rows and nodes the trace has been told of.
     rows: usize,
@@ -29,6 +39,13 @@ pub(super) fn prefix(thread: u64) -> Vec<u8> {
 fn metadata<'a>(text: &'a mut Vec<u8>, name: &str) -> &'a mut Vec<u8> {
     text.raw("\n{\"pid\":").integer(std::process::id());
     text.raw(r#","ph":"M","name":"#).string(name).raw(r#","args":{"#)
+}
+
+pub(super) fn name_track(text: &mut Vec<u8>, prefix: &[u8], name: &str) {
+    text.raw(prefix)
+        .raw(r#"0,"ph":"M","name":"thread_name","args":{"name":"#)
+        .string(name)
+        .raw("}}");
 }
 
 /// The start of a trace in the array form, up to the end of its first event.
@@ -49,14 +66,34 @@ pub(super) fn opening(destination: &Destination, origin: Duration) -> Vec<u8> {
 }
 
 impl Out {
-    pub(super) fn new(file: Option<Box<TraceFile>>) -> Self {
-        Self { text: Vec::new(), file, failure: None, rows: 0, nodes: 1 }
+    pub(super) fn new(sink: Sink) -> Self {
+        let has_room = !matches!(sink, Sink::Nowhere);
+        Self { text: Vec::new(), sink, has_room, dropped: 0, failure: None, rows: 0, nodes: 1 }
     }
 
     /// Whether text goes anywhere.
     #[inline(always)]
     pub(super) fn is_wanted(&self) -> bool {
-        self.file.is_some()
+        !matches!(self.sink, Sink::Nowhere)
+    }
+
+    /// Whether it is to have every event. Else a reader cannot work out an open range's own time.
+    #[inline]
+    pub(super) fn is_whole(&self) -> bool {
+        matches!(self.sink, Sink::File(_))
+    }
+
+    /// If not, add only what later events could not do without.
+    #[inline(always)]
+    pub(super) fn has_room(&self) -> bool {
+        self.has_room
+    }
+
+    /// Says whether to write an event, and counts it if not.
+    #[inline(always)]
+    pub(super) fn takes_event(&mut self) -> bool {
+        self.dropped += u64::from(!self.has_room);
+        self.has_room
     }
 
     /// Opens a metadata event of the process, up to its first argument.
@@ -72,8 +109,25 @@ impl Out {
 
     /// Names the thread or GPU track whose events have this prefix.
     pub(super) fn name_track(&mut self, prefix: &[u8], name: &str) {
-        let text = self.text.raw(prefix).raw(r#"0,"ph":"M","name":"thread_name","args":{"name":"#);
-        text.string(name).raw("}}");
+        if self.takes_event() {
+            name_track(&mut self.text, prefix, name);
+        }
+    }
+
+    pub(super) fn write_selection(&mut self, selection: &Selection) {
+        let Selection { rule, calls, picked, written, incomplete, dropped, .. } = *selection;
+        let rule = match rule {
+            Rule::Every(every) => ("every", every),
+            Rule::Slow(limit) => ("slow_ns", limit.as_nanos() as u64),
+        };
+        let text = self.metadata(format::SELECTION).raw(r#""filter":"#).string(&selection.filter);
+        let counts = [rule, ("calls", calls), ("picked", picked), ("written", written)];
+        for (name, count) in
+            counts.into_iter().chain([("incomplete", incomplete), ("dropped", dropped)])
+        {
+            text.raw(",").string(name).raw(":").integer(count);
+        }
+        text.raw("}}");
     }
 
     /// Call this before an event names the row.
@@ -118,28 +172,33 @@ impl Out {
     }
 
     pub(super) fn flush(&mut self) {
-        if !self.text.is_empty() {
-            self.with_file(TraceFile::append);
-            self.text.clear();
+        let outcome = match &mut self.sink {
+            Sink::File(file) if !self.text.is_empty() => file.append(&mut self.text),
+            Sink::Spool(spool) => spool.add(&self.text).map(|has_room| self.has_room = has_room),
+            _ => Ok(()),
+        };
+        self.text.clear();
+        outcome.unwrap_or_else(|error| self.fail(error));
+    }
+
+    pub(super) fn with_file(&mut self, work: fn(&mut TraceFile) -> io::Result<()>) {
+        if let Sink::File(file) = &mut self.sink {
+            work(file).unwrap_or_else(|error| self.fail(error));
         }
     }
 
     /// After a failure, nothing more is written.
-    pub(super) fn with_file(
-        &mut self,
-        work: impl FnOnce(&mut TraceFile, &mut Vec<u8>) -> io::Result<()>,
-    ) {
-        if let Some(file) = &mut self.file
-            && let Err(error) = work(file, &mut self.text)
-        {
-            (self.file, self.failure) = (None, Some(error));
-        }
+    fn fail(&mut self, error: io::Error) {
+        (self.sink, self.has_room, self.failure) = (Sink::Nowhere, false, Some(error));
     }
 
     /// Gives the path to show.
     pub(super) fn finish(mut self) -> io::Result<PathBuf> {
         self.flush();
-        self.failure.map_or(Ok(()), Err)?;
-        self.file.map_or(Ok(PathBuf::new()), |file| file.finish())
+        match self.sink {
+            Sink::Nowhere => self.failure.map_or(Ok(PathBuf::new()), Err),
+            Sink::File(file) => file.finish(),
+            Sink::Spool(spool) => spool.finish(),
+        }
     }
 }

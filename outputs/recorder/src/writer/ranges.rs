@@ -1,4 +1,4 @@
-//! The ranges' events, and what a reader needs besides to make the same table of them.
+//! Ranges as they begin and end.
 
 use super::{
     event::{Event, Part, Pushed, Shape, Started},
@@ -8,9 +8,6 @@ use super::{
 };
 use crate::{record, ring::Unread};
 use gpu_range_trace::{Frame, Kind, NodeId, ROOT, Times, format};
-
-/// A range open for this long gets a begin event, so that it shows if the process is killed.
-const LINGERING_NANOSECONDS: u64 = 200_000_000;
 
 impl Reader {
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -51,7 +48,7 @@ impl Reader {
             let shape = Shape::Pushed(Pushed { site, node, times, is_open }, part);
             let event = Event { thread: lane.thread, begin, end: lane.latest, shape };
             self.timeline.add(event, &lane.details[open.details..], &self.table);
-            self.count(node, times, is_open);
+            self.count(node, [begin, lane.latest], times, is_open);
         }
         lane.details.truncate(open.details);
         (lane.node, lane.announced) = (open.outer, lane.announced.min(depth));
@@ -59,8 +56,17 @@ impl Reader {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn count(&mut self, node: NodeId, times: Times, is_open: bool) {
-        if is_open { self.table.add_open(node, times) } else { self.table.add(node, times) }
+    fn count(&mut self, node: NodeId, ends: [u64; 2], times: Times, is_open: bool) {
+        if is_open {
+            self.table.add_open(node, times)
+        } else {
+            self.table.add(node, times)
+        }
+        if let Some(flight) = &mut self.timeline.flight
+            && flight.is_call(self.table.place(node).1, &self.table)
+        {
+            flight.call_ended(ends);
+        }
     }
 
     pub(super) fn start(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
@@ -68,9 +74,12 @@ impl Reader {
         let site = record::read_hit(words, &mut details)?;
         let row = self.rows.of(site, &details, Kind::StartEnd, &mut self.table);
         let range = Started { site, node: self.table.node(ROOT, row), id, is_open: false };
-        let (thread, time, shape) = (lane.thread, lane.latest, Shape::Started(range, Part::Begin));
-        self.timeline.add(Event { thread, begin: time, end: time, shape }, &details, &self.table);
-        self.pair(id, Half::Start(Begun { range, time, details }), thread);
+        let mut begun =
+            Begun { range, time: lane.latest, details, thread: lane.thread, is_announced: false };
+        if self.timeline.is_direct() {
+            begun.announce(&mut self.timeline, &self.table);
+        }
+        self.pair(id, Half::Start(begun), lane.thread);
         Some(())
     }
 
@@ -83,10 +92,13 @@ impl Reader {
         }
     }
 
-    fn end(&mut self, Begun { range, time: begin, details }: Begun, end: u64, thread: u32) {
-        let (end, shape) = (end.max(begin + 1), Shape::Started(range, Part::End));
+    fn end(&mut self, begun: Begun, end: u64, thread: u32) {
+        let Begun { range, time: begin, details, .. } = begun;
+        let (part, thread) =
+            if begun.is_announced { (Part::End, thread) } else { (Part::Whole, begun.thread) };
+        let (end, shape) = (end.max(begin + 1), Shape::Started(range, part));
         self.timeline.add(Event { thread, begin, end, shape }, &details, &self.table);
-        self.count(range.node, Times::whole(end - begin), range.is_open);
+        self.count(range.node, [begin, end], Times::whole(end - begin), range.is_open);
     }
 
     /// The recorder made the thread wait from `begin` until its latest record.
@@ -103,31 +115,9 @@ impl Reader {
     pub(super) fn pause(&mut self, time: u64, is_pause: bool) {
         self.pauses.add(time, is_pause);
         let name = if is_pause { format::PAUSE } else { format::RESUME };
-        self.timeline.out.timed_metadata(name, time).raw("}");
-    }
-
-    pub(super) fn announce_lingering(&mut self, lane: &mut Lane, now: u64) {
-        while let Some(&Frame { data: open, begin, .. }) = lane.stack.frames().get(lane.announced)
-            && begin + LINGERING_NANOSECONDS < now
-        {
-            let (times, known) = lane.stack.so_far(lane.announced);
-            let range = Pushed { site: open.site, node: open.node, times, is_open: false };
-            let shape = Shape::Pushed(range, known.map_or(Part::BlindBegin, |_| Part::Begin));
-            let event = Event { thread: lane.thread, begin, end: known.unwrap_or(begin), shape };
-            if !open.is_hidden {
-                self.timeline.add(event, lane.details_of(lane.announced), &self.table);
-            }
-            lane.announced += 1;
+        if self.timeline.out.is_whole() {
+            self.timeline.out.timed_metadata(name, time).raw("}");
         }
-        self.heartbeat.is_needed |= lane.announced != 0;
-        let young = lane.stack.frames().get(lane.announced);
-        self.heartbeat.note_thread(lane.latest, young.map(|frame| frame.begin));
-    }
-
-    /// Ends a pass that has read and announced every thread's ranges up to `now`.
-    pub(super) fn tell_time(&mut self, now: u64) {
-        self.heartbeat.is_needed |= !self.halves.is_empty();
-        self.heartbeat.beat(now, &mut self.timeline.out);
     }
 
     /// Gives up a thread's open ranges.

@@ -3,11 +3,10 @@
 #[cfg(feature = "work")]
 use super::work::Ledger;
 use super::{
-    event::{Event, Shape, Started},
-    flows::Visit,
+    event::{Event, Part, Shape, Started},
     heartbeat::Heartbeat,
     lane::Lane,
-    out::prefix,
+    out::{name_track, prefix},
     rows::Rows,
     timeline::Timeline,
 };
@@ -31,6 +30,18 @@ pub(super) struct Begun {
     pub(super) range: Started,
     pub(super) time: u64,
     pub(super) details: Vec<u64>,
+    pub(super) thread: u32,
+    /// It has had a begin event.
+    pub(super) is_announced: bool,
+}
+
+impl Begun {
+    pub(super) fn announce(&mut self, timeline: &mut Timeline, table: &Table) {
+        let (thread, time, shape) =
+            (self.thread, self.time, Shape::Started(self.range, Part::Begin));
+        timeline.add(Event { thread, begin: time, end: time, shape }, &self.details, table);
+        self.is_announced = true;
+    }
 }
 
 pub(super) struct Reader {
@@ -151,7 +162,12 @@ impl Reader {
             && self.timeline.out.is_wanted()
             && let Some(id) = lane.new_id(start)
         {
-            self.timeline.visit(Visit { id, thread: lane.thread, time: lane.latest });
+            let (thread, time) = (lane.thread, lane.latest);
+            self.timeline.add(
+                Event { thread, begin: time, end: time, shape: Shape::Visit(id) },
+                &[],
+                &self.table,
+            );
         }
     }
 
@@ -184,11 +200,32 @@ impl Reader {
         let (track, mut details) = (words.next()?, Vec::new());
         record::read_details(words, &mut details)?;
         let name = record::label(&details)?;
-        let thread = match track {
-            record::THIS_THREAD => lane.thread.into(),
-            track => FIRST_GPU_TRACK + track,
-        };
-        self.timeline.out.name_track(&prefix(thread), name);
+        if track != record::THIS_THREAD {
+            self.timeline.out.name_track(&prefix(FIRST_GPU_TRACK + track), name);
+            return Some(());
+        }
+        if lane.untold_name.replace(name.to_owned()).is_none() {
+            lane.named_since = lane.latest;
+        }
+        if self.timeline.is_direct() {
+            self.tell_name(lane);
+        }
         Some(())
+    }
+
+    pub(super) fn tell_name(&mut self, lane: &mut Lane) {
+        if let Some(name) = lane.untold_name.take() {
+            self.timeline.out.name_track(&prefix(lane.thread.into()), &name);
+        }
+    }
+
+    /// The thread has ended, or the recording has.
+    pub(super) fn close_lane(&mut self, lane: &mut Lane, now: u64) {
+        let end = if lane.stack.frames().is_empty() { lane.latest } else { now.max(lane.latest) };
+        self.abandon(lane, now);
+        if let Some(name) = lane.untold_name.take().filter(|_| self.timeline.out.is_wanted()) {
+            let write = |text: &mut Vec<u8>| name_track(text, &prefix(lane.thread.into()), &name);
+            self.timeline.add_text(lane.named_since, [lane.named_since, end], write);
+        }
     }
 }

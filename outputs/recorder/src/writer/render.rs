@@ -2,15 +2,18 @@
 
 use super::{
     event::{Event, Part, Pushed, Shape, Started},
+    flows::{Flows, Visit},
     json::Json,
     members::Members,
     out::{Out, prefix},
 };
+use crate::record;
 use gpu_range_trace::{Table, format};
 
 #[derive(Default)]
 pub(super) struct Renderer {
     pub(super) members: Members,
+    pub(super) flows: Flows,
     /// The latest event's thread, and its prefix.
     thread: Option<u32>,
     prefix: Vec<u8>,
@@ -70,6 +73,8 @@ impl Renderer {
                     .string(format::WAIT)
                     .raw("}");
             }
+            Shape::Visit(id) => self.flows.add(Visit { id, thread, time: begin }),
+            Shape::Text { bytes, .. } => _ = out.text.raw(&record::bytes(details)[..bytes]),
         }
         out.flush_if_full();
     }

@@ -1,13 +1,21 @@
 //! A trace that is being written, and the rings that feed it. Whoever holds it may work on it.
 
 use super::{
+    flight::Flight,
     lane::Lane,
-    out::{Out, opening},
+    out::{Out, Sink, opening},
     reader::{Begun, Reader},
+    render::Renderer,
     timeline::Timeline,
 };
-use crate::{clock::Clock, file::TraceFile, ring::Ring};
-use gpu_range_trace::{Summary, Times};
+use crate::{
+    clock::Clock,
+    file::{Spool, TraceFile},
+    ring::Ring,
+    sampling,
+    window::Window,
+};
+use gpu_range_trace::{Selection, Summary, Times};
 use std::{
     collections::BTreeMap,
     io,
@@ -18,6 +26,11 @@ use std::{
     },
     time::Instant,
 };
+
+/// A window that picks calls looks for hangs and writes its counts this often, at most.
+const LOOK_INTERVAL: u64 = 50_000_000;
+/// It writes the count of ordinary calls this often, at least.
+const TELL_INTERVAL: u64 = 60_000_000_000;
 
 /// A thread's first ring.
 pub(crate) struct Arrival {
@@ -32,17 +45,39 @@ pub(crate) struct Trace {
     arrivals: Receiver<Arrival>,
     /// Boxed, like its file: a debug build copies it at each move, on a stack that may be small.
     reader: Box<Reader>,
+    window: Window,
+    next_look: u64,
+    /// When the trace was last told of its selection, and the counts that are news if they change.
+    told: (u64, [u64; 3]),
 }
 
 impl Trace {
     /// With no file, it only counts. Gives the way in for new threads too.
-    pub(crate) fn create(mut file: Option<Box<TraceFile>>) -> io::Result<(Self, Sender<Arrival>)> {
+    pub(crate) fn create(
+        mut file: Option<Box<TraceFile>>,
+        window: Window,
+    ) -> io::Result<(Self, Sender<Arrival>)> {
         let (clock, (sender, arrivals)) = (Clock::start(), mpsc::channel());
         if let Some(file) = &mut file {
             file.begin(opening(&file.destination, clock.origin))?;
         }
-        let reader = Reader::new(Timeline::new(Out::new(file)), clock);
-        Ok((Self { lanes: BTreeMap::new(), arrivals, reader }, sender))
+        let flight = match (window, &file) {
+            (Window::Slow(limit, calls), Some(_)) => Some(Flight::new(limit, calls)),
+            _ => None,
+        };
+        let out = Out::new(match file {
+            Some(file) if window.picks_calls() => Sink::Spool(Spool::start(file)?),
+            file => file.map_or(Sink::Nowhere, Sink::File),
+        });
+        let reader = Reader::new(Timeline { out, renderer: Renderer::default(), flight }, clock);
+        let (lanes, next_look, told) = Default::default();
+        let mut trace = Self { lanes, arrivals, reader, window, next_look, told };
+        trace.tell_selection(0, true);
+        Ok((trace, sender))
+    }
+
+    pub(crate) fn picks_calls(&self) -> bool {
+        self.window.picks_calls()
     }
 
     /// The moment that its times count from.
@@ -56,7 +91,7 @@ impl Trace {
     }
 
     pub(crate) fn with_file(&mut self, work: fn(&mut TraceFile) -> io::Result<()>) {
-        self.reader.timeline.out.with_file(|file, _| work(file));
+        self.reader.timeline.out.with_file(work);
     }
 
     /// Stops its clock at `time`, at which the recording may pause or resume.
@@ -90,17 +125,53 @@ impl Trace {
         let reader = &mut self.reader;
         reader.read_pauses();
         self.lanes.retain(|_, (ring, lane)| {
-            let goes_on = read(reader, ring, lane);
-            if goes_on {
-                reader.announce_lingering(lane, began)
-            } else {
-                reader.abandon(lane, began)
-            }
-            goes_on
+            read(reader, ring, lane) || (reader.close_lane(lane, began), false).1
         });
-        reader.tell_time(began);
-        reader.timeline.flows.link(began, &mut reader.timeline.out);
-        reader.timeline.out.flush();
+        let is_look_due = self.picks_calls() && began >= self.next_look;
+        if is_look_due {
+            self.next_look = began + LOOK_INTERVAL;
+            self.reader.look_for_hangs(self.lanes.values().map(|(_, lane)| lane), began);
+        }
+        self.write_picked();
+        if is_look_due || !self.picks_calls() {
+            self.reader.announce_lingering(self.lanes.values_mut().map(|(_, lane)| lane), began);
+            self.tell_selection(began, false);
+        }
+        let Timeline { out, renderer, .. } = &mut self.reader.timeline;
+        renderer.flows.link(began, out);
+        out.flush();
+    }
+
+    fn write_picked(&mut self) {
+        let reader = &mut *self.reader;
+        if reader.timeline.write_picked(&reader.table) {
+            self.lanes.values_mut().for_each(|(_, lane)| reader.tell_name(lane));
+        }
+    }
+
+    fn selection(&self) -> Option<Selection> {
+        let Timeline { out, flight, .. } = &self.reader.timeline;
+        let is_sampled = matches!(self.window, Window::Every(..));
+        let mut selection =
+            if is_sampled { sampling::selection()? } else { flight.as_ref()?.selection() };
+        selection.dropped = out.dropped;
+        Some(selection)
+    }
+
+    fn tell_selection(&mut self, now: u64, is_forced: bool) {
+        let Some(selection) = self.selection() else { return };
+        let (out, news) = (
+            &mut self.reader.timeline.out,
+            [selection.written, selection.incomplete, selection.dropped],
+        );
+        if is_forced
+            || out.has_room() && (news != self.told.1 || now >= self.told.0 + TELL_INTERVAL)
+        {
+            self.told = (now, news);
+            out.write_selection(&selection);
+            #[cfg(feature = "work")]
+            self.reader.ledger.tell_losses(out);
+        }
     }
 
     /// Every launch in the batch is in a ring by now, so those are read first.
@@ -108,7 +179,10 @@ impl Trace {
     pub(crate) fn write_work(&mut self, batch: &gpu_range_device::cupti::Batch) {
         self.write_all();
         let Reader { ledger, timeline, table, clock, .. } = &mut *self.reader;
-        ledger.take(batch, (&mut timeline.out, table, &mut timeline.flows, clock.zero()));
+        ledger.take(batch, (timeline, table, clock.zero()));
+        if timeline.out.is_whole() {
+            ledger.tell_losses(&mut timeline.out);
+        }
         timeline.out.flush();
     }
 
@@ -126,22 +200,28 @@ impl Trace {
             }
         }
         let age = |begun: &Begun| (begun.range.node, Times::whole(now.saturating_sub(begun.time)));
-        self.reader.table.summary_with(open.into_iter().chain(self.reader.begun().map(age)))
+        let mut summary =
+            self.reader.table.summary_with(open.into_iter().chain(self.reader.begun().map(age)));
+        summary.selections.extend(self.selection());
+        summary
     }
 
     /// Ranges that are still open are counted as such.
     pub(crate) fn finish(mut self) -> (Summary, io::Result<PathBuf>) {
         self.take_arrivals();
-        let Self { mut lanes, mut reader, .. } = self;
-        lanes.values_mut().for_each(|(ring, lane)| _ = read(&mut reader, ring, lane));
+        let reader = &mut self.reader;
+        self.lanes.values_mut().for_each(|(ring, lane)| _ = read(reader, ring, lane));
         let now = reader.clock.now();
         reader.read_pauses();
-        lanes.values_mut().for_each(|(_, lane)| reader.abandon(lane, now));
+        self.lanes.values_mut().for_each(|(_, lane)| reader.close_lane(lane, now));
         reader.abandon_started(now);
         #[cfg(feature = "work")]
-        reader.ledger.finish(&mut reader.timeline.out);
-        reader.timeline.flows.link(u64::MAX, &mut reader.timeline.out);
-        (reader.table.summary(), reader.timeline.out.finish())
+        reader.ledger.finish(&mut reader.timeline);
+        self.write_picked();
+        let Timeline { out, renderer, .. } = &mut self.reader.timeline;
+        renderer.flows.link(u64::MAX, out);
+        self.tell_selection(now, true);
+        (self.summary(), self.reader.timeline.out.finish())
     }
 }
 

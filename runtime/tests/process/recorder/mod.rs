@@ -4,6 +4,7 @@ mod gzip;
 #[cfg(target_os = "linux")]
 mod harm;
 mod live;
+mod picking;
 #[cfg(target_os = "linux")]
 mod processes;
 mod rows;

@@ -1,27 +1,33 @@
 //! C++ gives kernels names of a thousand characters, so an event has a short form and a number.
 
-use crate::writer::{json::Json, out::Out};
+use crate::writer::{json::Json, timeline::Timeline};
 use gpu_range_trace::format::{self, KERNEL_NAME_LIMIT};
 use std::{collections::HashMap, sync::Arc};
 
 /// Enough for the template arguments that tell PyTorch's kernels apart.
 const SHORT_CHARACTERS: usize = 128;
 
-/// By full name: the members that stand for it in an event.
 #[derive(Default)]
-pub(super) struct KernelNames(HashMap<Arc<str>, Vec<u8>>);
+pub(super) struct KernelNames {
+    /// By full name: the members that stand for it in an event.
+    members: HashMap<Arc<str>, Vec<u8>>,
+    /// Whether any number has been given out before.
+    has_started_again: bool,
+}
 
 impl KernelNames {
     /// Tells the trace of the name first, if that is needed.
-    pub(super) fn members(&mut self, name: &Arc<str>, out: &mut Out) -> &[u8] {
-        if self.0.len() == KERNEL_NAME_LIMIT && !self.0.contains_key(name) {
-            self.0.clear();
+    pub(super) fn members(&mut self, name: &Arc<str>, timeline: &mut Timeline) -> &[u8] {
+        if self.members.len() == KERNEL_NAME_LIMIT && !self.members.contains_key(name) {
+            self.members.clear();
+            self.has_started_again = true;
         }
-        let id = self.0.len();
-        self.0.entry(name.clone()).or_insert_with(|| {
+        let id = self.members.len();
+        self.members.entry(name.clone()).or_insert_with(|| {
             let (short, mut members) = (shortened(name), Vec::new());
-            if short != **name {
-                let text = out.metadata(format::KERNEL).raw(r#""id":"#).integer(id);
+            // An event that is written late, or an endless queue, rules out using a number again.
+            if short != **name && (!self.has_started_again || timeline.is_direct()) {
+                let text = timeline.out.metadata(format::KERNEL).raw(r#""id":"#).integer(id);
                 text.raw(r#","name":"#).string(name).raw("}}");
                 members.raw(r#","kernel":"#).integer(id);
             }

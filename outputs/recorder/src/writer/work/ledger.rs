@@ -9,12 +9,12 @@ use super::{
 use crate::{
     record::{LaunchCall, Tag},
     writer::{
-        flows::Flows,
         json::Json,
         lane::Lane,
         members::Members,
         out::Out,
-        scope::{Chain, Scope, outwards},
+        scope::{Chain, outwards},
+        timeline::Timeline,
     },
 };
 use gpu_range_core::{Value, notice_once};
@@ -36,13 +36,15 @@ pub(crate) struct Ledger {
     devices: BTreeMap<u32, (usize, String)>,
     outside: Option<NodeId>,
     window: u64,
-    /// What the trace has been told so far.
+    /// What the table has been told so far.
     dropped: u64,
     missing: u64,
+    /// What the trace has yet to be told.
+    untold: Losses,
 }
 
 /// Where work is written and counted, and the moment that times count from.
-type Books<'a> = (&'a mut Out, &'a mut Table, &'a mut Flows, Instant);
+type Books<'a> = (&'a mut Timeline, &'a mut Table, Instant);
 
 impl Ledger {
     /// Keeps a thread's open ranges for the GPU work that it launches or captures now.
@@ -66,7 +68,8 @@ impl Ledger {
     }
 
     /// Every ring must have been read since the batch was made.
-    pub(crate) fn take(&mut self, batch: &Batch, (out, table, flows, zero): Books) {
+    pub(crate) fn take(&mut self, batch: &Batch, (timeline, table, zero): Books) {
+        let out = &mut timeline.out;
         for (ordinal, name) in &batch.devices {
             self.name_device(*ordinal, format!("GPU {ordinal} ({name})"), out, table);
         }
@@ -75,8 +78,8 @@ impl Ledger {
             self.tracks.name(*stream, format!("{name} on {device}"), out);
         }
         for work in &batch.work {
-            self.add(work, (out, table, flows, zero));
-            out.flush_if_full();
+            self.add(work, (timeline, table, zero));
+            timeline.out.flush_if_full();
         }
         let mut losses = Losses { dropped: batch.dropped, ..Losses::default() };
         for (origin, cause) in &batch.untimed {
@@ -93,19 +96,25 @@ impl Ledger {
             self.captures.remove(origin);
             self.launches.take(*origin);
         }
-        self.write_losses(Losses { cause: batch.stop_cause.clone(), ..losses }, out, table);
-        self.tracks.close_idle(out);
+        self.count_losses(Losses { cause: batch.stop_cause.clone(), ..losses }, table);
+        self.tracks.close_idle(timeline);
     }
 
-    pub(crate) fn finish(&mut self, out: &mut Out) {
-        self.tracks.close_all(out);
+    pub(crate) fn finish(&mut self, timeline: &mut Timeline) {
+        self.tracks.close_all(timeline);
     }
 
     /// A launch is missing until its record comes, so a trace that is cut short still counts it.
-    fn write_losses(&mut self, mut losses: Losses, out: &mut Out, table: &mut Table) {
+    fn count_losses(&mut self, mut losses: Losses, table: &mut Table) {
         self.dropped += losses.dropped;
         let missing = self.launches.awaited.saturating_sub(self.dropped);
         losses.missing = missing as i64 - mem::replace(&mut self.missing, missing) as i64;
+        self.untold.add(&losses);
+        table.work.add_losses(losses);
+    }
+
+    pub(crate) fn tell_losses(&mut self, out: &mut Out) {
+        let losses = mem::take(&mut self.untold);
         if losses == Losses::default() {
             return;
         }
@@ -115,7 +124,6 @@ impl Ledger {
         text.raw(r#","missing":"#).integer(losses.missing);
         losses.cause.iter().for_each(|cause| _ = text.raw(r#","cause":"#).string(cause));
         text.raw("}}");
-        table.work.add_losses(losses);
     }
 
     fn name_device(&mut self, ordinal: u32, name: String, out: &mut Out, table: &mut Table) {
@@ -143,15 +151,20 @@ impl Ledger {
                 }
                 None => launch.chain.clone(),
             };
-            self.write(work, &chain, launch.thread.take().zip(launch.chain.as_deref()), books);
+            self.write(work, &chain, &mut launch, books);
         }
         if !work.is_alone {
             self.launches.put_back(work.launch, launch);
         }
     }
 
-    fn write(&mut self, work: &Work, chain: &Chain, source: Option<(u32, &Scope)>, books: Books) {
-        let (out, table, flows, zero) = books;
+    fn write(
+        &mut self,
+        work: &Work,
+        chain: &Chain,
+        launch: &mut Launch,
+        (timeline, table, zero): Books,
+    ) {
         let Some((device, _)) = self.devices.get(&work.stream.device) else { return };
         let node = chain.as_ref().map(|scope| scope.node).unwrap_or_else(|| {
             *self.outside.get_or_insert_with(|| {
@@ -159,36 +172,35 @@ impl Ledger {
                 table.node(ROOT, row)
             })
         });
-        let first_of = start_runs(chain, out, table);
+        let first_of = start_runs(chain, timeline, table);
         let begin = (work.begin - zero).as_nanos() as u64;
         let length = (work.end - work.begin).as_nanos() as u64;
-        let piece = Piece { node, first_of, device: *device, window: self.window, begin, length };
-        if !out.is_wanted() {
+        let piece =
+            Piece { node, first_of, device: *device, window: Some(self.window), begin, length };
+        if !timeline.out.is_wanted() {
             return table.add_work(piece);
         }
-        out.define_node(node, table);
-        let track = self.tracks.free_at(work.stream, begin, out);
-        let begin = track.place(chain, begin, length, out);
+        timeline.out.define_node(node, table);
+        let track = self.tracks.free_at(work.stream, begin, &mut timeline.out);
+        let begin = track.place(chain, begin, length, timeline);
         table.add_work(Piece { begin, ..piece });
 
-        let name = self.kernel_names.members(&work.name, out);
-        let text = out.text.raw(&track.prefix).span(begin, begin + length);
-        text.raw(r#","work":["#).integer(node).raw(",").integer(first_of).raw(",");
-        text.integer(work.stream.device).raw(",").integer(self.window).raw("]").raw(name);
-        match work.size {
-            Size::Threads { grid, block } => {
-                for (opening, [x, y, z]) in
-                    [(r#","cat":"kernel","args":{"grid":["#, grid), (r#"],"block":["#, block)]
-                {
-                    text.raw(opening).integer(x).raw(",").integer(y).raw(",").integer(z);
-                }
-                text.raw("]}}")
-            }
-            Size::Bytes(bytes) => {
-                text.raw(r#","cat":"memory","args":{"bytes":"#).integer(bytes).raw("}}")
-            }
-        };
-        if let Some((thread, scope)) = source {
+        // Work belongs with the call that launched it, though that may have ended before it ran.
+        let call = timeline.flight.as_mut().and_then(|flight| {
+            outwards(&launch.chain).find(|scope| flight.is_call(scope.range.row, table))
+        });
+        let since = call.map_or(begin, |call| call.range.begin.min(begin));
+        let name = self.kernel_names.members(&work.name, timeline);
+        timeline.add_text(since, [begin, begin + length], |text| {
+            text.raw(&track.prefix).span(begin, begin + length);
+            text.raw(r#","work":["#).integer(node).raw(",").integer(first_of).raw(",");
+            text.integer(work.stream.device).raw(",").integer(self.window).raw("]").raw(name);
+            write_size(work.size, text);
+        });
+        if let Some((thread, scope)) = launch.thread.take().zip(launch.chain.as_deref())
+            && timeline.is_direct()
+        {
+            let (out, flows) = (&mut timeline.out, &mut timeline.renderer.flows);
             // Perfetto would tie an arrow that starts later to a nested range which has ended.
             let arrow =
                 scope.arrow.get_or_init(|| flows.start((thread, scope.range.begin + 1), out));
@@ -197,14 +209,34 @@ impl Ledger {
     }
 }
 
+fn write_size(size: Size, text: &mut Vec<u8>) {
+    match size {
+        Size::Threads { grid, block } => {
+            for (opening, [x, y, z]) in
+                [(r#","cat":"kernel","args":{"grid":["#, grid), (r#"],"block":["#, block)]
+            {
+                text.raw(opening).integer(x).raw(",").integer(y).raw(",").integer(z);
+            }
+            text.raw("]}}")
+        }
+        Size::Bytes(bytes) => {
+            text.raw(r#","cat":"memory","args":{"bytes":"#).integer(bytes).raw("}}")
+        }
+    };
+}
+
 /// Counts the fields of those ranges that have had no work before, and says how many they are.
-fn start_runs(chain: &Chain, out: &mut Out, table: &mut Table) -> usize {
+fn start_runs(chain: &Chain, timeline: &mut Timeline, table: &mut Table) -> usize {
     let mut count = 0;
     for scope in outwards(chain).take_while(|scope| scope.starts_running()) {
         count += 1;
         let amounts @ [flops, bytes] = scope.range.amounts;
         if amounts != [0.0; 2] {
             table.work.add_amounts(scope.node, amounts);
+        }
+        // With only some of the range's work, a rate would be wrong.
+        if amounts != [0.0; 2] && timeline.is_direct() {
+            let out = &mut timeline.out;
             out.define_node(scope.node, table);
             let text = out.metadata(format::AMOUNTS).raw(r#""node":"#).integer(scope.node);
             text.raw(r#","flops":"#).value(Value::F64(flops));

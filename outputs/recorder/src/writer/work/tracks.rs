@@ -4,6 +4,7 @@ use crate::writer::{
     json::Json,
     out::{Out, prefix},
     scope::{Chain, Scope, outwards},
+    timeline::Timeline,
 };
 use gpu_range_device::cupti::Stream;
 use gpu_range_trace::format::FIRST_WORK_TRACK;
@@ -50,8 +51,8 @@ impl Group {
         self.tracks.iter().map(|track| track.end).max().unwrap_or(0)
     }
 
-    fn close(&mut self, out: &mut Out) {
-        self.tracks.iter_mut().for_each(|track| track.close_from(0, out));
+    fn close(&mut self, timeline: &mut Timeline) {
+        self.tracks.iter_mut().for_each(|track| track.close_from(0, timeline));
     }
 }
 
@@ -78,28 +79,34 @@ impl Tracks {
         &mut group.tracks[index]
     }
 
-    pub(super) fn close_idle(&mut self, out: &mut Out) {
+    pub(super) fn close_idle(&mut self, timeline: &mut Timeline) {
         if self.groups.len() > STREAM_LIMIT {
             let mut ends: Vec<_> = self.groups.values().map(Group::end).collect();
             let (_, &mut middle, _) = ends.select_nth_unstable(self.groups.len() / 2);
-            self.groups.retain(|_, group| group.end() > middle || (group.close(out), false).1);
+            self.groups.retain(|_, group| group.end() > middle || (group.close(timeline), false).1);
         }
     }
 
-    pub(super) fn close_all(&mut self, out: &mut Out) {
-        self.groups.values_mut().for_each(|group| group.close(out));
+    pub(super) fn close_all(&mut self, timeline: &mut Timeline) {
+        self.groups.values_mut().for_each(|group| group.close(timeline));
     }
 }
 
 impl Track {
     /// Puts work under these ranges, and gives where to draw its beginning. Each range must begin
     /// before what is in it, which may move the work by a nanosecond for each.
-    pub(super) fn place(&mut self, chain: &Chain, begin: u64, length: u64, out: &mut Out) -> u64 {
+    pub(super) fn place(
+        &mut self,
+        chain: &Chain,
+        begin: u64,
+        length: u64,
+        timeline: &mut Timeline,
+    ) -> u64 {
         let is_open = |scope: &&Arc<Scope>| {
             self.open.get(scope.depth).is_some_and(|(open, _)| Arc::ptr_eq(open, scope))
         };
         let kept = outwards(chain).find(is_open).map_or(0, |scope| scope.depth + 1);
-        self.close_from(kept, out);
+        self.close_from(kept, timeline);
         let new = chain.as_ref().map_or(0, |scope| scope.depth + 1) - kept;
         let drawn = (begin - begin % GRAIN).max(self.drawn_end + new as u64);
         let opened = outwards(chain).zip(1..=new as u64);
@@ -109,10 +116,14 @@ impl Track {
         drawn
     }
 
-    fn close_from(&mut self, depth: usize, out: &mut Out) {
+    fn close_from(&mut self, depth: usize, timeline: &mut Timeline) {
         for (scope, begin) in self.open.drain(depth..).rev() {
-            let text = out.text.raw(&self.prefix).span(begin, self.drawn_end);
-            text.raw(",").raw(&scope.range.members);
+            timeline.add_text(begin, [begin, self.drawn_end], |text| {
+                text.raw(&self.prefix)
+                    .span(begin, self.drawn_end)
+                    .raw(",")
+                    .raw(&scope.range.members);
+            });
         }
     }
 }

@@ -1,0 +1,109 @@
+//! Stretches of the history that go to the file: what is there now, and what is yet to come.
+
+use super::history::History;
+use crate::writer::event::Event;
+use std::{cmp::Reverse, collections::VecDeque, mem};
+
+/// How many go on taking events that come late.
+const OPEN_EXCERPTS: usize = 64;
+
+#[derive(Clone, Copy)]
+pub(super) struct Excerpt {
+    begin: u64,
+    end: u64,
+    /// How many more events it takes.
+    room: usize,
+    /// It is a call's, and has all its events so far. Then it prefers long events, else late ones.
+    is_whole_call: bool,
+}
+
+impl Excerpt {
+    pub(super) fn of_call([begin, end]: [u64; 2], room: usize) -> Self {
+        Self { begin, end, room, is_whole_call: true }
+    }
+
+    pub(super) fn leading_up([begin, end]: [u64; 2], room: usize) -> Self {
+        Self { begin, end, room, is_whole_call: false }
+    }
+
+    fn overlaps(&self, event: &Event) -> bool {
+        event.since() <= self.end && self.begin <= event.end
+    }
+
+    /// Says whether it was a call's that had lacked nothing.
+    fn cut(&mut self) -> bool {
+        mem::take(&mut self.is_whole_call)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Excerpts {
+    pub(super) due: Vec<Excerpt>,
+    open: VecDeque<Excerpt>,
+    /// None of those ends later.
+    horizon: u64,
+    /// The calls that lack some events.
+    pub(super) incomplete: u64,
+}
+
+impl Excerpts {
+    /// For an event that has only now come: a range ends, or a GPU's work is reported.
+    #[inline(always)]
+    pub(super) fn want(&mut self, event: &Event) -> bool {
+        event.since() < self.horizon && self.make_room(event)
+    }
+
+    #[cold]
+    fn make_room(&mut self, event: &Event) -> bool {
+        // The ranges round a call are few, and say where it belongs.
+        let takes = |excerpt: &&mut Excerpt| {
+            excerpt.overlaps(event)
+                && (excerpt.room != 0 || event.begin <= excerpt.begin && excerpt.end <= event.end)
+        };
+        if let Some(excerpt) = self.open.iter_mut().find(takes) {
+            excerpt.room = excerpt.room.saturating_sub(1);
+            return true;
+        }
+        for excerpt in self.open.iter_mut().filter(|excerpt| excerpt.overlaps(event)) {
+            self.incomplete += u64::from(excerpt.cut());
+        }
+        false
+    }
+
+    /// Gives the places in the history of the events that are due, in order, and marks them written.
+    pub(super) fn pick(&mut self, history: &mut History) -> Vec<usize> {
+        let mut picked = Vec::new();
+        let is_due = |event: &Event| self.due.iter().any(|excerpt| excerpt.overlaps(event));
+        let events = history.events.iter().enumerate();
+        let candidates: Vec<_> =
+            events.filter_map(|(index, kept)| is_due(&kept.event).then_some(index)).collect();
+        for mut excerpt in self.due.drain(..) {
+            let events = &mut history.events;
+            let is_new = |index: &usize| {
+                !events[*index].is_written && excerpt.overlaps(&events[*index].event)
+            };
+            let mut own: Vec<_> = candidates.iter().copied().filter(is_new).collect();
+            let is_cut = own.len() > excerpt.room;
+            if is_cut {
+                let worth = |Event { begin, end, .. }: Event| {
+                    if excerpt.is_whole_call { end - begin } else { end }
+                };
+                own.select_nth_unstable_by_key(excerpt.room, |index| {
+                    Reverse(worth(events[*index].event))
+                });
+                own.truncate(excerpt.room);
+            }
+            if is_cut || excerpt.begin < history.forgotten_until {
+                self.incomplete += u64::from(excerpt.cut());
+            }
+            own.iter().for_each(|index| events[*index].is_written = true);
+            excerpt.room -= own.len();
+            picked.append(&mut own);
+            self.horizon = self.horizon.max(excerpt.end + 1);
+            self.open.push_front(excerpt);
+        }
+        self.open.truncate(OPEN_EXCERPTS);
+        picked.sort_unstable();
+        picked
+    }
+}
