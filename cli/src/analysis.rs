@@ -210,8 +210,11 @@ impl Analysis {
                 let span = self.span(event, process, Kind::PushPop);
                 let times = self.completed(span, times_of(span), process.is_old);
                 if let Some(begun) = process.begun.get_mut(&event.tid) {
-                    let is_child =
-                        is_innermost(begun, span.node.map(|node| self.table.place(node).0));
+                    let host = event.host.and_then(|host| process.nodes.get(host).copied());
+                    let is_child = is_innermost(
+                        begun,
+                        host.or(span.node.map(|node| self.table.place(node).0)),
+                    );
                     begun.whole(span.row, span.begin, times, is_child, &process.pauses);
                 }
                 (span, times)

@@ -33,6 +33,9 @@ pub struct Event<'a> {
     /// Of a wait for the recorder: the node of the innermost range.
     pub wait_in: Option<usize>,
     pub node: Option<usize>,
+    /// The node of the range round it on its thread, where that is not its parent.
+    #[serde(rename = "in")]
+    pub host: Option<usize>,
     pub row: Option<usize>,
     /// Of a kernel, a copy or a set: its node, how many ranges it is the first of, its GPU and window.
     pub work: Option<(usize, usize, usize, u64)>,

@@ -16,16 +16,15 @@ pub fn current() -> Option<u64> {
 
 /// Sets the calling thread's id, and gives the one before.
 #[inline]
-pub fn enter(id: u64) -> Option<u64> {
+pub fn enter(id: Option<u64>) -> Option<u64> {
     DEPTH.set(DEPTH.get() + 1);
-    CURRENT.replace(Some(id))
+    CURRENT.replace(id)
 }
 
 /// Undoes `enter`. In whatever order ids are left, none outlasts the last.
 #[cold]
 #[inline(never)]
-pub fn leave(id: u64, before: Option<u64>) {
+pub fn leave(id: Option<u64>, before: Option<u64>) {
     DEPTH.set(DEPTH.get().saturating_sub(1));
-    CURRENT
-        .set(if current() == Some(id) { before } else { current() }.filter(|_| DEPTH.get() != 0));
+    CURRENT.set(if current() == id { before } else { current() }.filter(|_| DEPTH.get() != 0));
 }

@@ -5,6 +5,7 @@ use crate::{
     gate,
     hit::Hit,
     named::Named,
+    parent::Parent,
     plug,
     site::Site,
     text::Text,
@@ -61,6 +62,13 @@ pub fn pop_with(serial: Serial, returned: Option<&Value>) {
 #[inline]
 pub fn push_with(hit: Option<&Hit>, id: Option<u64>, key: Option<(Key, u64)>) -> Serial {
     enter().map_or(0, |mut thread| thread.stack().push_with(hit, id, key))
+}
+
+/// Until the pop, the calling thread's events have the parent's path and id. `site` stands for that.
+pub fn adopt(site: &'static Site, parent: &Parent) -> Serial {
+    enter().map_or(0, |mut thread| {
+        thread.stack().adopt(site, parent.correlation, |plug| parent.path_in(plug))
+    })
 }
 
 /// Ends the latest range filed under this key, and gives its note. Not on a busy thread.

@@ -15,6 +15,8 @@ pub enum Flag {
     Instant,
     /// The last value is a correlation id, which nested events carry too.
     Correlates,
+    /// It is no annotation, but stands for the stretches in which a thread works for a parent.
+    Adopts,
     /// Its category is its module, which tells it from other sites with its label.
     InModule,
     /// Its ranges may overlap others.

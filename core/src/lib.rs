@@ -47,6 +47,8 @@ mod output;
 #[cfg(feature = "std")]
 mod owned;
 #[cfg(feature = "std")]
+mod parent;
+#[cfg(feature = "std")]
 pub mod plug;
 #[cfg(feature = "std")]
 mod site;
@@ -74,6 +76,7 @@ pub use {
     hit::Hit,
     output::{Attachment, Output},
     owned::{OwnedHit, OwnedValue},
+    parent::Parent,
     plug::Plug,
     site::Site,
     table::Table,

@@ -73,6 +73,18 @@ pub trait Output: 'static {
     /// the output was paused or detached after the push, and for ranges still open at thread exit.
     fn pop(site: &'static Self::Site, note: u64, returned: Option<&Value>) {}
 
+    /// Notes the path of the calling thread's open ranges, for `adopt`. Only an output that keeps
+    /// paths of its own gives one, and only the first that does is asked.
+    fn path() -> Option<u64> {
+        None
+    }
+
+    /// Until its `pop`, the calling thread's ranges belong under that path, or under none. The site
+    /// stands for all such stretches. Gives a note, as `push` does.
+    fn adopt(site: &'static Self::Site, path: Option<u64>) -> Option<u64> {
+        None
+    }
+
     /// Which of the tool's stacks the site's ranges are on. Core orders pops within each.
     fn stack_of(site: &'static Self::Site) -> usize {
         0

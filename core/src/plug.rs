@@ -28,6 +28,7 @@ pub struct Plug {
     pub(crate) name: fn(Named, &Text),
     pub(crate) window: fn(bool),
     pub(crate) flush: fn(),
+    pub(crate) path: fn() -> Option<u64>,
     pub(crate) enabled_changed: fn(),
     pub(crate) filter_changes: fn(),
     pub(crate) abandon_ranges: fn(),
@@ -61,6 +62,7 @@ registered_site! {
     fn wants() -> bool;
     fn push(hit: &Hit) -> Option<u64>;
     fn pop(note: u64, returned: Option<&Value>);
+    fn adopt(path: Option<u64>) -> Option<u64>;
     fn stack_of() -> usize;
     fn misnested(still_open: &'static Site);
     fn start(hit: &Hit) -> Option<u64>;
@@ -85,6 +87,7 @@ impl Plug {
             name: O::name,
             window: O::window,
             flush: O::flush,
+            path: O::path,
             enabled_changed: O::enabled_changed,
             filter_changes: O::filter_changes,
             abandon_ranges: O::abandon_ranges,

@@ -57,7 +57,8 @@ impl Site {
     }
 
     pub(crate) fn ask_filter(&self) {
-        let is_admitted = self.has(Flag::NamedPerHit) || admits(&self.spec, self.label());
+        let is_exempt = [Flag::NamedPerHit, Flag::Adopts].into_iter().any(|flag| self.has(flag));
+        let is_admitted = is_exempt || admits(&self.spec, self.label());
         self.is_admitted.store(is_admitted, Relaxed);
     }
 

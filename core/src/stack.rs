@@ -1,7 +1,7 @@
 //! A thread's open push/pop ranges. It remembers who took each push, so a pop asks neither the
 //! gate nor the filter.
 
-use crate::{binding::Binding, correlation, hit::Hit, value::Value};
+use crate::{binding::Binding, correlation, hit::Hit, plug::Plug, site::Site, value::Value};
 use std::{mem, ptr};
 
 /// How many ranges may wait for the ones inside them.
@@ -37,10 +37,24 @@ struct Frame {
 enum Owner {
     Output(&'static Binding),
     Key(Key),
-    /// The note is the range's correlation id, and this the one before.
-    Correlation(Option<u64>),
+    /// The note is the range's correlation id, if it has one.
+    Correlation {
+        has_id: bool,
+        before: Option<u64>,
+    },
     /// It was cut short.
     Nobody,
+}
+
+impl Owner {
+    /// Sets the thread's id, and gives the owner and the note of the frame that undoes that.
+    #[inline]
+    fn correlation(id: Option<u64>) -> (Self, u64) {
+        (
+            Self::Correlation { has_id: id.is_some(), before: correlation::enter(id) },
+            id.unwrap_or(0),
+        )
+    }
 }
 
 impl Frame {
@@ -69,7 +83,9 @@ impl Frame {
     fn pop(self, returned: Option<&Value>) {
         match self.owner {
             Owner::Output(binding) => binding.pop(self.note, returned),
-            Owner::Correlation(before) => correlation::leave(self.note, before),
+            Owner::Correlation { has_id, before } => {
+                correlation::leave(has_id.then_some(self.note), before)
+            }
             _ => {}
         }
     }
@@ -136,7 +152,7 @@ impl Stack {
         id: Option<u64>,
         key: Option<(Key, u64)>,
     ) -> Serial {
-        let correlation = id.map(|id| (Owner::Correlation(correlation::enter(id)), id));
+        let correlation = id.map(|id| Owner::correlation(Some(id)));
         match hit {
             Some(hit) => _ = self.push(hit),
             None => self.latest += 1,
@@ -146,6 +162,24 @@ impl Stack {
         {
             self.add(self.latest, owner, note);
         }
+        self.latest
+    }
+
+    /// Until the pop, what the thread does is the parent's. `site` stands for that stretch.
+    pub(crate) fn adopt(
+        &mut self,
+        site: &'static Site,
+        id: Option<u64>,
+        path_in: impl Fn(&Plug) -> Option<u64>,
+    ) -> Serial {
+        self.latest += 1;
+        for binding in Binding::all(site) {
+            if let Some(note) = binding.output.adopt(path_in(binding.plug)) {
+                self.add(self.latest, Owner::Output(binding), note);
+            }
+        }
+        let (owner, note) = Owner::correlation(id);
+        self.add(self.latest, owner, note);
         self.latest
     }
 

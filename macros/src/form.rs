@@ -20,7 +20,7 @@ pub enum Form {
 #[rustfmt::skip]
 const WITH_VALUES: &[&str] = &[
     "name", "color", "domain", "category", "group", "payload", "fields", "stream", "correlation",
-    "operations", "crate",
+    "parent", "operations", "crate",
 ];
 
 /// The options that take no value.
@@ -39,7 +39,7 @@ impl Form {
             "name" => self != Block,
             "color" | "category" => self != Counter,
             "payload" | "fields" => !matches!(self, Counter | ExternBlock),
-            "start_end" | "capture" => {
+            "start_end" | "capture" | "parent" => {
                 matches!(self, Function | AsyncFunction | Block | Scoped | Future | Items)
             }
             "batch" => {

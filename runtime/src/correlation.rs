@@ -16,10 +16,10 @@ pub fn with_correlation<R>(id: u64, work: impl FnOnce() -> R) -> R {
     struct Scope(u64, Option<u64>);
     impl Drop for Scope {
         fn drop(&mut self) {
-            correlation::leave(self.0, self.1);
+            correlation::leave(Some(self.0), self.1);
         }
     }
-    let _scope = Scope(id, correlation::enter(id));
+    let _scope = Scope(id, correlation::enter(Some(id)));
     work()
 }
 

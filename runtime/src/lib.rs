@@ -65,6 +65,7 @@
 //! | `payload` | One [`Number`]. |
 //! | `fields(a, b = expr, c = %display, d = ?debug)` | Named, typed values: see [`Field`]. |
 //! | `correlation = id` | An integer, such as a request's id, that the events nested in the range carry. |
+//! | `parent = p` | Takes the path and the id of a [`Parent`] from another thread. |
 //! | `start_end` | A start/end range in place of push/pop. On a future, one for its whole life. |
 //! | `batch` | The ranges nested in this one reach Nsight Systems in bulk. For applications. |
 //! | `capture` | Holds the profiler's [capture window](Capture) open. |
@@ -117,8 +118,8 @@ pub use expansion::{
 pub use gpu_range_core::{Color, Integers, ParseColorError, Value};
 #[cfg(not(feature = "std"))]
 pub use no_std::{
-    Guard, ParseFilterError, Range, is_recording, name_thread, pop_range, set_enabled, set_filter,
-    with_correlation,
+    Guard, Parent, ParseFilterError, Range, is_recording, name_thread, pop_range, set_enabled,
+    set_filter, with_correlation,
 };
 
 #[cfg(feature = "std")]
@@ -154,7 +155,7 @@ pub use forms::{
     range::Range, registered::Registered,
 };
 #[cfg(feature = "std")]
-pub use gpu_range_core::{Site, filter::ParseFilterError};
+pub use gpu_range_core::{Parent, Site, filter::ParseFilterError};
 #[cfg(feature = "std")]
 pub use gpu_range_device::GpuId;
 #[cfg(feature = "std")]
@@ -218,6 +219,7 @@ pub mod __private {
         callsite::Callsite,
         capture::Window,
         forms::{
+            adoption::{Adopted, adopt, is_open, parent},
             form::Form,
             future::{EachPoll, WholeLife, Windowed},
             guard::{Guard, returned},

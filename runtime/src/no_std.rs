@@ -108,6 +108,37 @@ impl Windowed {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Parent(());
+
+impl Parent {
+    #[inline(always)]
+    pub fn current() -> Self {
+        Self(())
+    }
+}
+
+pub use is_recording as is_open;
+
+pub fn parent(_: &Parent) -> Option<Parent> {
+    None
+}
+
+#[inline(always)]
+pub fn adopt(_: Option<Parent>) -> Guard {
+    Guard::default()
+}
+
+pub struct Adopted;
+
+impl Adopted {
+    #[inline(always)]
+    #[allow(clippy::new_ret_no_self, reason = "there is no parent to add")]
+    pub fn new(_: Option<Parent>, hook: Nothing) -> Nothing {
+        hook
+    }
+}
+
 impl Range {
     #[inline(always)]
     pub fn end(self) {}

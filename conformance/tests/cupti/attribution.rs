@@ -206,3 +206,24 @@ fn diff_fails_on_slower_kernels_and_merge_keeps_them() {
     assert_eq!(both.work("gemm"), [100, 11_000, 11_000]);
     assert_eq!(both.0["devices"].as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn work_on_other_threads_goes_to_its_parent() {
+    let mut scenario = scenario(|| {
+        let stream = gpu::stream(0);
+        let parent = scoped_range!("request", { gpu_range::Parent::current() });
+        let worker = || {
+            scoped_range!("waiting");
+            scoped_range!("chunk", parent = parent, { stream.run("gemm", 2) });
+            scoped_range!("left out", verbose, parent = parent, { stream.launch(c"bare", 1) });
+            stream.launch(c"own", 1);
+        };
+        std::thread::scope(|scope| _ = scope.spawn(worker));
+    });
+    let report = Report::of_run(install(&mut scenario, 13));
+    assert_eq!(
+        report.kernels(),
+        ["request > chunk > gemm: k x2", "request: bare x1", "waiting: own x1"]
+    );
+    assert_eq!((report.work("request")[0], report.work("waiting")[0]), (3, 1));
+}

@@ -230,6 +230,12 @@ impl<'a> SiteCode<'a> {
         })
     }
 
+    /// An expression that evaluates the option `parent`, if anything records.
+    fn parent(&self) -> Option<TokenStream> {
+        let (rt, parent) = (&self.rt, self.lend("parent", self.options.expr("parent")?));
+        Some(quote!(if #rt::is_open() { #parent } else { #rt::None }))
+    }
+
     /// Statements that open a range to the end of their block.
     pub fn guard(&self) -> TokenStream {
         self.guard_under(None)
@@ -242,14 +248,20 @@ impl<'a> SiteCode<'a> {
             self.options.has("capture").then(|| quote!(#cfg let #window = #rt::Window::open();));
         let open =
             self.open(if self.options.has("start_end") { quote!(Range) } else { quote!(Guard) });
-        quote!(#window #cfg let #guard = #open;)
+        let adoption = local("adoption");
+        let adoption =
+            self.parent().map(|parent| quote!(#cfg let #adoption = #rt::adopt(#parent);));
+        quote!(#window #adoption #cfg let #guard = #open;)
     }
 
     /// An expression that evaluates the options, and gives what happens round a future's polls.
     pub fn future_hook(&self) -> TokenStream {
         let rt = &self.rt;
         let form = if self.options.has("start_end") { quote!(WholeLife) } else { quote!(EachPoll) };
-        let hook = self.open(form);
+        let mut hook = self.open(form);
+        if let Some(parent) = self.parent() {
+            hook = quote!(#rt::Adopted::new(#parent, #hook));
+        }
         if self.options.has("capture") { quote!(#rt::Windowed::new(#hook)) } else { hook }
     }
 }

@@ -91,6 +91,7 @@ impl Options {
     pub fn has_run_time_values(&self) -> bool {
         self.has("payload")
             || self.has("correlation")
+            || self.has("parent")
             || self.has("fields")
             || matches!(self.label(), Some(Label::Formatted(_)))
     }
@@ -221,7 +222,9 @@ fn value(key: &str, input: ParseStream) -> Result<Value> {
         "domain" | "category" | "group" => {
             Value::Text(constants::text(key, fragments::expression(input)?)?)
         }
-        "payload" | "stream" | "correlation" => Value::Expr(fragments::expression(input)?.1),
+        "payload" | "stream" | "correlation" | "parent" => {
+            Value::Expr(fragments::expression(input)?.1)
+        }
         "fields" => {
             let list;
             parenthesized!(list in input);

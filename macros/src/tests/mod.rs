@@ -57,7 +57,7 @@ fn a_malformed_abi_is_an_error() {
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
     ",", ",", ",", "=", "=", "name", "color", "domain", "group", "payload", "fields", "batch",
-    "start_end", "capture", "sync", "stream", "skip", "crate", "operations", "x", "X", "Self", "self",
+    "start_end", "capture", "sync", "stream", "skip", "crate", "operations", "parent", "x", "X", "Self", "self",
     "\"a\"", "\"{}\"", "\"{x}\"", "\"{\"", "\"{0$}\"", "\"{:é$}\"", "\"{r#x}\"", "\"{_}\"", "\"\"", "\"#é\"",
     "0x123456", "0x1", "7", "(a, b = %c, ?d)", "()", "(_: u8, (a, ..): T)", "{}", "{ x.await }",
     "{ async move {} }", "{ fn f(); }", "async", "move", "unsafe", "extern", "pub", "const", "fn", "impl",

@@ -16,6 +16,7 @@ pub fn check(form: Form, options: &Options) -> Result<()> {
             ("sync" | "stream", Form::AsyncFunction | Form::Future | Form::Items) => {
                 "put it on a `scoped_range!` round the launches"
             }
+            ("parent", _) => "put it on a `scoped_range!` round this",
             ("capture", _) => "use `gpu_range::Capture::start()`",
             _ => "remove it",
         };

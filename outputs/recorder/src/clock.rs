@@ -4,7 +4,7 @@ use gpu_range_core::sys::{Once, clock::Tsc};
 use std::time::{Duration, Instant, SystemTime};
 
 /// The low bits of a stamp, which are free for other use.
-pub(crate) const SPARE_BITS: u32 = 4;
+pub(crate) const SPARE_BITS: u32 = 5;
 /// The most that a scale is stretched past its reading: some milliseconds.
 const SCALE_LIFE: i64 = 1 << 24 << SPARE_BITS;
 

@@ -6,6 +6,7 @@
 
 use crate::{
     file::TraceFile,
+    record,
     ring::Ring,
     writer::{Arrival, Trace},
 };
@@ -76,7 +77,6 @@ pub(crate) struct Hub {
     outlives_file: AtomicBool,
     /// New threads only read this, so they wait neither for each other nor for the disk.
     admission: RwLock<Option<(Recording, Sender<Arrival>)>>,
-    admitted: AtomicU64,
     asleep: Mutex<()>,
     wakeup: Condvar,
     is_wanted: AtomicBool,
@@ -148,8 +148,10 @@ impl Hub {
 
     /// Takes the calling thread's first ring, and gives it a number, if a recording is running.
     pub(crate) fn admit(&self, ring: Arc<Ring>) -> Option<(Recording, u64)> {
+        // A forked child counts on, so that its parent's paths mean nothing to it.
+        static ADMITTED: AtomicU64 = AtomicU64::new(0);
         let (admission, number) =
-            (self.admission.read().ok()?, self.admitted.fetch_add(1, Relaxed));
+            (self.admission.read().ok()?, ADMITTED.fetch_add(1, Relaxed) % record::RING_NUMBERS);
         let (recording, arrivals) = admission.as_ref()?;
         arrivals.send(Arrival { number, thread: os_thread::id(), ring }).ok()?;
         Some((*recording, number))

@@ -6,12 +6,13 @@ use crate::{
     own_ring::{self, with_ring, with_same_ring},
     pause_log,
     record::{self, Tag},
+    ring_writer::RingWriter,
     run::Run,
     sampling::{self, Answer, Fate},
     session, window,
 };
 use gpu_range_core::{
-    AsWord, Attachment, Hit, Named, Output, Plug, Site, Value, ValueType, correlation,
+    AsWord, Attachment, Flag, Hit, Named, Output, Plug, Site, Value, ValueType, correlation,
     sys::{Once, env, terminal::notice, thread_id},
     text::Text,
 };
@@ -30,10 +31,13 @@ struct Registered {
 // The bits of a range's note. Zero is a push/pop range that has only a record to end.
 /// It has no record.
 const UNWRITTEN: u64 = 1 << 61;
-/// It is a call, whose fate ends with it.
-const CALL: u64 = 1 << 62;
+/// It has set the thread's fate. The lowest bits have the one before.
+const FATED: u64 = 1 << 62;
 /// It holds the window open. The rest of a start/end range's note is its id.
 const SAMPLE: u64 = 1 << 63;
+
+/// Where a lent path has the fate of its thread.
+const FATE_SHIFT: u32 = 62;
 
 /// Whether what the calling thread does now is recorded.
 pub fn is_recording() -> bool {
@@ -112,7 +116,7 @@ fn push_or_hide(site: &Registered, hit: &Hit) -> Option<u64> {
     } else {
         None
     };
-    let call = fate.map(|fate| if fate == Fate::Sampled { CALL | SAMPLE } else { CALL });
+    let call = fate.map(|fate| if fate == Fate::Sampled { FATED | SAMPLE } else { FATED });
     call.map_or(written, |call| Some(call | written.unwrap_or(UNWRITTEN)))
 }
 
@@ -125,11 +129,13 @@ fn write_pop(site: &Site, returned: Option<&Value>) {
 }
 
 #[inline(never)]
-fn pop_call(site: &Site, note: u64, returned: Option<&Value>) {
-    if note & UNWRITTEN == 0 {
+fn pop_fated(site: &Site, note: u64, returned: Option<&Value>) {
+    if note & UNWRITTEN == 0 && site.has(Flag::Adopts) {
+        with_same_ring(|ring| ring.write(Tag::Leave, 0, |_| ()));
+    } else if note & UNWRITTEN == 0 {
         write_pop(site, returned);
     }
-    sampling::replace_fate(None);
+    sampling::replace_fate(Fate::from_bits(note));
     if note & SAMPLE != 0 {
         sampling::end_sample();
     }
@@ -186,7 +192,29 @@ impl Output for Producer {
 
     #[inline]
     fn pop(site: &Registered, note: u64, returned: Option<&Value>) {
-        if note == 0 { write_pop(site.site, returned) } else { pop_call(site.site, note, returned) }
+        if note == 0 {
+            write_pop(site.site, returned)
+        } else {
+            pop_fated(site.site, note, returned)
+        }
+    }
+
+    fn path() -> Option<u64> {
+        let mut path = record::NO_PATH;
+        if !sampling::is_hiding() {
+            with_ring(|ring| path = ring.lend());
+        }
+        Some(Fate::to_bits(sampling::fate()) << FATE_SHIFT | path)
+    }
+
+    fn adopt(_: &Registered, path: Option<u64>) -> Option<u64> {
+        let path = path.unwrap_or(record::NO_PATH);
+        let before = Fate::to_bits(sampling::replace_fate(Fate::from_bits(path >> FATE_SHIFT)));
+        let adopt = |ring: &mut RingWriter| {
+            ring.write(Tag::Adopt, 1, |out| out.put(path & !(3 << FATE_SHIFT)))
+        };
+        let written = (!sampling::is_hiding()).then(|| with_ring(adopt)).flatten();
+        Some(FATED | before | written.map_or(UNWRITTEN, |()| 0))
     }
 
     fn start(site: &Registered, hit: &Hit) -> Option<u64> {

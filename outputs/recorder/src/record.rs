@@ -42,6 +42,22 @@ pub(crate) enum Tag {
     Wait,
     /// The thread is ending, and its open ranges will not.
     Abandon,
+    /// A `Path`, which stands for the thread's open ranges from now on.
+    Lend,
+    /// A `Path`, or `NO_PATH`: the thread's ranges go under that.
+    Adopt,
+    /// The latest `Adopt` has ended.
+    Leave,
+}
+
+/// A ring's number, and which of that thread's lent paths it is, from 1.
+pub(crate) type Path = u64;
+pub(crate) const NO_PATH: Path = 0;
+/// They leave a path's top two bits free.
+pub(crate) const RING_NUMBERS: u64 = 1 << 30;
+
+pub(crate) fn lender(path: Path) -> u64 {
+    path >> 32
 }
 
 /// A thread's call to the GPU's driver.
@@ -80,9 +96,9 @@ pub(crate) fn head(tag: Tag, stamp: u64) -> u64 {
 #[inline(always)]
 pub(crate) fn split_head(head: u64) -> (Tag, u64) {
     use Tag::*;
-    const TAGS: [Tag; 14] = [
+    const TAGS: [Tag; 17] = [
         Push, Pop, Return, Start, End, Mark, Counter, Gpu, Name, HiddenPush, Launch, Capture, Wait,
-        Abandon,
+        Abandon, Lend, Adopt, Leave,
     ];
     const MASK: u64 = (1 << SPARE_BITS) - 1;
     (TAGS[(head & MASK) as usize], head & !MASK)

@@ -4,7 +4,7 @@ use crate::{
     clock::{Ticker, stamp_of},
     hub::{self, Hub, Recording, SelfFlush},
     lease,
-    record::{self, Tag},
+    record::{self, Path, Tag},
     ring::{Cursor, FIRST_WORDS, MOST_WORDS, Ring},
 };
 use gpu_range_core::{Hit, Value};
@@ -30,6 +30,7 @@ pub(crate) struct RingWriter {
     number: u64,
     /// The open ranges, counted only while it flushes `AtFirst`.
     depth: usize,
+    lent: u32,
     /// The GPU tracks that this recording knows the names of.
     pub(crate) named_tracks: HashMap<u32, String>,
 }
@@ -39,9 +40,9 @@ impl RingWriter {
     pub(crate) fn connect() -> Option<Self> {
         let (hub, ring) = (Hub::get(), Ring::new(FIRST_WORDS)?);
         let (recording, number) = hub.admit(ring.clone())?;
-        let (depth, named_tracks) = Default::default();
+        let (depth, lent, named_tracks) = Default::default();
         let (limit, ticker) = (FIRST_WORDS, Ticker::get());
-        Some(Self { ring, limit, ticker, recording, hub, number, depth, named_tracks })
+        Some(Self { ring, limit, ticker, recording, hub, number, depth, lent, named_tracks })
     }
 
     /// False once its recording has ended, and in a forked child.
@@ -102,6 +103,13 @@ impl RingWriter {
         );
     }
 
+    pub(crate) fn lend(&mut self) -> Path {
+        self.lent = self.lent.checked_add(1).unwrap_or(1);
+        let path = self.number << 32 | u64::from(self.lent);
+        self.write(Tag::Lend, 1, |cursor| cursor.put(path));
+        path
+    }
+
     pub(crate) fn write_name(&mut self, track: u64, name: &str) {
         let name = Value::Str(name);
         self.write(Tag::Name, 2 + record::value_bound(&name), |cursor| {
@@ -120,6 +128,7 @@ impl RingWriter {
         match tag {
             Tag::Push | Tag::HiddenPush => return self.depth += usize::from(is_early),
             Tag::Start | Tag::Name | Tag::Launch | Tag::Capture | Tag::Wait => return,
+            Tag::Lend | Tag::Adopt | Tag::Leave => return,
             Tag::Pop | Tag::Return => self.depth = self.depth.saturating_sub(1),
             _ => {}
         }

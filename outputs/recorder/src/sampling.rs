@@ -18,8 +18,19 @@ static SAMPLES: AtomicU64 = AtomicU64::new(0);
 /// What became of a call. All that is nested in it shares that.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Fate {
-    Sampled,
-    PassedOver,
+    Sampled = 1,
+    PassedOver = 2,
+}
+
+impl Fate {
+    pub(crate) fn to_bits(fate: Option<Self>) -> u64 {
+        fate.map_or(0, |fate| fate as u64)
+    }
+
+    /// From the lowest two.
+    pub(crate) fn from_bits(bits: u64) -> Option<Self> {
+        [Self::Sampled, Self::PassedOver].into_iter().find(|fate| bits & 3 == *fate as u64)
+    }
 }
 
 thread_local!(static FATE: Cell<Option<Fate>> = const { Cell::new(None) });
@@ -77,6 +88,10 @@ pub(crate) fn begin_call(hit: &Hit, answer: &Answer) -> Option<Fate> {
 
 pub(crate) fn end_sample() {
     window::count_sample(false);
+}
+
+pub(crate) fn fate() -> Option<Fate> {
+    FATE.get()
 }
 
 /// Sets the fate of what the calling thread does, and gives the one before.

@@ -23,7 +23,12 @@ pub struct Guard {
 }
 
 impl Guard {
-    pub(crate) const IDLE: Self = Self { serial: 0, _not_send: PhantomData };
+    pub(crate) const IDLE: Self = Self::new(0);
+
+    #[inline(always)]
+    pub(crate) const fn new(serial: Serial) -> Self {
+        Self { serial, _not_send: PhantomData }
+    }
 
     #[inline(always)]
     fn is_recorded(&self) -> bool {
@@ -39,13 +44,13 @@ impl Form for Guard {
 
     #[inline]
     fn record(hit: &Hit) -> Self {
-        Self { serial: emit::push(hit), _not_send: PhantomData }
+        Self::new(emit::push(hit))
     }
 
     #[cold]
     #[inline]
     fn correlated(hit: Option<&Hit>, id: u64) -> Self {
-        Self { serial: emit::push_with(hit, Some(id), None), _not_send: PhantomData }
+        Self::new(emit::push_with(hit, Some(id), None))
     }
 
     entry_points!();

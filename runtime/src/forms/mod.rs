@@ -1,5 +1,7 @@
 //! The ways to make an event.
 
+#[allow(missing_docs, reason = "only the macros use it")]
+pub(crate) mod adoption;
 pub(crate) mod attributes;
 mod described;
 pub(crate) mod field_list;

@@ -14,6 +14,7 @@ fn idle_sites_evaluate_nothing() {
     fn annotated() {
         mark!("mark", fields(a = never::<u8>(), b = %never::<u8>(), c = ?never::<u8>()));
         counter!("counter", never::<u8>());
+        scoped_range!("adopted", parent = never::<gpu_range::Parent>(), {});
         drop(future_range!("future", payload = never::<u8>(), async {}));
     }
     let ran = scenario(|| {

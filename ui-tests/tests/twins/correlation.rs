@@ -1,7 +1,7 @@
 use crate::{IS_OFF, Yield, finish, poll_once};
 use gpu_range::{
-    future_range, gpu_range, item_range, mark, pop_range, push_range, scoped_range, start_range,
-    testing, with_correlation,
+    Parent, future_range, gpu_range, item_range, mark, pop_range, push_range, scoped_range,
+    start_range, testing, with_correlation,
 };
 use std::{future::Future, panic, pin::pin, thread};
 
@@ -120,5 +120,30 @@ fn a_range_that_is_filtered_out_still_passes_its_id_on() {
         library();
         pop_range().unwrap();
         library();
+    });
+}
+
+#[test]
+fn a_parents_id_replaces_the_threads_in_every_form() {
+    #[gpu_range(parent = parent)]
+    fn function(parent: &Parent) {
+        library();
+    }
+    #[gpu_range(parent = parent)]
+    async fn task(parent: Parent) {
+        wait().await;
+    }
+    let expected = "function=1 library=1 none own=3 task=1 wait=1 task=1 wait=1 life=1 library=1 item=1 item=1 library=2";
+    expect_ids(expected, || {
+        let (parent, none) = (with_correlation(1, Parent::current), Parent::current());
+        with_correlation(2, || {
+            function(&parent);
+            scoped_range!("none", parent = none, {});
+            scoped_range!("own", parent = parent, correlation = 3, {});
+            finish(task(parent));
+            finish(future_range!("life", start_end, parent = parent, async { library() }));
+            item_range!("item", parent = parent, 0..1).for_each(drop);
+            library();
+        });
     });
 }

@@ -63,6 +63,8 @@ pub(super) enum Part {
 pub(super) struct Pushed {
     pub(super) site: &'static Site,
     pub(super) node: NodeId,
+    /// The node of the range round it on its thread, where that is not its parent.
+    pub(super) host: Option<u32>,
     pub(super) times: Times,
     /// It was given up before its end.
     pub(super) is_open: bool,

@@ -3,11 +3,9 @@
 use super::{
     json::Json,
     out::{Out, prefix},
+    recent::Recent,
 };
 use std::{collections::HashMap, mem};
-
-/// An id is forgotten once between this many and twice as many others have come after it.
-const REMEMBERED_IDS: usize = 1 << 16;
 
 /// An id turned up on a thread, outside any range that has it.
 #[derive(Clone, Copy)]
@@ -22,8 +20,7 @@ pub(super) struct Flows {
     /// Rings are read one by one, so these are out of order.
     unlinked: Vec<Visit>,
     /// Each id's latest visit.
-    recent: HashMap<u64, Visit>,
-    older: HashMap<u64, Visit>,
+    recent: Recent<Visit>,
     prefixes: HashMap<u32, Vec<u8>>,
     arrows: u64,
 }
@@ -38,15 +35,11 @@ impl Flows {
         let mut visits = mem::take(&mut self.unlinked);
         visits.sort_by_key(|visit| visit.time);
         for visit in visits.drain(..visits.partition_point(|visit| visit.time < time)) {
-            let earlier = self.recent.insert(visit.id, visit);
             // The flight recorder may give an older visit later.
-            if let Some(earlier) = earlier.or_else(|| self.older.remove(&visit.id))
+            if let Some(earlier) = self.recent.insert(visit.id, visit)
                 && earlier.time <= visit.time
             {
                 self.draw([earlier, visit].map(|end| (end.thread, end.time + 1)), out);
-            }
-            if self.recent.len() >= REMEMBERED_IDS {
-                self.older = mem::take(&mut self.recent);
             }
         }
         self.unlinked = visits;

@@ -2,9 +2,9 @@
 
 #[cfg(feature = "work")]
 use super::scope::Chain;
-use crate::record;
+use crate::record::{self, Path};
 use gpu_range_core::Site;
-use gpu_range_trace::{NodeId, Stack};
+use gpu_range_trace::{NodeId, ROOT, Stack};
 
 #[derive(Default)]
 pub(crate) struct Lane {
@@ -12,6 +12,12 @@ pub(crate) struct Lane {
     pub(super) stack: Stack<Open>,
     /// Where in the tree what the thread does now belongs.
     pub(super) node: NodeId,
+    /// What that was before each adoption that has not ended.
+    pub(super) nodes_before: Vec<NodeId>,
+    /// A path that it has adopted, and whose lending is still in another thread's ring.
+    pub(super) awaited: Option<Path>,
+    /// A path of its own that another lane waits for.
+    pub(super) wanted: Option<Path>,
     /// How many of the open ranges have had a begin event written.
     pub(super) announced: usize,
     /// Those of the open ranges, the outermost first.
@@ -30,7 +36,7 @@ pub(crate) struct Lane {
 pub(super) struct Open {
     pub(super) site: &'static Site,
     pub(super) node: NodeId,
-    /// The lane's node before it.
+    /// The lane's node before it. Unless the thread had adopted one, that is the range round it.
     pub(super) outer: NodeId,
     /// Where its details start in the lane's.
     pub(super) details: usize,
@@ -39,6 +45,17 @@ pub(super) struct Open {
 }
 
 impl Lane {
+    /// The node of the range round the one at this depth, unless that is its parent in the tree.
+    #[inline(always)]
+    pub(super) fn host_of(&self, depth: usize) -> Option<NodeId> {
+        if self.nodes_before.is_empty() {
+            return None;
+        }
+        let frames = self.stack.frames();
+        let host = depth.checked_sub(1).map_or(ROOT, |outer| frames[outer].data.node);
+        (host != frames[depth].data.outer).then_some(host)
+    }
+
     /// Those of the open range at this depth.
     pub(super) fn details_of(&self, depth: usize) -> &[u64] {
         let start = |depth: usize| self.stack.frames().get(depth).map(|open| open.data.details);

@@ -47,7 +47,8 @@ impl Reader {
         {
             let (times, known) = lane.stack.so_far(lane.announced);
             let known = known.filter(|_| self.timeline.out.is_whole());
-            let range = Pushed { site: open.site, node: open.node, times, is_open: false };
+            let range =
+                Pushed { site: open.site, node: open.node, host: None, times, is_open: false };
             let shape = Shape::Pushed(range, known.map_or(Part::BlindBegin, |_| Part::Begin));
             let event = Event { thread: lane.thread, begin, end: known.unwrap_or(begin), shape };
             if !open.is_hidden {
@@ -62,7 +63,11 @@ impl Reader {
     }
 
     /// Tells the flight recorder of the calls that have been open for long.
-    pub(super) fn look_for_hangs<'a>(&mut self, lanes: impl Iterator<Item = &'a Lane>, now: u64) {
+    pub(super) fn look_for_hangs<'a>(
+        &mut self,
+        lanes: impl Iterator<Item = &'a mut Lane>,
+        now: u64,
+    ) {
         let pushed =
             lanes.flat_map(|lane| lane.stack.frames()).filter(|frame| !frame.data.is_hidden);
         let pushed = pushed.map(|frame| (frame.begin, frame.data.node));

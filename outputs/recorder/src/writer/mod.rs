@@ -9,11 +9,13 @@ mod flows;
 mod heartbeat;
 mod json;
 mod lane;
+mod lanes;
 mod lingering;
 mod members;
 mod out;
 mod ranges;
 mod reader;
+mod recent;
 mod render;
 mod rows;
 #[cfg(feature = "work")]
@@ -23,5 +25,6 @@ mod trace;
 #[cfg(feature = "work")]
 mod work;
 
+pub(crate) use lanes::Arrival;
 pub(crate) use out::header;
-pub(crate) use trace::{Arrival, Trace};
+pub(crate) use trace::Trace;

@@ -6,7 +6,10 @@ use super::{
     lane::{Lane, Open},
     reader::{Begun, Half, Reader},
 };
-use crate::{record, ring::Unread};
+use crate::{
+    record::{self, Path},
+    ring::Unread,
+};
 use gpu_range_trace::{Frame, Kind, NodeId, ROOT, Times, format};
 
 impl Reader {
@@ -43,9 +46,10 @@ impl Reader {
         if open.is_hidden {
             lane.stack.discard(lane.latest);
         } else {
+            let host = lane.host_of(depth).map(|host| host as u32);
             let (_, times) = lane.stack.pop(lane.latest, &self.pauses)?;
             let part = if depth < lane.announced { Part::End } else { Part::Whole };
-            let shape = Shape::Pushed(Pushed { site, node, times, is_open }, part);
+            let shape = Shape::Pushed(Pushed { site, node, host, times, is_open }, part);
             let event = Event { thread: lane.thread, begin, end: lane.latest, shape };
             self.timeline.add(event, &lane.details[open.details..], &self.table);
             self.count(node, [begin, lane.latest], times, is_open);
@@ -67,6 +71,12 @@ impl Reader {
         {
             flight.call_ended(ends);
         }
+    }
+
+    /// A path that is forgotten, or from another recording, leads to the top.
+    pub(super) fn adopt(&mut self, lane: &mut Lane, path: Path) {
+        lane.nodes_before.push(lane.node);
+        lane.node = self.paths.get(path).unwrap_or(ROOT);
     }
 
     pub(super) fn start(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
@@ -107,7 +117,12 @@ impl Reader {
         let (begin, end) = (begin.min(lane.latest), lane.latest);
         lane.stack.wait(begin, end, &self.pauses);
         self.table.add_wait(end - begin);
-        let event = Event { thread: lane.thread, begin, end, shape: Shape::Wait(lane.node) };
+        let event = Event {
+            thread: lane.thread,
+            begin,
+            end,
+            shape: Shape::Wait(lane.stack.frames().last().map_or(ROOT, |open| open.data.node)),
+        };
         self.timeline.add(event, &[], &self.table);
     }
 
@@ -125,6 +140,8 @@ impl Reader {
     pub(super) fn abandon(&mut self, lane: &mut Lane, now: u64) {
         lane.latest = now.max(lane.latest);
         while self.pop(lane, true).is_some() {}
+        lane.node = ROOT;
+        lane.nodes_before.clear();
     }
 
     pub(super) fn abandon_started(&mut self, now: u64) {

@@ -7,6 +7,7 @@ use super::{
     heartbeat::Heartbeat,
     lane::Lane,
     out::{name_track, prefix},
+    recent::Recent,
     rows::Rows,
     timeline::Timeline,
 };
@@ -17,7 +18,7 @@ use crate::{
     ring::Unread,
 };
 use gpu_range_core::Site;
-use gpu_range_trace::{Kind, Pauses, Table, format::FIRST_GPU_TRACK};
+use gpu_range_trace::{Kind, NodeId, Pauses, ROOT, Table, format::FIRST_GPU_TRACK};
 use std::collections::BTreeMap;
 
 /// One end of a start/end range. The other may come from any ring, in either order.
@@ -52,6 +53,8 @@ pub(super) struct Reader {
     #[cfg(feature = "work")]
     pub(super) ledger: Ledger,
     pub(super) halves: BTreeMap<u64, Half>,
+    /// The node of each path that has been lent.
+    pub(super) paths: Recent<NodeId>,
     pub(super) heartbeat: Heartbeat,
     pub(super) pauses: Pauses,
     pause_log: PauseLog,
@@ -59,7 +62,7 @@ pub(super) struct Reader {
 
 impl Reader {
     pub(super) fn new(timeline: Timeline, clock: Clock) -> Box<Self> {
-        let (table, rows, halves, heartbeat, pauses) = Default::default();
+        let (table, rows, halves, paths, heartbeat, pauses) = Default::default();
         Box::new(Self {
             timeline,
             clock,
@@ -68,6 +71,7 @@ impl Reader {
             #[cfg(feature = "work")]
             ledger: Ledger::default(),
             halves,
+            paths,
             heartbeat,
             pauses,
             pause_log: PauseLog::from_now(),
@@ -90,7 +94,7 @@ impl Reader {
         }
     }
 
-    /// Handles one record, if there is one.
+    /// Handles one record. Gives `None` if there is none, or if another lane is to be read next.
     #[inline(always)]
     pub(super) fn read(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
         let (tag, stamp) = record::split_head(words.next()?);
@@ -150,6 +154,23 @@ impl Reader {
             Tag::Counter => self.instant(lane, words, Shape::Counter)?,
             Tag::Gpu => self.gpu_range(words)?,
             Tag::Name => self.name(lane, words)?,
+            Tag::Lend => {
+                let path = words.next()?;
+                self.paths.insert(path, lane.node);
+                if lane.wanted.take_if(|wanted| *wanted == path).is_some() {
+                    return None;
+                }
+            }
+            Tag::Adopt => match words.next()? {
+                path if path == record::NO_PATH || self.paths.get(path).is_some() => {
+                    self.adopt(lane, path)
+                }
+                path => {
+                    lane.awaited = Some(path);
+                    return None;
+                }
+            },
+            Tag::Leave => lane.node = lane.nodes_before.pop().unwrap_or(ROOT),
             Tag::Push | Tag::Pop | Tag::Launch | Tag::Capture => return None,
         }
         Some(())

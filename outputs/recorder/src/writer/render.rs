@@ -28,7 +28,7 @@ impl Renderer {
         }
         match shape {
             Shape::Pushed(range, part) => {
-                out.define_node(range.node, table);
+                out.define_node(range.node.max(range.host.unwrap_or(0) as usize), table);
                 self.write_pushed([begin, end], range, part, details, &mut out.text);
             }
             Shape::Started(range, part) => {
@@ -89,7 +89,7 @@ impl Renderer {
         details: &[u64],
         text: &mut Vec<u8>,
     ) {
-        let Pushed { site, node, times, is_open } = range;
+        let Pushed { site, node, host, times, is_open } = range;
         text.raw(&self.prefix);
         match part {
             Part::Whole => text.span(begin, end),
@@ -98,6 +98,7 @@ impl Renderer {
             Part::End => text.time(end).raw(r#","ph":"E""#),
         };
         text.raw(r#","node":"#).integer(node);
+        host.into_iter().for_each(|host| _ = text.raw(r#","in":"#).integer(host));
         if times.nested != 0 {
             text.raw(r#","nested":"#).time(times.nested);
         }

@@ -30,6 +30,8 @@ pub(crate) struct Scope {
     pub(crate) parent: Chain,
     /// How many ranges it is nested in.
     pub(crate) depth: usize,
+    /// How many ranges its thread had open round it. Those that a parent replaced count too.
+    pub(crate) frame: usize,
     pub(crate) node: NodeId,
     has_run: AtomicBool,
     /// The number of the arrow from it to all the work that it launched.
@@ -42,14 +44,13 @@ pub(crate) fn outwards(chain: &Chain) -> impl Iterator<Item = &Arc<Scope>> {
 }
 
 impl Scope {
-    pub(crate) fn nest(parent: Chain, range: Range, table: &mut Table) -> Arc<Self> {
-        let (depth, outer) =
-            parent.as_ref().map_or((0, ROOT), |outer| (outer.depth + 1, outer.node));
-        let node = table.node(outer, range.row);
+    pub(crate) fn new(parent: Chain, range: Range, frame: usize, node: NodeId) -> Arc<Self> {
+        let depth = parent.as_ref().map_or(0, |outer| outer.depth + 1);
         Arc::new(Self {
             range,
             parent,
             depth,
+            frame,
             node,
             has_run: AtomicBool::new(false),
             arrow: OnceLock::new(),
@@ -92,7 +93,9 @@ impl Replay {
             let is_twin = |own: &Arc<Scope>| own.node == scope.node;
             is_shared = is_shared && outwards(launched).any(is_twin);
             if !is_shared {
-                chain = Some(Scope::nest(chain, scope.range.clone(), table));
+                let node =
+                    table.node(chain.as_ref().map_or(ROOT, |outer| outer.node), scope.range.row);
+                chain = Some(Scope::new(chain, scope.range.clone(), scope.frame, node));
             }
             self.grafts
                 .insert(Arc::as_ptr(scope).addr(), (scope.clone(), chain.clone(), is_shared));

@@ -2,7 +2,7 @@
 
 use super::{
     flight::Flight,
-    lane::Lane,
+    lanes::{Arrival, Lanes},
     out::{Out, Sink, opening},
     reader::{Begun, Reader},
     render::Renderer,
@@ -11,19 +11,14 @@ use super::{
 use crate::{
     clock::Clock,
     file::{Spool, TraceFile},
-    ring::Ring,
     sampling,
     window::Window,
 };
 use gpu_range_trace::{Selection, Summary, Times};
 use std::{
-    collections::BTreeMap,
     io,
     path::PathBuf,
-    sync::{
-        Arc,
-        mpsc::{self, Receiver, Sender},
-    },
+    sync::mpsc::{self, Sender},
     time::Instant,
 };
 
@@ -32,17 +27,8 @@ const LOOK_INTERVAL: u64 = 50_000_000;
 /// It writes the count of ordinary calls this often, at least.
 const TELL_INTERVAL: u64 = 60_000_000_000;
 
-/// A thread's first ring.
-pub(crate) struct Arrival {
-    /// No other arrival has it.
-    pub(crate) number: u64,
-    pub(crate) thread: u32,
-    pub(crate) ring: Arc<Ring>,
-}
-
 pub(crate) struct Trace {
-    lanes: BTreeMap<u64, (Arc<Ring>, Lane)>,
-    arrivals: Receiver<Arrival>,
+    lanes: Lanes,
     /// Boxed, like its file: a debug build copies it at each move, on a stack that may be small.
     reader: Box<Reader>,
     window: Window,
@@ -70,8 +56,8 @@ impl Trace {
             file => file.map_or(Sink::Nowhere, Sink::File),
         });
         let reader = Reader::new(Timeline { out, renderer: Renderer::default(), flight }, clock);
-        let (lanes, next_look, told) = Default::default();
-        let mut trace = Self { lanes, arrivals, reader, window, next_look, told };
+        let (next_look, told) = Default::default();
+        let mut trace = Self { lanes: Lanes::new(arrivals), reader, window, next_look, told };
         trace.tell_selection(0, true);
         Ok((trace, sender))
     }
@@ -101,40 +87,24 @@ impl Trace {
         is_pause.into_iter().for_each(|is_pause| self.reader.pause(time, is_pause));
     }
 
-    fn take_arrivals(&mut self) {
-        for Arrival { number, thread, ring } in self.arrivals.try_iter() {
-            self.lanes.insert(number, (ring, Lane { thread, ..Lane::default() }));
-        }
-    }
-
     /// Puts one thread's events in the file.
     pub(crate) fn write_one(&mut self, number: u64) {
-        if !self.lanes.contains_key(&number) {
-            self.take_arrivals();
-        }
-        if let Some((ring, lane)) = self.lanes.get_mut(&number) {
-            read(&mut self.reader, ring, lane);
-            self.reader.timeline.out.flush();
-        }
+        self.lanes.read(&mut self.reader, number, None);
+        self.reader.timeline.out.flush();
     }
 
     /// Puts every thread's events in the file.
     pub(crate) fn write_all(&mut self) {
         let began = self.reader.clock.now();
-        self.take_arrivals();
-        let reader = &mut self.reader;
-        reader.read_pauses();
-        self.lanes.retain(|_, (ring, lane)| {
-            read(reader, ring, lane) || (reader.close_lane(lane, began), false).1
-        });
+        self.lanes.read_all(&mut self.reader, began);
         let is_look_due = self.picks_calls() && began >= self.next_look;
         if is_look_due {
             self.next_look = began + LOOK_INTERVAL;
-            self.reader.look_for_hangs(self.lanes.values().map(|(_, lane)| lane), began);
+            self.reader.look_for_hangs(self.lanes.iter(), began);
         }
         self.write_picked();
         if is_look_due || !self.picks_calls() {
-            self.reader.announce_lingering(self.lanes.values_mut().map(|(_, lane)| lane), began);
+            self.reader.announce_lingering(self.lanes.iter(), began);
             self.tell_selection(began, false);
         }
         let Timeline { out, renderer, .. } = &mut self.reader.timeline;
@@ -145,7 +115,7 @@ impl Trace {
     fn write_picked(&mut self) {
         let reader = &mut *self.reader;
         if reader.timeline.write_picked(&reader.table) {
-            self.lanes.values_mut().for_each(|(_, lane)| reader.tell_name(lane));
+            self.lanes.iter().for_each(|lane| reader.tell_name(lane));
         }
     }
 
@@ -189,7 +159,7 @@ impl Trace {
     /// The table, up to the latest pass.
     pub(crate) fn summary(&mut self) -> Summary {
         let (now, mut open) = (self.reader.clock.now(), Vec::new());
-        for (_, lane) in self.lanes.values().filter(|(_, lane)| !lane.stack.frames().is_empty()) {
+        for lane in self.lanes.iter().filter(|lane| !lane.stack.frames().is_empty()) {
             let (mut stack, now) = (lane.stack.clone(), now.max(lane.latest));
             while let Some(frame) = stack.frames().last() {
                 if frame.data.is_hidden {
@@ -208,12 +178,12 @@ impl Trace {
 
     /// Ranges that are still open are counted as such.
     pub(crate) fn finish(mut self) -> (Summary, io::Result<PathBuf>) {
-        self.take_arrivals();
         let reader = &mut self.reader;
-        self.lanes.values_mut().for_each(|(ring, lane)| _ = read(reader, ring, lane));
+        let began = reader.clock.now();
+        self.lanes.read_all(reader, began);
         let now = reader.clock.now();
         reader.read_pauses();
-        self.lanes.values_mut().for_each(|(_, lane)| reader.close_lane(lane, now));
+        self.lanes.iter().for_each(|lane| reader.close_lane(lane, now));
         reader.abandon_started(now);
         #[cfg(feature = "work")]
         reader.ledger.finish(&mut reader.timeline);
@@ -222,19 +192,5 @@ impl Trace {
         renderer.flows.link(u64::MAX, out);
         self.tell_selection(now, true);
         (self.summary(), self.reader.timeline.out.finish())
-    }
-}
-
-/// Reads what a thread has published, and says whether it may publish more.
-fn read(reader: &mut Reader, ring: &mut Arc<Ring>, lane: &mut Lane) -> bool {
-    loop {
-        let (successor, mut words) = (ring.successor(), ring.unread());
-        reader.read_pauses();
-        while reader.read(lane, &mut words).is_some() {}
-        drop(words);
-        match successor {
-            Some(Some(larger)) => *ring = larger,
-            left => return left.is_none(),
-        }
     }
 }

@@ -4,6 +4,7 @@ mod gzip;
 #[cfg(target_os = "linux")]
 mod harm;
 mod live;
+mod parents;
 mod picking;
 #[cfg(target_os = "linux")]
 mod processes;

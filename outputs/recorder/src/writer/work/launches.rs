@@ -2,6 +2,7 @@
 
 use crate::writer::scope::{Chain, Replay};
 use gpu_range_device::cupti::Origin;
+use gpu_range_trace::NodeId;
 use std::{collections::HashMap, mem};
 
 /// More than the driver's queues and CUPTI's buffers hold. Only lost records leave a launch waiting.
@@ -12,6 +13,8 @@ const SERVED_LIMIT: usize = 1 << 15;
 #[derive(Default)]
 pub(super) struct Launch {
     pub(super) chain: Chain,
+    /// Where its work goes if it has no range: to its thread's parent, or else nowhere in particular.
+    pub(super) node: NodeId,
     /// `None` if the recorder was paused.
     pub(super) window: Option<u64>,
     /// The thread that its arrow starts on, until that is drawn.

@@ -63,8 +63,10 @@ impl Ledger {
         }
         let LaunchCall { origin, window, needs_record } = LaunchCall::from_word(word);
         let (thread, is_awaited) = (Some(lane.thread), needs_record && window.is_some());
-        self.launches
-            .add(origin.into(), Launch { chain, window, thread, replay: None, is_awaited });
+        self.launches.add(
+            origin.into(),
+            Launch { chain, node: lane.node, window, thread, replay: None, is_awaited },
+        );
     }
 
     /// Every ring must have been read since the batch was made.
@@ -166,12 +168,16 @@ impl Ledger {
         (timeline, table, zero): Books,
     ) {
         let Some((device, _)) = self.devices.get(&work.stream.device) else { return };
-        let node = chain.as_ref().map(|scope| scope.node).unwrap_or_else(|| {
-            *self.outside.get_or_insert_with(|| {
-                let row = table.row(Key::labelled(format::OUTSIDE));
-                table.node(ROOT, row)
-            })
-        });
+        let node = chain
+            .as_ref()
+            .map(|scope| scope.node)
+            .or(Some(launch.node).filter(|node| *node != ROOT))
+            .unwrap_or_else(|| {
+                *self.outside.get_or_insert_with(|| {
+                    let row = table.row(Key::labelled(format::OUTSIDE));
+                    table.node(ROOT, row)
+                })
+            });
         let first_of = start_runs(chain, timeline, table);
         let begin = (work.begin - zero).as_nanos() as u64;
         let length = (work.end - work.begin).as_nanos() as u64;

@@ -13,24 +13,26 @@ use gpu_range_trace::Table;
 use std::sync::Arc;
 
 /// It shares the ranges that were open at the thread's last launch too.
-pub(super) fn open_chain(lane: &mut Lane, members: &mut Members, table: &mut Table) -> Chain {
+pub(super) fn open_chain(lane: &mut Lane, members: &mut Members, table: &Table) -> Chain {
     let frames = lane.stack.frames();
     let is_open = |scope: &&Arc<Scope>| {
-        frames.get(scope.depth).is_some_and(|open| open.begin == scope.range.begin)
+        frames.get(scope.frame).is_some_and(|open| open.begin == scope.range.begin)
     };
     let mut chain = outwards(&lane.chain).find(is_open).cloned();
     let mut text = Vec::new();
-    for (depth, frame) in frames.iter().enumerate().skip(chain.as_ref().map_or(0, |s| s.depth + 1))
+    for (depth, frame) in frames.iter().enumerate().skip(chain.as_ref().map_or(0, |s| s.frame + 1))
     {
         let (open, details) = (frame.data, lane.details_of(depth));
         text.clear();
         members.write(&mut text, open.site, details, false);
         let (row, amounts) = (table.place(open.node).1, amounts(open.site, details));
         let range = Range { row, begin: frame.begin, members: text[..].into(), amounts };
-        chain = Some(Scope::nest(chain, range, table));
+        // Work that a thread has stolen is not that of the ranges which wait for it.
+        let outer = chain.filter(|outer| outer.node == open.outer);
+        chain = Some(Scope::new(outer, range, depth, open.node));
     }
     lane.chain.clone_from(&chain);
-    chain
+    chain.filter(|innermost| innermost.node == lane.node)
 }
 
 /// The fields `flops` and `bytes`.
