@@ -1,10 +1,12 @@
 //! Sends events to the outputs that record now.
 
 use crate::{
+    added_fields,
     binding::Binding,
     gate,
     hit::Hit,
     named::Named,
+    output::OpenRange,
     parent::Parent,
     plug,
     site::Site,
@@ -12,6 +14,8 @@ use crate::{
     thread::{defer, enter, is_busy},
     value::Value,
 };
+
+use std::iter;
 
 pub use crate::stack::{Key, Serial};
 
@@ -82,7 +86,7 @@ pub struct Started {
     binding: &'static Binding,
     note: u64,
     /// The same range in the output that took it before this one.
-    _previous: Option<Box<Self>>,
+    previous: Option<Box<Self>>,
 }
 
 /// Opens a start/end range, if any output takes it.
@@ -91,7 +95,7 @@ pub fn start(hit: &Hit) -> Option<Started> {
     let (_thread, mut range) = (enter()?, None);
     for binding in Binding::all(hit.site) {
         if let Some(note) = binding.output.start(hit) {
-            range = Some(Started { binding, note, _previous: range.map(Box::new) });
+            range = Some(Started { binding, note, previous: range.map(Box::new) });
         }
     }
     range
@@ -101,6 +105,30 @@ impl Started {
     /// The annotation that made it.
     pub fn site(&self) -> &'static Site {
         self.binding.site
+    }
+
+    fn in_each_output(&self) -> impl Iterator<Item = (&'static Binding, u64)> {
+        let all = iter::successors(Some(self), |range| range.previous.as_deref());
+        all.map(|range| (range.binding, range.note))
+    }
+
+    /// Until the pop, it is the calling thread's innermost range for [`add_fields`].
+    ///
+    /// # Safety
+    /// It must not end before the pop.
+    #[cold]
+    #[inline(never)]
+    pub unsafe fn count_as_open(&self) -> Serial {
+        enter().map_or(0, |mut thread| thread.stack().poll(self.in_each_output()))
+    }
+
+    /// Gives it the hit's values.
+    pub fn add_fields(&self, hit: &Hit) {
+        if let Some(_thread) = enter() {
+            for (binding, note) in self.in_each_output() {
+                added_fields::send(hit, binding, OpenRange::Started(note));
+            }
+        }
     }
 }
 
@@ -116,6 +144,21 @@ impl Drop for Started {
             }
         }
         end(self.binding, self.note);
+    }
+}
+
+/// Whether `add_fields` has a range to give them to.
+pub fn has_open_range() -> bool {
+    enter().is_some_and(|mut thread| thread.stack().innermost().next().is_some())
+}
+
+/// Gives the hit's values to the calling thread's innermost recorded range.
+pub fn add_fields(hit: &Hit) {
+    if let Some(mut thread) = enter() {
+        thread
+            .stack()
+            .innermost()
+            .for_each(|(binding, range)| added_fields::send(hit, binding, range));
     }
 }
 

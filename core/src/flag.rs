@@ -17,6 +17,8 @@ pub enum Flag {
     Correlates,
     /// It is no annotation, but stands for the stretches in which a thread works for a parent.
     Adopts,
+    /// Its values go to a range that is open.
+    AddsFields,
     /// Its category is its module, which tells it from other sites with its label.
     InModule,
     /// Its ranges may overlap others.

@@ -23,6 +23,8 @@ pub use spec::{Spec, checked};
 pub use value::Value;
 
 #[cfg(feature = "std")]
+mod added_fields;
+#[cfg(feature = "std")]
 pub mod admission;
 #[cfg(feature = "std")]
 mod binding;
@@ -74,7 +76,7 @@ mod word;
 #[cfg(feature = "std")]
 pub use {
     hit::Hit,
-    output::{Attachment, Output},
+    output::{Attachment, OpenRange, Output},
     owned::{OwnedHit, OwnedValue},
     parent::Parent,
     plug::Plug,

@@ -5,6 +5,15 @@ use crate::{hit::Hit, named::Named, site::Site, text::Text, value::Value};
 /// What attached, or why nothing did.
 pub type Attachment = Result<String, String>;
 
+/// A range that an output has opened, with the note that it gave.
+#[derive(Clone, Copy, Debug)]
+pub enum OpenRange {
+    /// The calling thread's innermost push/pop range.
+    Pushed(u64),
+    /// A start/end range.
+    Started(u64),
+}
+
 /// Where events go. A [`Plug`](crate::Plug) connects it; what it cannot show, it leaves at the default.
 ///
 /// Core calls it on the thread that makes the event, with `errno` saved, and never twice at once
@@ -100,6 +109,12 @@ pub trait Output: 'static {
 
     /// Closes a start/end range, on any thread.
     fn end(site: &'static Self::Site, note: u64) {}
+
+    /// Values for a range that is open. The site is the range's in all but the names of its values.
+    /// Most tools can only show them as a mark.
+    fn add_fields(site: &'static Self::Site, hit: &Hit, range: OpenRange) {
+        Self::mark(site, hit);
+    }
 
     /// An instant.
     fn mark(site: &'static Self::Site, hit: &Hit) {}

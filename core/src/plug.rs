@@ -5,7 +5,7 @@ use crate::{
     gate::{self, OUTPUT_LIMIT},
     hit::Hit,
     named::Named,
-    output::{Attachment, Output},
+    output::{Attachment, OpenRange, Output},
     site::Site,
     sys::{Once, own_library},
     text::Text,
@@ -67,6 +67,7 @@ registered_site! {
     fn misnested(still_open: &'static Site);
     fn start(hit: &Hit) -> Option<u64>;
     fn end(note: u64);
+    fn add_fields(hit: &Hit, range: OpenRange);
     fn mark(hit: &Hit);
     fn counter(hit: &Hit, sample: &Value);
 }

@@ -57,7 +57,9 @@ impl Site {
     }
 
     pub(crate) fn ask_filter(&self) {
-        let is_exempt = [Flag::NamedPerHit, Flag::Adopts].into_iter().any(|flag| self.has(flag));
+        let is_exempt = [Flag::NamedPerHit, Flag::Adopts, Flag::AddsFields]
+            .into_iter()
+            .any(|flag| self.has(flag));
         let is_admitted = is_exempt || admits(&self.spec, self.label());
         self.is_admitted.store(is_admitted, Relaxed);
     }

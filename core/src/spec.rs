@@ -162,6 +162,11 @@ impl Spec {
         self
     }
 
+    pub(crate) const fn without_flags(mut self) -> Self {
+        self.flags = 0;
+        self
+    }
+
     /// Whether a flag is set.
     #[inline]
     pub const fn has(&self, flag: Flag) -> bool {

@@ -1,7 +1,10 @@
 //! A thread's open push/pop ranges. It remembers who took each push, so a pop asks neither the
 //! gate nor the filter.
 
-use crate::{binding::Binding, correlation, hit::Hit, plug::Plug, site::Site, value::Value};
+use crate::{
+    binding::Binding, correlation, flag::Flag, hit::Hit, output::OpenRange, plug::Plug, site::Site,
+    value::Value,
+};
 use std::{mem, ptr};
 
 /// How many ranges may wait for the ones inside them.
@@ -36,6 +39,8 @@ struct Frame {
 #[derive(Clone, Copy)]
 enum Owner {
     Output(&'static Binding),
+    /// A start/end range, whose future is being polled.
+    Polled(&'static Binding),
     Key(Key),
     /// The note is the range's correlation id, if it has one.
     Correlation {
@@ -163,6 +168,29 @@ impl Stack {
             self.add(self.latest, owner, note);
         }
         self.latest
+    }
+
+    /// Until the pop, a start/end range counts as open on this thread.
+    pub(crate) fn poll(&mut self, range: impl Iterator<Item = (&'static Binding, u64)>) -> Serial {
+        self.latest += 1;
+        range.for_each(|(binding, note)| self.add(self.latest, Owner::Polled(binding), note));
+        self.latest
+    }
+
+    /// The innermost recorded range, in each output that took it. One that is open only because
+    /// the thread has stolen work inside it does not count.
+    pub(crate) fn innermost(&self) -> impl Iterator<Item = (&'static Binding, OpenRange)> {
+        let open = |frame: &Frame| match frame.owner {
+            Owner::Output(binding) => Some((frame.serial, binding, OpenRange::Pushed(frame.note))),
+            Owner::Polled(binding) => Some((frame.serial, binding, OpenRange::Started(frame.note))),
+            _ => None,
+        };
+        let mut ranges = self.frames.iter().rev().filter_map(open).peekable();
+        let innermost = ranges.peek().filter(|(_, binding, _)| !binding.site.has(Flag::Adopts));
+        let innermost = innermost.map(|(serial, ..)| *serial);
+        ranges.map_while(move |(serial, binding, range)| {
+            (Some(serial) == innermost).then_some((binding, range))
+        })
     }
 
     /// Until the pop, what the thread does is the parent's. `site` stands for that stretch.

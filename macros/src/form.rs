@@ -15,6 +15,7 @@ pub enum Form {
     Items,
     Push,
     Counter,
+    AddFields,
 }
 
 #[rustfmt::skip]
@@ -67,6 +68,7 @@ impl Form {
             Self::Items => "`item_range!`",
             Self::Push => "`push_range!`",
             Self::Counter => "`counter!`",
+            Self::AddFields => "`add_fields!`",
         }
     }
 }

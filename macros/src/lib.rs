@@ -59,3 +59,9 @@ pub fn push_range(input: TokenStream) -> TokenStream {
 pub fn counter(input: TokenStream) -> TokenStream {
     expand::call::expand(Form::Counter, input.into()).into()
 }
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn add_fields(input: TokenStream) -> TokenStream {
+    expand::call::expand(Form::AddFields, input.into()).into()
+}

@@ -27,6 +27,9 @@ impl Callsite {
     #[inline(never)]
     fn wanted_past_gate(&'static self) -> Option<&'static Site> {
         let site = self.site.get().or_else(|| self.make_site())?;
+        if site.has(Flag::AddsFields) {
+            return emit::has_open_range().then_some(site);
+        }
         // The ranges nested in it need its id, even where it is left out itself.
         (site.has(Flag::Correlates) || emit::is_wanted(site)).then_some(site)
     }

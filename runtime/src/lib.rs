@@ -51,6 +51,7 @@
 //! | [`push_range!(label, options)`](push_range) | A range that [`pop_range`] ends. |
 //! | [`mark!(label, options)`](mark) | An instant. |
 //! | [`counter!(label, value, options)`](counter) | A sample on a plotted track. |
+//! | [`add_fields!(name = value)`](add_fields) | More fields for the innermost range. |
 //! | [`Attributes`] | The same, from names that are known only at run time. |
 //!
 //! # Options
@@ -223,7 +224,7 @@ pub mod __private {
             form::Form,
             future::{EachPoll, WholeLife, Windowed},
             guard::{Guard, returned},
-            instant::{Counter, Mark},
+            instant::{AddedFields, Counter, Mark},
             manual::Manual,
             on_device::OnDevice,
             range::Range,
@@ -239,6 +240,6 @@ pub mod __private {
     pub use gpu_range_core::text::Text;
     pub use gpu_range_core::{Color, Flag, Spec, checked};
     pub use gpu_range_macros::{
-        counter, future_range, item_range, mark, push_range, scoped_range, start_range,
+        add_fields, counter, future_range, item_range, mark, push_range, scoped_range, start_range,
     };
 }

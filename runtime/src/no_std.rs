@@ -51,6 +51,7 @@ pub struct Nothing;
 
 pub struct OnDevice(PhantomData<Guard>);
 
+pub use Nothing as AddedFields;
 pub use Nothing as Counter;
 pub use Nothing as EachPoll;
 pub use Nothing as Manual;

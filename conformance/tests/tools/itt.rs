@@ -30,6 +30,7 @@ fn the_reference_collector_logs_tasks_metadata_counters_and_windows() {
     let mut scenario = scenario(|| {
         scoped_range!("window", capture, domain = "engine");
         scoped_range!("layer {}", 1, payload = -2, fields(bytes = 3_u64, loss = 0.5), {});
+        gpu_range::add_fields!(late = 7);
         // It has neither markers nor overlapped tasks, so their values must not reach a task.
         mark!("mark", payload = 4);
         start_range!("start", payload = 5).end();
@@ -46,6 +47,7 @@ fn the_reference_collector_logs_tasks_metadata_counters_and_windows() {
         "metadata_add domain=gpu-range metadata_size=1 metadata[]=3;",
         "metadata_add domain=gpu-range metadata_size=1 metadata[]=0.500000;",
         "task_end domain=gpu-range",
+        "metadata_add domain=engine metadata_size=1 metadata[]=7;",
         "counter_set_value_v3 counter_name=depth counter_value=6",
         // It prints a sample's bits, whatever the counter's type.
         &format!("counter_set_value_v3 counter_name=loss counter_value={}", 0.25_f64.to_bits()),

@@ -86,3 +86,14 @@ fn an_excluded_domain_leaves_no_trace() {
     });
     assert_eq!(Report::of(&scenario, &["--nvtx-domain-exclude=noisy"]).labels(), ["kept"]);
 }
+
+#[test]
+fn added_fields_keep_their_types_live_and_in_a_batch() {
+    let step = || {
+        scoped_range!("step", payload = 1, { gpu_range::add_fields!(tokens = 17_u8, loss = 0.5) })
+    };
+    let scenario = scenario(|| (step(), scoped_range!("batch", batch, { step() })).0);
+    let added = json!(["step", { "tokens": 17, "loss": 0.5 }]);
+    let all = fields(&Report::of(&scenario, &[]));
+    assert_eq!(all.as_array().unwrap().iter().filter(|event| **event == added).count(), 2, "{all}");
+}

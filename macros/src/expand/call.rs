@@ -34,12 +34,15 @@ pub fn expand(form: Form, input: TokenStream) -> TokenStream {
 
 fn event(form: Form, defaults: TokenStream, arguments: TokenStream) -> Result<TokenStream> {
     let first = arguments.clone().into_iter().next();
+    let arguments =
+        if form == Form::AddFields { quote!("(fields)", fields(#arguments)) } else { arguments };
     let options = Options::parse(form, arguments)?.over(&Options::parse(form, defaults)?);
     validate::options::check(form, &options)?;
     let mut site = SiteCode::new(&options, Span::call_site());
     match form {
         Form::Start => site.add_flag(Flag::StartEnd),
         Form::Mark | Form::Counter => site.add_flag(Flag::Instant),
+        Form::AddFields => site.add_flag(Flag::AddsFields),
         _ => {}
     }
     Ok(match (form, &options.subject) {
@@ -64,6 +67,7 @@ fn event(form: Form, defaults: TokenStream, arguments: TokenStream) -> Result<To
             site.add_number("value", value);
             discard(site.open(quote!(Counter)))
         }
+        (Form::AddFields, _) => discard(site.open(quote!(AddedFields))),
         (Form::Push, _) => discard(site.open(quote!(Manual))),
         _ => discard(site.open(quote!(Mark))),
     })

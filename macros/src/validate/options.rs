@@ -66,6 +66,9 @@ fn subject(form: Form, options: &Options) -> Result<()> {
         }
         (Form::Future, None) => "write the future last: `future_range!(\"label\", future)`",
         (Form::Items, None) => "write the iterator last: `item_range!(\"label\", iterator)`",
+        (Form::AddFields, _) if options.fields().is_empty() => {
+            "write a field: `add_fields!(name = value)`"
+        }
         (Form::Counter, subject) if subject.is_none() || options.label().is_none() => {
             "write a name and a value: `counter!(\"name\", value)`"
         }

@@ -17,6 +17,14 @@ pub(crate) struct Handles {
 }
 
 impl Handles {
+    /// To the current task.
+    #[inline]
+    pub(crate) fn add_values(&self, hit: &Hit) {
+        for (key, value) in self.keys.iter().zip(hit.values()) {
+            value.iter().for_each(|value| self.domain.add_metadata(*key, value));
+        }
+    }
+
     pub(crate) fn register(site: &Site) -> Self {
         Self {
             domain: calls::domain(site.domain().unwrap_or("gpu-range")),

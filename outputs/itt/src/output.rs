@@ -6,7 +6,7 @@ use crate::{
     unitrace::{self, UNITRACE},
 };
 use gpu_range_core::{
-    AsWord, Attachment, Hit, Named, Output, Site, Value,
+    AsWord, Attachment, Hit, Named, OpenRange, Output, Site, Value,
     sys::{Once, env},
     text::Text,
     tool::{CallKind, Tool},
@@ -73,9 +73,7 @@ impl Output for Itt {
             if let Some(label) = label {
                 domain.add_metadata(site.label_key, &Value::Str(label.as_str()));
             }
-            for (key, value) in site.keys.iter().zip(hit.values()) {
-                value.iter().for_each(|value| domain.add_metadata(*key, value));
-            }
+            site.add_values(hit);
             Some(INTEL.stranded().into())
         })
     }
@@ -90,6 +88,14 @@ impl Output for Itt {
         };
         if stranded == u64::from(INTEL.stranded()) && site.send(CallKind::Pop, end).is_none() {
             INTEL.strand();
+        }
+    }
+
+    fn add_fields(site: &Registered, hit: &Hit, range: OpenRange) {
+        if matches!(range, OpenRange::Pushed(stranded) if stranded == u64::from(INTEL.stranded())) {
+            site.send(CallKind::Push, |site| {
+                site.domain.if_enabled().map(|_| site.add_values(hit))
+            });
         }
     }
 

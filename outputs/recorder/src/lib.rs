@@ -5,6 +5,7 @@
 #![warn(missing_docs)]
 
 mod clock;
+mod details;
 mod file;
 mod hub;
 mod lease;

@@ -1,6 +1,7 @@
 //! The recorder's side of each thread: it stamps events into the thread's ring.
 
 use crate::{
+    details,
     file::Destination,
     lease,
     own_ring::{self, with_ring, with_same_ring},
@@ -12,7 +13,8 @@ use crate::{
     session, window,
 };
 use gpu_range_core::{
-    AsWord, Attachment, Flag, Hit, Named, Output, Plug, Site, Value, ValueType, correlation,
+    AsWord, Attachment, Flag, Hit, Named, OpenRange, Output, Plug, Site, Value, ValueType,
+    correlation,
     sys::{Once, env, terminal::notice, thread_id},
     text::Text,
 };
@@ -237,6 +239,15 @@ impl Output for Producer {
         }
     }
 
+    fn add_fields(_: &Registered, hit: &Hit, range: OpenRange) {
+        let target = match range {
+            OpenRange::Pushed(note) if note & UNWRITTEN != 0 => return,
+            OpenRange::Pushed(_) => record::INNERMOST,
+            OpenRange::Started(note) => note & !SAMPLE,
+        };
+        with_ring(|ring| ring.write_hit(Tag::Fields, [target], hit, None));
+    }
+
     fn mark(_: &Self::Site, hit: &Hit) {
         if sampling::is_hiding() {
             return;
@@ -252,7 +263,7 @@ impl Output for Producer {
             (ValueType::Text, _) => Self::mark(site, hit),
             // Each argument would be plotted, so a sample has no correlation id.
             (kind, bits) => {
-                let sample = [Some(match record::value_of(kind, bits) {
+                let sample = [Some(match details::value_of(kind, bits) {
                     // A plot needs a number, and Perfetto reads no integer this large.
                     Value::U64(large) if large > i64::MAX as u64 => Value::F64(large as f64),
                     number => number,

@@ -11,7 +11,7 @@ use gpu_range_core::{
     AsWord, Hit, Site, TEXT_LIMIT, Value, ValueType,
     text::{self, Text},
 };
-use std::{iter, ptr, slice, sync::atomic::Ordering::Relaxed};
+use std::{ptr, sync::atomic::Ordering::Relaxed};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Tag {
@@ -48,6 +48,8 @@ pub(crate) enum Tag {
     Adopt,
     /// The latest `Adopt` has ended.
     Leave,
+    /// A start/end range's id or `INNERMOST`, and a hit whose values that range gets.
+    Fields,
 }
 
 /// A ring's number, and which of that thread's lent paths it is, from 1.
@@ -83,6 +85,7 @@ impl LaunchCall {
 }
 
 pub(crate) const THIS_THREAD: u64 = u64::MAX;
+pub(crate) const INNERMOST: u64 = u64::MAX;
 /// The index of a detail that is the label, not a value. It comes first.
 pub(crate) const LABEL: usize = 0xff;
 /// The index of a detail that is the correlation id.
@@ -96,9 +99,9 @@ pub(crate) fn head(tag: Tag, stamp: u64) -> u64 {
 #[inline(always)]
 pub(crate) fn split_head(head: u64) -> (Tag, u64) {
     use Tag::*;
-    const TAGS: [Tag; 17] = [
+    const TAGS: [Tag; 18] = [
         Push, Pop, Return, Start, End, Mark, Counter, Gpu, Name, HiddenPush, Launch, Capture, Wait,
-        Abandon, Lend, Adopt, Leave,
+        Abandon, Lend, Adopt, Leave, Fields,
     ];
     const MASK: u64 = (1 << SPARE_BITS) - 1;
     (TAGS[(head & MASK) as usize], head & !MASK)
@@ -179,8 +182,13 @@ pub(crate) fn read_hit(words: &mut Unread, details: &mut Vec<u64>) -> Option<&'s
     if word & 1 == 1 {
         read_details(words, details)?;
     }
-    // SAFETY: the writer calls this where a site's address was put, and sites are never freed.
-    Some(unsafe { &*ptr::with_exposed_provenance(word as usize & !1) })
+    Some(site_at(word))
+}
+
+#[inline(always)]
+pub(crate) fn site_at(word: u64) -> &'static Site {
+    // SAFETY: this is called where a site's address was put, and sites are never freed.
+    unsafe { &*ptr::with_exposed_provenance(word as usize & !1) }
 }
 
 #[inline]
@@ -188,72 +196,4 @@ pub(crate) fn read_details(words: &mut Unread, details: &mut Vec<u64>) -> Option
     let count = words.next()? as usize;
     details.extend(words.take(count));
     Some(())
-}
-
-/// A value, a label or a correlation id.
-#[derive(Clone, Copy)]
-pub(crate) struct Detail<'a> {
-    head: u64,
-    body: &'a [u64],
-}
-
-/// Those that `read_details` gave.
-#[inline]
-pub(crate) fn details(mut words: &[u64]) -> impl Iterator<Item = Detail<'_>> {
-    iter::from_fn(move || {
-        let (&head, rest) = words.split_first()?;
-        let is_text = head >> 8 & 0xff == ValueType::Text as u64;
-        let body;
-        (body, words) =
-            rest.split_at_checked(if is_text { (head >> 16).div_ceil(8) as usize } else { 1 })?;
-        Some(Detail { head, body })
-    })
-}
-
-impl<'a> Detail<'a> {
-    #[inline]
-    pub(crate) fn index(self) -> usize {
-        (self.head & 0xff) as usize
-    }
-
-    #[inline]
-    pub(crate) fn value(self) -> Option<Value<'a>> {
-        Some(match ValueType::from_number(self.head >> 8 & 0xff)? {
-            ValueType::Text => Value::Str(
-                str::from_utf8(bytes(self.body).get(..(self.head >> 16) as usize)?).ok()?,
-            ),
-            kind => value_of(kind, *self.body.first()?),
-        })
-    }
-}
-
-#[inline]
-pub(crate) fn label(words: &[u64]) -> Option<&str> {
-    let first = details(words).next().filter(|detail| detail.index() == LABEL)?;
-    if let Value::Str(label) = first.value()? { Some(label) } else { None }
-}
-
-#[inline]
-pub(crate) fn correlation(words: &[u64]) -> Option<u64> {
-    details(words).find(|detail| detail.index() == CORRELATION)?.body.first().copied()
-}
-
-/// The inverse of `text::words`, with its padding.
-#[inline]
-pub(crate) fn bytes(words: &[u64]) -> &[u8] {
-    // SAFETY: it is the same memory, in which every byte is initialised.
-    unsafe { slice::from_raw_parts(words.as_ptr().cast(), size_of_val(words)) }
-}
-
-/// The inverse of `Value::word`.
-#[inline]
-pub(crate) fn value_of(kind: ValueType, bits: u64) -> Value<'static> {
-    match kind {
-        ValueType::I32 | ValueType::I64 => Value::I64(bits as i64),
-        ValueType::F32 => Value::F32(f32::from_bits(bits as u32)),
-        ValueType::F64 => Value::F64(f64::from_bits(bits)),
-        ValueType::Bool => Value::Bool(bits != 0),
-        ValueType::Pointer => Value::Pointer(bits as usize),
-        _ => Value::U64(bits),
-    }
 }

@@ -128,7 +128,7 @@ impl RingWriter {
         match tag {
             Tag::Push | Tag::HiddenPush => return self.depth += usize::from(is_early),
             Tag::Start | Tag::Name | Tag::Launch | Tag::Capture | Tag::Wait => return,
-            Tag::Lend | Tag::Adopt | Tag::Leave => return,
+            Tag::Lend | Tag::Adopt | Tag::Leave | Tag::Fields => return,
             Tag::Pop | Tag::Return => self.depth = self.depth.saturating_sub(1),
             _ => {}
         }

@@ -7,6 +7,8 @@ pub trait PollHook: Clone {
     /// A guard that does nothing.
     fn no_range(&self) -> Self::Guard;
     fn before_poll(&mut self) -> Self::Guard;
+    /// Lives inside that guard, and no longer than `time` runs.
+    fn during_poll(&self) -> impl Sized {}
     fn after_last_poll(&mut self) {}
     /// Whether a poll now would do anything.
     fn is_wanted(&self) -> bool;
@@ -21,7 +23,7 @@ pub trait PollHook: Clone {
     #[inline(always)]
     fn time<T>(&mut self, poll: impl FnOnce() -> T, is_last: impl FnOnce(&T) -> bool) -> T {
         let guard = self.before_poll();
-        let result = poll();
+        let result = (self.during_poll(), poll()).1;
         drop(guard);
         if is_last(&result) {
             self.after_last_poll();

@@ -116,6 +116,28 @@ macro_rules! counter {
     ($($options:tt)*) => { $crate::__private::counter!($crate; $($options)*) };
 }
 
+/// Adds fields to the calling thread's innermost recorded range: for values that are known only at
+/// its end. They are written as in `fields(..)`, and evaluated only if there is such a range.
+///
+/// ```
+/// use gpu_range::{add_fields, gpu_range, testing};
+///
+/// #[gpu_range(fields(prompt))]
+/// fn generate(prompt: u32) {
+///     let tokens = prompt + 5;
+///     add_fields!(tokens, reason = %"length");
+/// }
+///
+/// let events = testing::record(|| generate(12));
+/// assert_eq!(events.to_string(), "generate [prompt=12 tokens=17 reason=length]\n");
+/// ```
+///
+/// A later value replaces one of the same name. Of `start_end` ranges, only a future's takes them.
+#[macro_export]
+macro_rules! add_fields {
+    ($($fields:tt)*) => { $crate::__private::add_fields!($crate; $($fields)*) };
+}
+
 /// Statements, less any inner attributes. A procedural macro cannot cut those off and keep fragments.
 #[doc(hidden)]
 #[macro_export]

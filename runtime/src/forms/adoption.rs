@@ -59,6 +59,11 @@ impl<H: PollHook> PollHook for Adopted<H> {
     }
 
     #[inline]
+    fn during_poll(&self) -> impl Sized {
+        self.inner.during_poll()
+    }
+
+    #[inline]
     fn after_last_poll(&mut self) {
         self.inner.after_last_poll();
     }

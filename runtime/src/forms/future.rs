@@ -195,6 +195,12 @@ impl PollHook for WholeLife {
     }
 
     #[inline]
+    fn during_poll(&self) -> impl Sized {
+        // SAFETY: only `time` calls this, and it drops the guard before it lets go of the range.
+        self.range.as_ref().map(|range| unsafe { range.take_fields() })
+    }
+
+    #[inline]
     fn after_last_poll(&mut self) {
         self.range = Some(Range::IDLE);
     }
@@ -250,6 +256,11 @@ impl<H: PollHook> PollHook for Windowed<H> {
             self.window = Window::open_for(false);
         }
         self.inner.before_poll()
+    }
+
+    #[inline]
+    fn during_poll(&self) -> impl Sized {
+        self.inner.during_poll()
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! Marks and counters.
+//! Marks, counters and `add_fields!`.
 
 use super::form::{Form, entry_points};
 use crate::callsite::Callsite;
@@ -25,4 +25,4 @@ macro_rules! instants {
     )*};
 }
 
-instants!(Mark => mark, Counter => counter);
+instants!(Mark => mark, Counter => counter, AddedFields => add_fields);

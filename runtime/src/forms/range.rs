@@ -1,6 +1,9 @@
 //! Start/end ranges.
 
-use super::form::{Form, entry_points};
+use super::{
+    form::{Form, entry_points},
+    guard::Guard,
+};
 use crate::{callsite::Callsite, correlation::with_correlation, if_recorded::IfRecorded};
 use gpu_range_core::{
     Hit,
@@ -19,6 +22,16 @@ pub struct Range(IfRecorded<Started>);
 
 impl Range {
     pub(crate) const IDLE: Self = Self(IfRecorded::IDLE);
+
+    /// Until the guard is dropped, it takes the fields that the calling thread adds.
+    ///
+    /// # Safety
+    /// The guard must be dropped first.
+    #[inline]
+    pub(crate) unsafe fn take_fields(&self) -> Guard {
+        // SAFETY: the caller vouches for that.
+        Guard::new(self.0.as_ref().map_or(0, |range| unsafe { range.count_as_open() }))
+    }
 
     /// Ends the range, as dropping it does.
     #[inline]

@@ -2,7 +2,7 @@
 
 use super::observer::{Event, Ids, Kind, Observer};
 use gpu_range_core::{
-    Hit, Output, Plug, Site, Value, correlation, plug,
+    Hit, OpenRange, Output, Plug, Site, Value, correlation, plug,
     sys::{ColdLock, NoDropLocal, thread_id},
 };
 use std::{
@@ -245,6 +245,17 @@ impl Output for Observers {
         // SAFETY: as for `pop`.
         let ids = unsafe { from_note(note) };
         Self::with(|observers| observers.finish(site, Kind::StartEnd, ids, None));
+    }
+
+    fn add_fields(_: &Self::Site, hit: &Hit, range: OpenRange) {
+        let (kind, note) = match range {
+            OpenRange::Pushed(note) => (Kind::PushPop, note),
+            OpenRange::Started(note) => (Kind::StartEnd, note),
+        };
+        // SAFETY: only core can call this private type, and it gives the notes of open ranges.
+        let ids = unsafe { *ptr::with_exposed_provenance::<Ids>(note as usize) };
+        let event = Event { hit: *hit, kind, ids, thread: thread_id::number(), returned: None };
+        Self::with(|all| all.deliver(&event, |observer, event| observer.fields_added(event)));
     }
 
     fn mark(_: &Self::Site, hit: &Hit) {

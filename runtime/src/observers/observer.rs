@@ -41,6 +41,8 @@ pub trait Observer: Send + Sync + 'static {
     /// A range whose `enter` this observer saw has closed. The event has the same ids, but the
     /// site's label and no values.
     fn exit(&self, event: &Event) {}
+    /// `add_fields!` has given values to such a range. The event has the same ids, and these fields.
+    fn fields_added(&self, event: &Event) {}
     /// A mark.
     fn mark(&self, event: &Event) {}
     /// A counter's sample, which is the event's one field, `value`.
@@ -58,6 +60,9 @@ impl<O: Observer + ?Sized> Observer for Arc<O> {
     }
     fn exit(&self, event: &Event) {
         O::exit(self, event);
+    }
+    fn fields_added(&self, event: &Event) {
+        O::fields_added(self, event);
     }
     fn mark(&self, event: &Event) {
         O::mark(self, event);

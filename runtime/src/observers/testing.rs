@@ -17,7 +17,7 @@ use super::{
     observer::{Event, Kind, Observer},
 };
 use gpu_range_core::{
-    Color, OwnedHit, Site, Value,
+    Color, OwnedValue, Site, Value,
     sys::{lock, terminal::Printable},
 };
 use std::{
@@ -138,7 +138,7 @@ pub struct Recorded {
     pub external_id: Option<u64>,
     /// Whether it is a range that had not ended when the recording did.
     pub is_open: bool,
-    hit: OwnedHit,
+    values: Vec<(&'static str, OwnedValue)>,
 }
 
 impl Recorded {
@@ -149,9 +149,14 @@ impl Recorded {
 
     /// A field. A counter's sample is `value`, and a traced C function's result is `return`.
     pub fn field(&self, name: &str) -> Option<Value<'_>> {
-        let mut places =
-            self.site.value_names().iter().enumerate().filter(|(_, known)| **known == name);
-        places.find_map(|(index, _)| self.hit.value(index))
+        self.values.iter().find(|(known, _)| *known == name).map(|(_, value)| value.get())
+    }
+
+    fn set(&mut self, name: &'static str, value: Value) {
+        match self.values.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, earlier)) => *earlier = OwnedValue::new(value),
+            None => self.values.push((name, OwnedValue::new(value))),
+        }
     }
 }
 
@@ -178,9 +183,11 @@ impl fmt::Display for Recording {
                 Kind::Mark => "mark ",
                 Kind::Counter => "counter ",
             };
-            let values: Vec<_> = event.hit.with(event.site, |hit| {
-                hit.named_values().map(|(name, value)| format!("{name}={value}")).collect()
-            });
+            let values: Vec<_> = event
+                .values
+                .iter()
+                .map(|(name, value)| format!("{name}={}", value.get()))
+                .collect();
             let values =
                 if values.is_empty() { String::new() } else { format!(" [{}]", values.join(" ")) };
             let text = event.label.clone() + &values;
@@ -232,7 +239,11 @@ impl Observer for Collector {
             parent: event.parent_id().and_then(|id| open.get(&id).copied()),
             external_id: event.external_id(),
             is_open,
-            hit: OwnedHit::new(&event.hit),
+            values: event
+                .hit
+                .named_values()
+                .map(|(name, value)| (name, OwnedValue::new(value)))
+                .collect(),
         });
     }
 
@@ -240,9 +251,14 @@ impl Observer for Collector {
         let State { recording, open } = &mut *self.state();
         if let Some(range) = open.remove(&event.id()).map(|index| &mut recording.events[index]) {
             range.is_open = false;
-            if let Some(value) = event.returned() {
-                range.hit.set(range.site.value_names().len().saturating_sub(1), value);
-            }
+            event.returned().into_iter().for_each(|value| range.set("return", value));
+        }
+    }
+
+    fn fields_added(&self, event: &Event) {
+        let State { recording, open } = &mut *self.state();
+        if let Some(range) = open.get(&event.id()).map(|index| &mut recording.events[*index]) {
+            event.hit.named_values().for_each(|(name, value)| range.set(name, value));
         }
     }
 

@@ -165,3 +165,10 @@ fn a_tool_that_waits_for_another_thread_or_forks_loses_nothing() {
         format!("mark - other{}", "; mark - same".repeat(4))
     );
 }
+
+#[test]
+fn added_fields_are_a_mark_with_the_ranges_label_and_domain() {
+    let mut scenario =
+        scenario(|| scoped_range!("step", domain = "d", { gpu_range::add_fields!(tokens = 17) }));
+    assert_eq!(heard(under_nvtx(&mut scenario)), "push d step; mark d step tokens=17; pop d");
+}

@@ -54,3 +54,28 @@ fn attributes_make_a_counter_for_each_name() {
         track(0).register().counter(0.5);
     });
 }
+
+#[test]
+fn added_fields_go_to_the_innermost_recorded_range() {
+    use gpu_range::{Parent, add_fields, future_range, scoped_range};
+    fn never() -> u8 {
+        panic!("evaluated")
+    }
+    let expected =
+        "outer [n=2 late=x]\n  inner [text=a b]\n  start life [polls=2]\n  poll [own=true]\n";
+    crate::expect(expected, || {
+        add_fields!(unowned = never());
+        scoped_range!("outer", fields(n = 1));
+        scoped_range!("inner", { add_fields!(text = %"a b", absent = None::<u8>,) });
+        scoped_range!("left out", verbose, { add_fields!(late = 'x') });
+        scoped_range!("stolen", verbose, parent = Parent::current(), { add_fields!(n = never()) });
+        crate::finish(future_range!("life", start_end, async {
+            add_fields!(polls = 1);
+            crate::Yield::default().await;
+            add_fields!(polls = 2);
+        }));
+        crate::finish(future_range!("poll", async { add_fields!(own = true) }));
+        let n = 2;
+        add_fields!(n);
+    });
+}

@@ -2,7 +2,7 @@
 
 #[cfg(feature = "work")]
 use super::scope::Chain;
-use crate::record::{self, Path};
+use crate::{details, record::Path};
 use gpu_range_core::Site;
 use gpu_range_trace::{NodeId, ROOT, Stack};
 
@@ -65,8 +65,8 @@ impl Lane {
     /// The correlation id of a new hit, whose details start here, unless the innermost range has it too.
     #[inline]
     pub(super) fn new_id(&self, start: usize) -> Option<u64> {
-        let id = record::correlation(&self.details[start..])?;
+        let id = details::correlation(&self.details[start..])?;
         let outer = self.stack.frames().last().map(|open| &self.details[open.data.details..start]);
-        (outer.and_then(record::correlation) != Some(id)).then_some(id)
+        (outer.and_then(details::correlation) != Some(id)).then_some(id)
     }
 }

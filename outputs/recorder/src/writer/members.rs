@@ -1,7 +1,7 @@
 //! A hit, as the `name`, `cat` and `args` of a trace event.
 
 use super::json::Json;
-use crate::record;
+use crate::{details, record};
 use gpu_range_core::Site;
 
 const CORRELATION: &[u8] = br#""correlation":"#;
@@ -50,24 +50,28 @@ impl Members {
             known.categories.raw(r#","cat":"#).string(&names.join(","));
         }
         known.members.raw(r#""name":"#).string(site.label()).raw(&known.categories);
-        let key = |name: &&str| Vec::new().string(name).raw(":").clone();
-        known.keys.extend(site.value_names().iter().map(key));
+        known.keys.extend(site.value_names().iter().copied().map(key));
         self.0.resize_with(self.0.len().max(index + 1), KnownSite::default);
         self.0[index] = known;
     }
 }
 
+fn key(name: &str) -> Vec<u8> {
+    Vec::new().string(name).raw(":").clone()
+}
+
 impl KnownSite {
     fn write(&self, text: &mut Vec<u8>, details: &[u64], is_open: bool) {
-        match record::label(details) {
+        match details::label(details) {
             Some(label) => text.raw(r#""name":"#).string(label).raw(&self.categories),
             None => text.raw(&self.members),
         };
         let (mut separator, mut has_id) = (r#","args":{"#, false);
-        for detail in record::details(details) {
+        for detail in details::each(details) {
+            let added = detail.added_name().map(key);
             let key = match detail.index() {
                 record::CORRELATION => Some(CORRELATION),
-                index => self.keys.get(index).map(Vec::as_slice),
+                index => added.as_ref().or(self.keys.get(index)).map(Vec::as_slice),
             };
             // A field of that name stands, and the key is not repeated.
             let key =

@@ -7,6 +7,7 @@ use super::{
     reader::{Begun, Half, Reader},
 };
 use crate::{
+    details,
     record::{self, Path},
     ring::Unread,
 };
@@ -89,20 +90,44 @@ impl Reader {
         if self.timeline.is_direct() {
             begun.announce(&mut self.timeline, &self.table);
         }
-        self.pair(id, Half::Start(begun), lane.thread);
+        let mut end = None;
+        if let Some(Half::Early { end: early_end, fields }) = self.halves.remove(&id) {
+            fields.iter().for_each(|(site, details)| begun.add_fields(site, details));
+            end = early_end;
+        }
+        match end {
+            Some(end) => self.count_started(begun, end, lane.thread),
+            None => _ = self.halves.insert(id, Half::Start(begun)),
+        }
         Some(())
     }
 
-    /// Keeps the first half of a start/end range, and ends it on getting the second.
-    pub(super) fn pair(&mut self, id: u64, half: Half, thread: u32) {
-        match (self.halves.remove(&id), half) {
-            (Some(Half::Start(begun)), Half::End { time })
-            | (Some(Half::End { time }), Half::Start(begun)) => self.end(begun, time, thread),
-            (_, half) => _ = self.halves.insert(id, half),
+    pub(super) fn add_fields(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
+        let (id, mut added) = (words.next()?, Vec::new());
+        let site = record::read_hit(words, &mut added)?;
+        if id != record::INNERMOST {
+            match self.halves.entry(id).or_insert(Half::NOTHING) {
+                Half::Start(begun) => begun.add_fields(site, &added),
+                Half::Early { fields, .. } => fields.push((site, added)),
+            }
+        } else if let Some(Frame { data: open, .. }) = lane.stack.frames().last() {
+            let joined =
+                details::joined((open.site, &lane.details[open.details..]), (site, &added));
+            lane.details.splice(open.details.., joined);
+        }
+        Some(())
+    }
+
+    pub(super) fn end(&mut self, id: u64, time: u64, thread: u32) {
+        match self.halves.remove(&id).unwrap_or(Half::NOTHING) {
+            Half::Start(begun) => self.count_started(begun, time, thread),
+            Half::Early { fields, .. } => {
+                _ = self.halves.insert(id, Half::Early { end: Some(time), fields })
+            }
         }
     }
 
-    fn end(&mut self, begun: Begun, end: u64, thread: u32) {
+    fn count_started(&mut self, begun: Begun, end: u64, thread: u32) {
         let Begun { range, time: begin, details, .. } = begun;
         let (part, thread) =
             if begun.is_announced { (Part::End, thread) } else { (Part::Whole, begun.thread) };
@@ -148,7 +173,7 @@ impl Reader {
         for half in std::mem::take(&mut self.halves).into_values() {
             if let Half::Start(mut begun) = half {
                 begun.range.is_open = true;
-                self.end(begun, now, std::process::id());
+                self.count_started(begun, now, std::process::id());
             }
         }
     }

@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     clock::Clock,
+    details,
     pause_log::PauseLog,
     record::{self, Tag},
     ring::Unread,
@@ -24,7 +25,11 @@ use std::collections::BTreeMap;
 /// One end of a start/end range. The other may come from any ring, in either order.
 pub(super) enum Half {
     Start(Begun),
-    End { time: u64 },
+    /// What has come before the start.
+    Early {
+        end: Option<u64>,
+        fields: Vec<(&'static Site, Vec<u64>)>,
+    },
 }
 
 pub(super) struct Begun {
@@ -36,7 +41,15 @@ pub(super) struct Begun {
     pub(super) is_announced: bool,
 }
 
+impl Half {
+    pub(super) const NOTHING: Self = Self::Early { end: None, fields: Vec::new() };
+}
+
 impl Begun {
+    pub(super) fn add_fields(&mut self, site: &'static Site, added: &[u64]) {
+        self.details = details::joined((self.range.site, &self.details), (site, added));
+    }
+
     pub(super) fn announce(&mut self, timeline: &mut Timeline, table: &Table) {
         let (thread, time, shape) =
             (self.thread, self.time, Shape::Started(self.range, Part::Begin));
@@ -144,7 +157,7 @@ impl Reader {
             }
             Tag::Start => self.start(lane, words)?,
             // It was stamped before any wait that it follows.
-            Tag::End => self.pair(words.next()?, Half::End { time }, lane.thread),
+            Tag::End => self.end(words.next()?, time, lane.thread),
             Tag::Wait => {
                 let begin = self.clock.time(words.next()?);
                 self.wait(lane, begin.max(earliest));
@@ -170,6 +183,7 @@ impl Reader {
                     return None;
                 }
             },
+            Tag::Fields => self.add_fields(lane, words)?,
             Tag::Leave => lane.node = lane.nodes_before.pop().unwrap_or(ROOT),
             Tag::Push | Tag::Pop | Tag::Launch | Tag::Capture => return None,
         }
@@ -220,7 +234,7 @@ impl Reader {
     fn name(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
         let (track, mut details) = (words.next()?, Vec::new());
         record::read_details(words, &mut details)?;
-        let name = record::label(&details)?;
+        let name = details::label(&details)?;
         if track != record::THIS_THREAD {
             self.timeline.out.name_track(&prefix(FIRST_GPU_TRACK + track), name);
             return Some(());

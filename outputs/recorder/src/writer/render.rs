@@ -7,7 +7,7 @@ use super::{
     members::Members,
     out::{Out, prefix},
 };
-use crate::record;
+use crate::details;
 use gpu_range_trace::{Table, format};
 
 #[derive(Default)]
@@ -74,7 +74,7 @@ impl Renderer {
                     .raw("}");
             }
             Shape::Visit(id) => self.flows.add(Visit { id, thread, time: begin }),
-            Shape::Text { bytes, .. } => _ = out.text.raw(&record::bytes(details)[..bytes]),
+            Shape::Text { bytes, .. } => _ = out.text.raw(&details::bytes(details)[..bytes]),
         }
         out.flush_if_full();
     }

@@ -1,6 +1,6 @@
 //! Finds a hit's row of the table.
 
-use crate::record;
+use crate::details;
 use gpu_range_core::{Flag, Site};
 use gpu_range_trace::{Key, Kind, RowId, Table};
 use std::collections::HashMap;
@@ -59,7 +59,7 @@ impl Rows {
         }
         let SiteRows { own, by_name } = &mut self.places[place];
         let own = *own.get_or_insert_with(|| table.row(key(site, site.label(), kind)));
-        let Some(label) = record::label(details).filter(|_| site.has(Flag::NamedPerHit)) else {
+        let Some(label) = details::label(details).filter(|_| site.has(Flag::NamedPerHit)) else {
             return own;
         };
         if let Some(row) = by_name.get(label) {

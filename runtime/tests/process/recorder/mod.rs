@@ -269,3 +269,32 @@ fn events_carry_their_correlation_id() {
         ]
     );
 }
+
+#[test]
+fn added_fields_are_arguments_of_their_range_each_name_once() {
+    #[gpu_range(start_end, fields(tokens = 0))]
+    async fn request() {
+        tokio::task::yield_now().await;
+        gpu_range::add_fields!(tokens = 17);
+    }
+    let mut scenario = scenario(|| {
+        scoped_range!("step {}", 1, correlation = 7, fields(kept = "a", count = 0));
+        for count in 1..=100_000 {
+            gpu_range::add_fields!(count, text = %count);
+        }
+        scoped_range!("inner", {});
+        let runtime = tokio::runtime::Builder::new_multi_thread().build().unwrap();
+        runtime.block_on(runtime.spawn(request())).unwrap();
+    });
+    traced(&mut scenario).run();
+    let text = scenario.read("trace.json");
+    let last = |name: &str| {
+        text.lines().rfind(|line| line.contains(&format!(r#""name":"{name}""#))).unwrap()
+    };
+    assert!(
+        last("step 1").contains(r#"{"kept":"a","correlation":7,"count":100000,"text":"100000"}"#),
+        "{text}"
+    );
+    assert!(last("inner").contains(r#""args":{"correlation":7}"#), "{text}");
+    assert!(last("request").contains(r#""args":{"tokens":17}"#), "{text}");
+}

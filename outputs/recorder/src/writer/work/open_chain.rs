@@ -1,7 +1,7 @@
 //! A thread's open ranges, in a form that outlasts them.
 
 use crate::{
-    record,
+    details::{self, Detail},
     writer::{
         lane::Lane,
         members::Members,
@@ -36,11 +36,12 @@ pub(super) fn open_chain(lane: &mut Lane, members: &mut Members, table: &Table) 
 }
 
 /// The fields `flops` and `bytes`.
-fn amounts(site: &Site, details: &[u64]) -> [f64; 2] {
+fn amounts(site: &'static Site, details: &[u64]) -> [f64; 2] {
     let amount = |wanted: &str| {
-        let is_wanted = |name: &&str| name.eq_ignore_ascii_case(wanted);
-        let has_name = |index| site.value_names().get(index).is_some_and(is_wanted);
-        match record::details(details).find(|detail| has_name(detail.index()))?.value()? {
+        let is_wanted = |detail: &Detail| {
+            detail.name(site).is_some_and(|name| name.eq_ignore_ascii_case(wanted))
+        };
+        match details::each(details).find(is_wanted)?.value()? {
             Value::I64(number) => Some(number as f64),
             Value::U64(number) => Some(number as f64),
             Value::F32(number) => Some(number.into()),

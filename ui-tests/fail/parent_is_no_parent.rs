@@ -1,0 +1,3 @@
+fn main() {
+    gpu_range::scoped_range!("chunk", parent = 7);
+}
