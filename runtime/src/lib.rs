@@ -149,7 +149,7 @@ pub use control::{is_recording, name_thread, set_enabled, set_filter, status};
 #[cfg(feature = "std")]
 pub use correlation::with_correlation;
 #[cfg(feature = "tracing")]
-pub use forms::tracing_layer::{TracingLayer, WhileAttached};
+pub use forms::tracing_layer::TracingLayer;
 #[cfg(feature = "std")]
 pub use forms::{
     attributes::Attributes, field_list::FieldList, guard::Guard, manual::pop_range, paint::Paint,

@@ -22,3 +22,5 @@ mod run_time_sites;
 mod tracing_fields;
 #[cfg(feature = "tracing")]
 pub(crate) mod tracing_layer;
+#[cfg(feature = "tracing")]
+mod tracing_spans;

@@ -1,18 +1,15 @@
 //! `tracing` spans as ranges.
 
-use super::tracing_fields::Fields;
+use super::tracing_spans::Spans;
 use crate::control::{has_output, may_record};
-use gpu_range_core::{
-    Hit,
-    emit::{self, Key},
-    gate, plug, thread,
-};
-use std::cell::Cell;
+use gpu_range_core::plug;
+use std::{any::TypeId, ptr};
 use tracing_core::{
     Event, Interest, LevelFilter, Metadata, Subscriber,
     span::{Attributes, Id, Record},
 };
 use tracing_subscriber::{
+    Registry,
     filter::Filtered,
     layer::{Context, Filter, Layer},
     registry::LookupSpan,
@@ -36,31 +33,77 @@ use tracing_subscriber::{
 /// assert_eq!(events.to_string(), "decode [tokens=12]\n");
 /// ```
 #[derive(Debug)]
-pub struct TracingLayer(());
+pub struct TracingLayer<S = Registry>(Filtered<Spans, WhileAttached, S>);
 
-impl TracingLayer {
-    /// The layer, behind a filter of its own: while nothing is attached, it leaves events disabled,
-    /// and spans too unless the feature `recorder` is on. Other layers see what they otherwise would.
-    pub fn new<S>() -> Filtered<Self, WhileAttached, S>
-    where
-        S: Subscriber + for<'a> LookupSpan<'a>,
-    {
+impl<S: Subscriber + for<'a> LookupSpan<'a>> TracingLayer<S> {
+    /// The layer has a filter of its own: while nothing is attached, it leaves events disabled, and
+    /// spans too unless the feature `recorder` is on. Other layers see what they otherwise would.
+    #[allow(clippy::new_without_default, reason = "it looks for profilers")]
+    pub fn new() -> Self {
         plug::watch(&(tracing_core::callsite::rebuild_interest_cache as fn()));
         // Start now, outside `tracing`'s locks.
         has_output();
-        Self(()).with_filter(WhileAttached(()))
+        Self(Filtered::new(Spans { has_lifetimes: false }, WhileAttached))
+    }
+
+    /// Gives each span a start/end range too, from its creation to its close, with all its values.
+    /// For an async span, that is the latency.
+    ///
+    /// ```
+    /// use tracing_subscriber::layer::SubscriberExt;
+    ///
+    /// let layer = gpu_range::TracingLayer::new().with_lifetimes();
+    /// tracing::subscriber::set_global_default(tracing_subscriber::registry().with(layer)).unwrap();
+    ///
+    /// let events = gpu_range::testing::record(|| {
+    ///     tracing::info_span!("embed", tokens = tracing::field::Empty).record("tokens", 12);
+    /// });
+    /// assert_eq!(events.to_string(), "start embed [tokens=12]\n");
+    /// ```
+    #[must_use]
+    pub fn with_lifetimes(mut self) -> Self {
+        self.0.inner_mut().has_lifetimes = true;
+        self
     }
 }
 
-/// The filter that [`TracingLayer::new`] puts before the layer.
-///
-/// ```
-/// use gpu_range::{TracingLayer, WhileAttached};
-/// use tracing_subscriber::{Registry, filter::Filtered};
-/// let layer: Filtered<TracingLayer, WhileAttached, Registry> = TracingLayer::new();
-/// ```
+/// Writes methods that pass their calls on to the filtered layer.
+macro_rules! pass_on {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+        fn $name(&self, $($argument: $type),*) $(-> $result)? {
+            self.0.$name($($argument),*)
+        }
+    )*};
+}
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer<S> {
+    pass_on! {
+        fn register_callsite(metadata: &'static Metadata<'static>) -> Interest;
+        fn enabled(metadata: &Metadata<'_>, context: Context<'_, S>) -> bool;
+        fn event_enabled(event: &Event<'_>, context: Context<'_, S>) -> bool;
+        fn max_level_hint() -> Option<LevelFilter>;
+        fn on_new_span(attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>);
+        fn on_record(id: &Id, values: &Record<'_>, context: Context<'_, S>);
+        fn on_enter(id: &Id, context: Context<'_, S>);
+        fn on_exit(id: &Id, context: Context<'_, S>);
+        fn on_close(id: Id, context: Context<'_, S>);
+        fn on_event(event: &Event<'_>, context: Context<'_, S>);
+    }
+
+    fn on_layer(&mut self, subscriber: &mut S) {
+        self.0.on_layer(subscriber);
+    }
+
+    /// That is how a subscriber learns that the layer has a filter of its own.
+    unsafe fn downcast_raw(&self, id: TypeId) -> Option<*const ()> {
+        let own = (id == TypeId::of::<Self>()).then(|| ptr::from_ref(self).cast());
+        // SAFETY: the caller's promises are the ones that this needs.
+        own.or_else(|| unsafe { self.0.downcast_raw(id) })
+    }
+}
+
 #[derive(Debug)]
-pub struct WhileAttached(());
+struct WhileAttached;
 
 /// `tracing` decides once, as a span is made, and a model may store its spans long before a
 /// `Recorder` starts.
@@ -83,72 +126,5 @@ impl<S> Filter<S> for WhileAttached {
 
     fn max_level_hint(&self) -> Option<LevelFilter> {
         Some(if wants_spans() { LevelFilter::TRACE } else { LevelFilter::OFF })
-    }
-}
-
-thread_local! {
-    /// The spans that were entered inside an output's callback, and so are on no stack.
-    static UNFILED: Cell<usize> = const { Cell::new(0) };
-}
-
-fn exit(key: Key) {
-    match (UNFILED.get(), thread::is_busy()) {
-        (0, true) => thread::defer(move || exit(key)),
-        (unfiled, true) => UNFILED.set(unfiled - 1),
-        _ => _ = emit::pop_filed(key),
-    }
-}
-
-impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
-    fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
-        if let Some(span) = context.span(id).filter(|_| !attributes.is_empty()) {
-            let mut fields = Fields::new(span.metadata());
-            attributes.record(&mut fields);
-            span.extensions_mut().replace(fields);
-        }
-    }
-
-    fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
-        let Some(span) = context.span(id) else { return };
-        // A `Debug` may enter this span, so it runs with the span unlocked.
-        let mut recorded = Fields::new(span.metadata());
-        values.record(&mut recorded);
-        let mut extensions = span.extensions_mut();
-        let all = extensions.remove::<Fields>().unwrap_or_else(|| Fields::new(span.metadata()));
-        extensions.insert(all.updated_by(&mut recorded));
-        drop(extensions);
-        // A profiler takes a range's values when it opens, so these become a mark inside it.
-        if context.lookup_current().is_some_and(|inner| inner.scope().any(|open| open.id() == *id))
-        {
-            recorded.with(|hit| hit.map(emit::mark));
-        }
-    }
-
-    fn on_enter(&self, id: &Id, context: Context<'_, S>) {
-        let Some(span) = context.span(id) else { return };
-        let push =
-            |hit: Option<&Hit>| emit::push_with(hit, None, Some((Key::Id(id.into_u64()), 0)));
-        let without_fields = || Fields::new(span.metadata()).with(push);
-        let serial = match span.metadata().fields().is_empty() {
-            true => without_fields(),
-            false => span
-                .extensions()
-                .get::<Fields>()
-                .map_or_else(without_fields, |fields| fields.with(push)),
-        };
-        UNFILED.set(UNFILED.get() + usize::from(serial == 0));
-    }
-
-    fn on_exit(&self, id: &Id, _: Context<'_, S>) {
-        exit(Key::Id(id.into_u64()));
-    }
-
-    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
-        if !gate::is_open() {
-            return;
-        }
-        let mut fields = Fields::new(event.metadata());
-        event.record(&mut fields);
-        fields.with(|hit| hit.map(emit::mark));
     }
 }

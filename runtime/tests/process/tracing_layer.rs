@@ -194,3 +194,43 @@ fn a_span_stored_during_warm_up_records_later() {
     })
     .run();
 }
+
+#[test]
+fn a_value_recorded_after_the_last_exit_is_a_mark() {
+    scenario(|| {
+        install();
+        let events = testing::record(|| {
+            let span = info_span!("embed", id = 1, tokens = field::Empty);
+            span.in_scope(|| ());
+            span.record("tokens", 7);
+        });
+        assert_eq!(events.to_string(), "embed [id=1]\nmark embed [tokens=7]\n");
+    })
+    .run();
+}
+
+#[test]
+fn a_lifetime_spans_every_poll_and_has_every_value() {
+    let scenario = scenario(|| {
+        set_global_default(registry().with(TracingLayer::new().with_lifetimes())).unwrap();
+        let (recorder, pause) =
+            (Recorder::start("trace.json").unwrap(), std::time::Duration::from_millis(20));
+        let runtime = tokio::runtime::Builder::new_multi_thread().enable_time().build().unwrap();
+        for _ in 0..3 {
+            let span = info_span!("prove", shard = 2, tokens = field::Empty);
+            let task = async move { tokio::time::sleep(pause).await }.instrument(span.clone());
+            runtime.block_on(runtime.spawn(task)).unwrap();
+            span.record("tokens", 777);
+        }
+        drop(runtime);
+        let summary = recorder.finish().unwrap();
+        let [life, polls] = &summary.rows[..] else { panic!("{summary}") };
+        assert_eq!((life.kind, life.calls), (gpu_range::recorder::Kind::StartEnd, 3));
+        assert!(life.total >= 3 * pause && polls.calls >= 6, "{summary}");
+    });
+    scenario.run();
+    assert_eq!(
+        scenario.read("trace.json").matches(r#""args":{"shard":2,"tokens":777}"#).count(),
+        3
+    );
+}
