@@ -118,7 +118,7 @@ fn driver_has_tool() -> bool {
         ("LOCALAPPDATA", r"NVIDIA Corporation\NVTX\nvtx-cuda.yaml"),
     ];
     places.iter().any(|(variable, rest)| {
-        env::get(variable).is_some_and(|base| std::path::Path::new(base).join(rest).exists())
+        env::get(variable).is_some_and(|base| std::path::Path::new(&base).join(rest).exists())
     })
 }
 
