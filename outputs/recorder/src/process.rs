@@ -41,6 +41,11 @@ pub(crate) fn host() -> String {
     env::text("COMPUTERNAME").unwrap_or_default()
 }
 
+/// Elsewhere the folder may be another system's, as under Wine.
+fn from_proc(path: &str) -> Option<Vec<u8>> {
+    cfg!(target_os = "linux").then(|| std::fs::read(format!("/proc/{path}")).ok())?
+}
+
 /// From `/proc/ID/stat`, which only Linux has.
 pub(crate) struct Stat {
     pub(crate) id: u32,
@@ -53,11 +58,11 @@ pub(crate) struct Stat {
 
 impl Stat {
     pub(crate) fn own() -> Option<Self> {
-        Self::parse(&std::fs::read("/proc/self/stat").ok()?)
+        Self::parse(&from_proc("self/stat")?)
     }
 
     pub(crate) fn parent(&self) -> Option<Self> {
-        Self::parse(&std::fs::read(format!("/proc/{}/stat", self.parent)).ok()?)
+        Self::parse(&from_proc(&format!("{}/stat", self.parent))?)
     }
 
     fn parse(stat: &[u8]) -> Option<Self> {
