@@ -38,6 +38,14 @@ pub struct Ran {
 pub fn scenario<F: FnOnce()>(program: F) -> Scenario {
     if env::var_os(IN_CHILD).is_some() {
         program();
+        // As on a return from `main`. There, `process::exit` runs no exit handler.
+        #[cfg(windows)]
+        {
+            unsafe extern "C" {
+                safe fn exit(status: i32);
+            }
+            exit(0);
+        }
         process::exit(0);
     }
     let (_, path) = type_name::<F>().split_once("::").unwrap();

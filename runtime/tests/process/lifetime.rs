@@ -16,6 +16,7 @@ use std::{
 };
 
 #[test]
+#[cfg(unix)]
 fn exit_loses_nothing_of_threads_that_are_parked_or_running() {
     let mut scenario = scenario(|| {
         let (ready, is_ready) = mpsc::channel();
@@ -149,6 +150,7 @@ unsafe impl GlobalAlloc for Allocator {
 static ALLOCATOR: Allocator = Allocator;
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_allocator_may_be_annotated() {
     let mut scenario = scenario(|| {
         IS_ALLOCATOR_ANNOTATED.store(true, Relaxed);
@@ -163,6 +165,7 @@ fn the_allocator_may_be_annotated() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn recordings_start_and_finish_under_an_annotated_allocator() {
     scenario(|| {
         IS_ALLOCATOR_ANNOTATED.store(true, Relaxed);

@@ -1,4 +1,5 @@
 //! What depends on the state of a whole process. Each scenario runs in one of its own.
+#![cfg_attr(not(unix), allow(unused, reason = "many scenarios need Unix"))]
 
 mod control;
 #[cfg(unix)]

@@ -70,6 +70,7 @@ fn ranges_in_flight_are_counted_apart() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_range_that_calls_exit_has_not_ended() {
     let mut scenario = scenario(|| {
         scoped_range!("exiting", payload = 1);

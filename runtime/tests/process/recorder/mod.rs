@@ -169,7 +169,9 @@ fn an_unwritable_path_or_a_full_disk_gives_one_message() {
     for (path, reason) in &cases[..if cfg!(target_os = "linux") { 2 } else { 1 }] {
         let stderr = scenario.env("GPU_RANGE_TRACE", path).run().stderr;
         assert!(
-            stderr.starts_with(&format!("gpu-range: cannot write the trace to {path}: ")),
+            stderr
+                .replace('\\', "/")
+                .starts_with(&format!("gpu-range: cannot write the trace to {path}: ")),
             "{stderr}"
         );
         assert!(stderr.contains(reason) && stderr.lines().count() == 1, "{stderr}");

@@ -77,7 +77,7 @@ fn again(role: &str) -> Command {
 /// A launcher with no recorder, in whose script `"$0" "$@"` starts the scenario's program.
 fn shell(script: &str) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-ec", script]);
+    command.args(["-ec", &script.replace(r#""$0""#, r#"$GPU_RANGE_TEST_RUNNER "$0""#)]);
     command
 }
 

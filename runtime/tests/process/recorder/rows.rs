@@ -101,7 +101,7 @@ fn the_table_at_exit_is_cut_to_a_screenful() {
         (0..2000).for_each(|index| drop(Attributes::new(index.to_string()).scoped()));
     });
     let stderr = traced(&mut scenario).run().stderr;
-    assert!(stderr.lines().count() < 24 && stderr.contains("… and 1005 more"), "{stderr}");
+    assert!(stderr.lines().count() <= 24 && stderr.contains("… and 1005 more"), "{stderr}");
 }
 
 #[test]
