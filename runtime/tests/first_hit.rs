@@ -74,15 +74,20 @@ fn it_may_be_under_the_allocators_lock() {
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn it_leaves_the_c_librarys_heap_and_the_loader_alone() {
-    let mut scenario = scenario(|| {
-        // SAFETY: the calls have no preconditions.
-        let state = || unsafe { (libc::mallinfo2().uordblks, libc::dlerror().is_null()) };
-        let (form, before) = (std::env::var("FORM").unwrap(), state());
-        first_hit(&form);
-        assert_eq!(state(), before);
-    });
-    // The heap's size is the whole process's, so the harness must not run beside the test.
-    in_each_form(scenario.env("RUST_TEST_THREADS", "1"));
+    in_each_form(&mut scenario(|| {
+        let (form, mut status) = (std::env::var("FORM").unwrap(), 0);
+        // The heap is the whole process's, so this runs where no thread of the harness does.
+        // SAFETY: the child only annotates, compares and exits.
+        unsafe {
+            let state = || (libc::mallinfo2().uordblks, libc::dlerror().is_null());
+            if libc::fork() == 0 {
+                let before = state();
+                first_hit(&form);
+                libc::_exit((state() != before).into());
+            }
+            assert!(libc::wait(&mut status) > 0 && status == 0);
+        }
+    }));
 }
 
 #[test]
