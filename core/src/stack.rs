@@ -2,7 +2,7 @@
 //! gate nor the filter.
 
 use crate::{
-    binding::Binding, correlation, flag::Flag, hit::Hit, output::OpenRange, plug::Plug, site::Site,
+    binding::Binding, correlation, hit::Hit, output::OpenRange, plug::Plug, site::Site,
     value::Value,
 };
 use std::{mem, ptr};
@@ -47,6 +47,8 @@ enum Owner {
         has_id: bool,
         before: Option<u64>,
     },
+    /// Under it lie the ranges that wait while the thread works for a parent.
+    Adoption,
     /// It was cut short.
     Nobody,
 }
@@ -185,9 +187,10 @@ impl Stack {
             Owner::Polled(binding) => Some((frame.serial, binding, OpenRange::Started(frame.note))),
             _ => None,
         };
-        let mut ranges = self.frames.iter().rev().filter_map(open).peekable();
-        let innermost = ranges.peek().filter(|(_, binding, _)| !binding.site.has(Flag::Adopts));
-        let innermost = innermost.map(|(serial, ..)| *serial);
+        let own =
+            self.frames.iter().rev().take_while(|frame| !matches!(frame.owner, Owner::Adoption));
+        let mut ranges = own.filter_map(open).peekable();
+        let innermost = ranges.peek().map(|(serial, ..)| *serial);
         ranges.map_while(move |(serial, binding, range)| {
             (Some(serial) == innermost).then_some((binding, range))
         })
@@ -208,6 +211,7 @@ impl Stack {
         }
         let (owner, note) = Owner::correlation(id);
         self.add(self.latest, owner, note);
+        self.add(self.latest, Owner::Adoption, 0);
         self.latest
     }
 
