@@ -36,6 +36,11 @@ pub const LOST: &str = "gpu_range_lost";
 /// The label of the row for GPU work that no range owns.
 pub const OUTSIDE: &str = "(outside any range)";
 
+/// The same for the threads that have this name.
+pub fn outside_on(thread: &str) -> String {
+    format!("(outside any range, on {thread})")
+}
+
 /// The `tid` of the first GPU track, above any real thread's.
 pub const FIRST_GPU_TRACK: u64 = 0x7000_0000;
 /// The `tid` of the first GPU track that has kernels, copies and sets.

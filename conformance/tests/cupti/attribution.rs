@@ -227,3 +227,27 @@ fn work_on_other_threads_goes_to_its_parent() {
     );
     assert_eq!((report.work("request")[0], report.work("waiting")[0]), (3, 1));
 }
+
+#[test]
+fn work_outside_any_range_is_split_by_its_threads_name() {
+    let mut scenario = scenario(|| {
+        let stream = gpu::stream(0);
+        let on_thread = |name_it: fn()| {
+            let thread =
+                std::thread::Builder::new().spawn(move || (name_it(), stream.launch(c"k", 1)));
+            thread.unwrap().join().unwrap();
+        };
+        (0..2).for_each(|_| on_thread(|| gpu_range::name_thread("loader")));
+        on_thread(|| gpu_range::name_thread("main"));
+        // SAFETY: the name is a short C string.
+        on_thread(|| unsafe {
+            _ = libc::pthread_setname_np(libc::pthread_self(), c"pt_autograd_0".as_ptr())
+        });
+    });
+    let expected = [
+        "(outside any range): k x1",
+        "(outside any range, on loader): k x2",
+        "(outside any range, on pt_autograd_0): k x1",
+    ];
+    assert_eq!(Report::of_run(install(&mut scenario, 13)).kernels(), expected);
+}

@@ -1,6 +1,6 @@
 //! The calling thread's ring, which it makes at its first event of a recording.
 
-use crate::{record, ring_writer::RingWriter, session};
+use crate::{process, record, ring_writer::RingWriter, session};
 use gpu_range_core::{Named, names, sys::NoDropLocal};
 use std::thread;
 
@@ -28,7 +28,8 @@ fn connect(slot: &mut Option<RingWriter>) -> Option<&mut RingWriter> {
     let ring = slot.insert(session::follow_fork().then(RingWriter::connect)??);
     // `current` panics in the very last destructors of a thread.
     let std_name = || std::panic::catch_unwind(thread::current).ok()?.name().map(str::to_owned);
-    if let Some(name) = names::given(Named::Thread).or_else(std_name) {
+    if let Some(name) = names::given(Named::Thread).or_else(std_name).or_else(process::thread_name)
+    {
         ring.write_name(record::THIS_THREAD, &name);
     }
     Some(ring)

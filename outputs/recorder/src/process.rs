@@ -1,6 +1,6 @@
 //! What a trace says of its process.
 
-use gpu_range_core::sys::env;
+use gpu_range_core::sys::{Once, env};
 
 /// `GPU_RANGE_PROCESS`, or else the program's name with its rank.
 pub(crate) fn name() -> String {
@@ -26,6 +26,21 @@ pub(crate) fn launcher() -> Option<String> {
         .or_else(|| env::text("PMIX_NAMESPACE"))
         .or_else(|| pair("MASTER_ADDR", "MASTER_PORT"))
         .or_else(|| Some(Stat::own()?.parent()?.name()))
+}
+
+/// The name that C or Python code has given the calling thread. Others have their process's.
+pub(crate) fn thread_name() -> Option<String> {
+    static OF_PROCESS: Once<Option<Vec<u8>>> = Once::new();
+    let of_process = OF_PROCESS.get_or_make(|| from_proc("self/comm"))?.as_ref()?;
+    #[cfg_attr(not(target_os = "linux"), allow(unused_mut))]
+    let mut name = [0_u8; 16];
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call writes 16 bytes at most.
+    unsafe {
+        libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr());
+    }
+    let name = std::ffi::CStr::from_bytes_until_nul(&name).ok()?;
+    (name.to_bytes() != of_process.trim_ascii_end()).then(|| name.to_string_lossy().into_owned())
 }
 
 #[cfg(unix)]

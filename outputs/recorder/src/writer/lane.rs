@@ -5,6 +5,7 @@ use super::scope::Chain;
 use crate::{details, record::Path};
 use gpu_range_core::Site;
 use gpu_range_trace::{NodeId, ROOT, Stack};
+use std::sync::Arc;
 
 #[derive(Default)]
 pub(crate) struct Lane {
@@ -23,9 +24,9 @@ pub(crate) struct Lane {
     /// Those of the open ranges, the outermost first.
     pub(super) details: Vec<u64>,
     pub(super) latest: u64,
-    /// A name that the trace has not been told, and since when it has had one.
-    pub(super) untold_name: Option<String>,
-    pub(super) named_since: u64,
+    pub(super) name: Option<Arc<str>>,
+    /// Since when it has had a name that the trace has not been told.
+    pub(super) untold_since: Option<u64>,
     /// The ranges that were open at its latest launch.
     #[cfg(feature = "work")]
     pub(super) chain: Chain,

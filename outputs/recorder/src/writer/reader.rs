@@ -239,9 +239,8 @@ impl Reader {
             self.timeline.out.name_track(&prefix(FIRST_GPU_TRACK + track), name);
             return Some(());
         }
-        if lane.untold_name.replace(name.to_owned()).is_none() {
-            lane.named_since = lane.latest;
-        }
+        lane.name = Some(name.into());
+        lane.untold_since.get_or_insert(lane.latest);
         if self.timeline.is_direct() {
             self.tell_name(lane);
         }
@@ -249,8 +248,8 @@ impl Reader {
     }
 
     pub(super) fn tell_name(&mut self, lane: &mut Lane) {
-        if let Some(name) = lane.untold_name.take() {
-            self.timeline.out.name_track(&prefix(lane.thread.into()), &name);
+        if let (Some(_), Some(name)) = (lane.untold_since.take(), &lane.name) {
+            self.timeline.out.name_track(&prefix(lane.thread.into()), name);
         }
     }
 
@@ -258,9 +257,11 @@ impl Reader {
     pub(super) fn close_lane(&mut self, lane: &mut Lane, now: u64) {
         let end = if lane.stack.frames().is_empty() { lane.latest } else { now.max(lane.latest) };
         self.abandon(lane, now);
-        if let Some(name) = lane.untold_name.take().filter(|_| self.timeline.out.is_wanted()) {
-            let write = |text: &mut Vec<u8>| name_track(text, &prefix(lane.thread.into()), &name);
-            self.timeline.add_text(lane.named_since, [lane.named_since, end], write);
+        if let (Some(since), Some(name), true) =
+            (lane.untold_since.take(), &lane.name, self.timeline.out.is_wanted())
+        {
+            let write = |text: &mut Vec<u8>| name_track(text, &prefix(lane.thread.into()), name);
+            self.timeline.add_text(since, [since, end], write);
         }
     }
 }

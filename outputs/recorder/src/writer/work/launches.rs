@@ -3,7 +3,7 @@
 use crate::writer::scope::{Chain, Replay};
 use gpu_range_device::cupti::Origin;
 use gpu_range_trace::NodeId;
-use std::{collections::HashMap, mem};
+use std::{collections::HashMap, mem, sync::Arc};
 
 /// More than the driver's queues and CUPTI's buffers hold. Only lost records leave a launch waiting.
 const WAITING_LIMIT: usize = 1 << 17;
@@ -13,8 +13,9 @@ const SERVED_LIMIT: usize = 1 << 15;
 #[derive(Default)]
 pub(super) struct Launch {
     pub(super) chain: Chain,
-    /// Where its work goes if it has no range: to its thread's parent, or else nowhere in particular.
+    /// For work that has no range: its thread's parent, and its thread's name.
     pub(super) node: NodeId,
+    pub(super) name: Option<Arc<str>>,
     /// `None` if the recorder was paused.
     pub(super) window: Option<u64>,
     /// The thread that its arrow starts on, until that is drawn.

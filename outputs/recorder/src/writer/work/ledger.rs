@@ -23,8 +23,12 @@ use gpu_range_trace::{Key, Losses, NodeId, Piece, ROOT, Table, format};
 use std::{
     collections::{BTreeMap, HashMap},
     mem,
+    sync::Arc,
     time::Instant,
 };
+
+/// The work of threads with further names shares the row of those with none.
+const OUTSIDE_ROWS: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Ledger {
@@ -34,7 +38,8 @@ pub(crate) struct Ledger {
     kernel_names: KernelNames,
     /// By ordinal: each device's number in the table, and its name.
     devices: BTreeMap<u32, (usize, String)>,
-    outside: Option<NodeId>,
+    /// By the name of the threads.
+    outside: HashMap<Arc<str>, NodeId>,
     window: u64,
     /// What the table has been told so far.
     dropped: u64,
@@ -62,10 +67,11 @@ impl Ledger {
             return;
         }
         let LaunchCall { origin, window, needs_record } = LaunchCall::from_word(word);
+        let name = chain.is_none().then(|| lane.name.clone()).flatten();
         let (thread, is_awaited) = (Some(lane.thread), needs_record && window.is_some());
         self.launches.add(
             origin.into(),
-            Launch { chain, node: lane.node, window, thread, replay: None, is_awaited },
+            Launch { chain, node: lane.node, name, window, thread, replay: None, is_awaited },
         );
     }
 
@@ -138,6 +144,21 @@ impl Ledger {
         }
     }
 
+    /// The node for work that no range owns.
+    fn outside(&mut self, thread: Option<&Arc<str>>, table: &mut Table) -> NodeId {
+        let has_row = |name: &&Arc<str>| {
+            self.outside.len() < OUTSIDE_ROWS || self.outside.contains_key(*name)
+        };
+        let name =
+            thread.filter(has_row).filter(|name| ***name != *"main").cloned().unwrap_or_default();
+        *self.outside.entry(name).or_insert_with_key(|name| {
+            let label =
+                if name.is_empty() { format::OUTSIDE.into() } else { format::outside_on(name) };
+            let row = table.row(Key::labelled(&label));
+            table.node(ROOT, row)
+        })
+    }
+
     fn add(&mut self, work: &Work, books: Books) {
         let mut launch = self.launches.take(work.launch).unwrap_or_else(|| {
             notice_once!(
@@ -168,21 +189,12 @@ impl Ledger {
         (timeline, table, zero): Books,
     ) {
         let Some((device, _)) = self.devices.get(&work.stream.device) else { return };
-        let node = chain
-            .as_ref()
-            .map(|scope| scope.node)
-            .or(Some(launch.node).filter(|node| *node != ROOT))
-            .unwrap_or_else(|| {
-                *self.outside.get_or_insert_with(|| {
-                    let row = table.row(Key::labelled(format::OUTSIDE));
-                    table.node(ROOT, row)
-                })
-            });
+        let (device, node) = (*device, chain.as_ref().map_or(launch.node, |scope| scope.node));
+        let node = if node == ROOT { self.outside(launch.name.as_ref(), table) } else { node };
         let first_of = start_runs(chain, timeline, table);
         let begin = (work.begin - zero).as_nanos() as u64;
         let length = (work.end - work.begin).as_nanos() as u64;
-        let piece =
-            Piece { node, first_of, device: *device, window: Some(self.window), begin, length };
+        let piece = Piece { node, first_of, device, window: Some(self.window), begin, length };
         if !timeline.out.is_wanted() {
             return table.add_work(piece);
         }
