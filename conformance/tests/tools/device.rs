@@ -280,3 +280,41 @@ fn children_forked_during_waits_and_timings_do_not_hang() {
         .env("GPU_RANGE_TRACE", "/dev/null")
         .run();
 }
+
+#[test]
+fn a_snapshot_has_the_gpu_time_of_what_has_finished() {
+    let mut scenario = scenario(|| {
+        create_context();
+        let recorder = Recorder::in_memory().unwrap();
+        for milliseconds in 1..10 {
+            let before = recorder.snapshot();
+            scoped_range!("proof", stream = Stream::DEFAULT, {
+                driver(c"launch", milliseconds * 1_000_000)
+            });
+            let gpu = recorder.snapshot().since(&before).rows[0].gpu.unwrap();
+            assert_eq!((gpu.as_secs_f64() * 1e3).round(), milliseconds as f64);
+        }
+    });
+    with_driver(&mut scenario).run();
+}
+
+#[test]
+fn threads_that_come_and_go_use_their_tracks_again() {
+    let mut scenario = scenario(|| {
+        let recorder = Recorder::start("trace.json").unwrap();
+        for _ in 0..30 {
+            let work = || (create_context(), scoped_range!("timed", stream = Stream::DEFAULT, {}));
+            (0..100).for_each(|_| _ = std::thread::spawn(work).join().unwrap());
+            _ = recorder.snapshot();
+        }
+    });
+    with_driver(&mut scenario).run();
+    let trace: Vec<serde_json::Value> = serde_json::from_str(&scenario.read("trace.json")).unwrap();
+    let tracks: Vec<_> = trace
+        .iter()
+        .filter(|event| event["row"].is_u64())
+        .map(|event| event["tid"].as_u64().unwrap())
+        .collect();
+    assert_eq!(tracks.len(), 3000);
+    assert!(tracks.iter().all(|track| track - 0x7000_0000 < 1200));
+}

@@ -23,6 +23,8 @@ use std::{
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// The driver gives times as `f32` milliseconds, which are precise only near an anchor.
 const ANCHOR_LIFE: Duration = Duration::from_millis(500);
+/// Past this many tracks, the idle ones' numbers are used again.
+const TRACK_LIMIT: usize = 1024;
 /// How long a snapshot waits for the reader, which the driver may hold up.
 const POLL_LIMIT: Duration = Duration::from_secs(1);
 /// How long the end of a recording waits for the GPU to catch up.
@@ -47,6 +49,12 @@ pub(super) struct TrackKey {
     pub(super) context: &'static Context,
     pub(super) stream: Handle,
     pub(super) thread: u64,
+}
+
+impl TrackKey {
+    fn id(&self) -> (u64, Handle, u64) {
+        (self.context.id, self.stream, self.thread)
+    }
 }
 
 pub(super) enum Edge {
@@ -130,6 +138,8 @@ fn collect(waits_for_gpu: bool) {
 struct Reader {
     tracks: HashMap<(u64, Handle, u64), Track>,
     anchors: HashMap<u64, Anchor>,
+    /// Of tracks that have been forgotten.
+    free_ids: Vec<u32>,
 }
 
 struct Track {
@@ -172,9 +182,19 @@ impl Reader {
     }
 
     fn track(&mut self, key: TrackKey) -> &mut Track {
-        let id = self.tracks.len() as u32;
-        let new = || Track { id, key, unread: VecDeque::new(), open: Vec::new(), latest: None };
-        self.tracks.entry((key.context.id, key.stream, key.thread)).or_insert_with(new)
+        // Threads and streams come and go.
+        if self.tracks.len() >= TRACK_LIMIT && !self.tracks.contains_key(&key.id()) {
+            let is_idle = |track: &Track| track.unread.is_empty() && track.open.is_empty();
+            self.free_ids.extend(
+                self.tracks.extract_if(|_, track| is_idle(track)).map(|(_, track)| track.id),
+            );
+        }
+        let next_id = self.tracks.len() as u32;
+        let new = || {
+            let id = self.free_ids.pop().unwrap_or(next_id);
+            Track { id, key, unread: VecDeque::new(), open: Vec::new(), latest: None }
+        };
+        self.tracks.entry(key.id()).or_insert_with(new)
     }
 }
 
