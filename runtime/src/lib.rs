@@ -81,7 +81,7 @@
 //! |---|---|
 //! | `GPU_RANGE_FILTER` | Globs on `label` or `domain@label`, with commas between. `-` excludes; `off` silences. [`set_filter`] replaces it. |
 //! | `GPU_RANGE_TRACE` | With the feature `recorder`, writes a trace to this file and prints a summary. |
-//! | `GPU_RANGE_WINDOW` | What the recorder keeps: `capture`, a time such as `5s..7s`, or `signal` (SIGUSR2 starts and stops). |
+//! | `GPU_RANGE_WINDOW` | What the recorder keeps: `capture`, a time such as `5s..7s`, `signal` (SIGUSR2 starts and stops), `slow:50ms:LABEL` or `every:100:LABEL`. |
 //! | `GPU_RANGE_PROCESS` | The process's name in the trace. |
 //! | `GPU_RANGE_KERNELS=0` | With the feature `cupti`, records no GPU work. |
 //! | `GPU_RANGE_BATCH` | `all` makes every outermost range a `batch`. `0` keeps every range live. |
@@ -97,6 +97,7 @@
 //! | `itt` | Intel's tools. Needs a C compiler. |
 //! | `recorder` | The built-in recorder. |
 //! | `cupti` | The recorder, with each range's time on an NVIDIA GPU. |
+//! | `metrics` | The recorder, whose table goes to the exporters of the `metrics` crate. |
 //! | `futures` (default) | [`item_range!`] takes a `Stream`, and [`future_range!`] keeps `FusedFuture`. |
 //! | `tracing` | `TracingLayer`, which makes ranges of spans. |
 //! | `cudarc` | `stream = ..` takes cudarc's streams. |

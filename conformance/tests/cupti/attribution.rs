@@ -10,6 +10,7 @@ fn work_belongs_to_the_ranges_open_on_its_thread() {
     for version in VERSIONS {
         let mut scenario = scenario(|| {
             let shared = gpu::stream(0);
+            gpu::pose_as_main_thread();
             shared.launch(c"before_any_annotation", 7);
             thread::scope(|scope| {
                 for stream in [shared, shared, gpu::stream(0), gpu::stream(1)] {
@@ -21,8 +22,11 @@ fn work_belongs_to_the_ranges_open_on_its_thread() {
                         }
                     });
                 }
-                scoped_range!("idle", { thread::spawn(move || shared.launch(c"bare", 2)).join() })
-                    .unwrap();
+                scoped_range!("idle", {
+                    thread::spawn(move || (gpu::pose_as_main_thread(), shared.launch(c"bare", 2)))
+                        .join()
+                })
+                .unwrap();
             });
             scoped_range!("move");
             gpu::copy(shared, 4096, 10 * MICROSECOND);

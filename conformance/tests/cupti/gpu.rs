@@ -110,6 +110,11 @@ impl Stream {
     }
 }
 
+/// The harness names a thread after its test, which would name its work outside any range.
+pub fn pose_as_main_thread() {
+    gpu_range::name_thread("main");
+}
+
 /// Waits until the trace has this text so many times.
 pub fn await_in_trace(text: &str, count: usize) {
     let start = Instant::now();

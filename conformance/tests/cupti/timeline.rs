@@ -92,6 +92,7 @@ fn a_report_has_full_names_however_many_there_are() {
     const NAMES: usize = 5000;
     let mut scenario = scenario(|| {
         let stream = gpu::stream(0);
+        gpu::pose_as_main_thread();
         for index in (0..NAMES).chain(0..NAMES) {
             let name = CString::new(format!("_ZN5space4gemmILi{index}EEEvPf")).unwrap();
             stream.launch(Box::leak(name.into_boxed_c_str()), 1);

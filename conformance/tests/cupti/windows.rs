@@ -205,7 +205,7 @@ fn a_snapshot_has_the_work_that_has_finished() {
             let before = recorder.snapshot();
             stream.run("proof", launches);
             let work = recorder.snapshot().since(&before).rows[0].work.unwrap();
-            assert_eq!(work.launches, launches.into());
+            assert_eq!(work.launches, u64::from(launches));
         }
     });
     install(&mut scenario, 13).env("GPU_RANGE_TRACE", "0").run();

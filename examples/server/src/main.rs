@@ -18,6 +18,12 @@ use tokio_stream::{StreamExt, wrappers::UnboundedReceiverStream};
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let requests = env::args().nth(1).map_or(Ok(u64::MAX), |count| count.parse());
     let requests = requests.map_err(|_| "usage: server [NUMBER OF REQUESTS]")?;
+    #[cfg(feature = "prometheus")]
+    let _recorder = {
+        let exporter = metrics_exporter_prometheus::PrometheusBuilder::new();
+        exporter.with_http_listener(([127, 0, 0, 1], 9464)).install()?;
+        gpu_range::recorder::Recorder::in_memory()?
+    };
     let listener = TcpListener::bind("127.0.0.1:0").await?;
     let clients = tokio::spawn(clients::run(listener.local_addr()?, requests));
     let engine = Engine::spawn();

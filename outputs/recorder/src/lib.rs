@@ -9,6 +9,8 @@ mod details;
 mod file;
 mod hub;
 mod lease;
+#[cfg(feature = "metrics")]
+mod metrics;
 mod output;
 mod own_ring;
 mod pause_log;
@@ -119,6 +121,8 @@ impl Drop for Recorder {
 
 fn finish() -> io::Result<Summary> {
     let summary = session::finish();
+    #[cfg(feature = "metrics")]
+    summary.iter().for_each(metrics::finish);
     plug::announce();
     summary
 }

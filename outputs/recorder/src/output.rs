@@ -62,6 +62,9 @@ pub(crate) fn start(destination: Option<Destination>) -> io::Result<()> {
     session::start(destination, &PLUG)?;
     #[cfg(feature = "work")]
     crate::work::start();
+    #[cfg(feature = "metrics")]
+    gpu_range_core::thread::unrecorded(crate::metrics::start)
+        .unwrap_or_else(|error| notice(format_args!("no metrics are published: {error}")));
     Ok(())
 }
 
