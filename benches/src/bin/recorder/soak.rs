@@ -1,0 +1,65 @@
+//! Leaves each of the three modes on at full rate, with threads that come and go.
+
+use crate::workloads::{self, memory};
+use gpu_range::{Parent, add_fields, recorder::Recorder, scoped_range, start_range};
+use std::{
+    fs, thread,
+    time::{Duration, Instant},
+};
+
+const SECONDS: u64 = 600;
+const STEPS_OF_A_THREAD: u64 = 2000;
+/// In MiB, from the end of the first tenth of the run.
+const MOST_GROWTH: f64 = 8.0;
+
+fn work(parent: Parent, id: u64) {
+    gpu_range::name_thread(format!("worker {id}"));
+    let _request = start_range!("request", payload = id);
+    for step in 0..STEPS_OF_A_THREAD {
+        scoped_range!("step", parent = parent, correlation = id);
+        (0..3).for_each(|_| scoped_range!("layer", {}));
+        add_fields!(step);
+    }
+}
+
+pub fn run(seconds: u64) {
+    let (recorder, start) = (Recorder::in_memory().unwrap(), Instant::now());
+    let (mut threads, mut sizes) = (0, Vec::new());
+    for tenth in 1..=10 {
+        while start.elapsed() < Duration::from_secs(seconds) * tenth / 10 {
+            let parent = scoped_range!("round", { Parent::current() });
+            let workers = [threads, threads + 1].map(|id| thread::spawn(move || work(parent, id)));
+            _ = (threads % 200 == 0).then(|| recorder.snapshot());
+            threads += workers.map(|worker| worker.join().unwrap()).len() as u64;
+        }
+        sizes.push(memory("VmRSS").round());
+    }
+    let (summary, steps) = (recorder.finish().unwrap(), threads * STEPS_OF_A_THREAD);
+    let calls =
+        |label| summary.rows.iter().find(|row| row.label == label).map_or(0, |row| row.calls);
+    println!("{threads} threads made {steps} steps. MiB after each tenth: {sizes:?}");
+    let expected = match summary.selections.first() {
+        Some(picked) if picked.rule == gpu_range::recorder::Rule::Every(100) => steps / 100,
+        _ => steps,
+    };
+    assert_eq!((calls("step"), calls("layer")), (expected, 3 * expected));
+    assert!(summary.selections.iter().all(|picked| picked.calls == steps));
+    assert!(sizes.iter().all(|size| size - sizes[0] < MOST_GROWTH));
+}
+
+/// The three run side by side.
+pub fn every_mode() {
+    let folder = tempfile::tempdir().unwrap();
+    let start = |window: &'static str| {
+        let trace = folder.path().join(window.replace(':', "-") + ".json.gz");
+        let mut command =
+            workloads::command("soak", SECONDS, Some(&*trace).filter(|_| !window.is_empty()));
+        (window, command.env("GPU_RANGE_WINDOW", window).spawn().unwrap(), trace)
+    };
+    for (window, mut child, trace) in ["", "slow:5ms:step", "every:100:step"].map(start) {
+        assert!(child.wait().unwrap().success(), "{window}");
+        fs::metadata(trace)
+            .iter()
+            .for_each(|file| println!("{window} wrote {} MB", file.len() / 1_000_000));
+    }
+}
