@@ -20,3 +20,9 @@ pub fn print_row(
         "| {setting} | {what} | {ours} {unit} | {peer} | {theirs} {unit} | {ratio}x | {means} |"
     );
 }
+
+#[allow(dead_code, reason = "not every benchmark uses it")]
+pub fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}

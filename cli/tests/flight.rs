@@ -115,7 +115,7 @@ fn a_slow_call_comes_with_ordinary_ones_and_what_ran_round_it() {
     let (summary, report, text) = program.finish();
     assert_eq!(summary.rows.iter().find(|row| row.label == "step").unwrap().calls, 201);
     assert!(summary.to_string().contains("every call: 1 of 201 calls of `step` took over 50ms."));
-    assert_eq!(rows(&report), ["inner 4 0", "main 1 0", "other 1 0", "other 2 0", "step 4 0"]);
+    assert_eq!(rows(&report), ["inner 5 0", "main 1 0", "other 1 0", "other 2 0", "step 5 0"]);
     assert!(
         text.contains("This trace holds a selection, and the table covers only that: 1 of 201")
     );

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 /// The low bits of a stamp, which are free for other use.
 pub(crate) const SPARE_BITS: u32 = 5;
+const RATE_BITS: u32 = 60;
 /// The most that a scale is stretched past its reading: some milliseconds.
 const SCALE_LIFE: i64 = 1 << 24 << SPARE_BITS;
 
@@ -64,7 +65,8 @@ pub(crate) struct Clock {
     /// The latest reading, and the rate up to it.
     stamp: u64,
     nanoseconds: u64,
-    rate: f64,
+    /// Nanoseconds a stamp, shifted by `RATE_BITS`.
+    rate: i64,
     life: i64,
     /// It keeps the time that it is set to.
     is_stopped: bool,
@@ -81,7 +83,7 @@ impl Clock {
             origin,
             stamp,
             nanoseconds: 0,
-            rate: 0.0,
+            rate: 0,
             life: 0,
             is_stopped: false,
         }
@@ -95,7 +97,7 @@ impl Clock {
     #[cfg(feature = "script")]
     pub(crate) fn stop_at(&mut self, time: u64) {
         (self.stamp, self.nanoseconds, self.is_stopped) = (stamp_of(time), time, true);
-        (self.rate, self.life) = (1.0 / stamp_of(1) as f64, i64::MAX);
+        (self.rate, self.life) = (1 << (RATE_BITS - SPARE_BITS), i64::MAX);
     }
 
     #[cold]
@@ -106,8 +108,9 @@ impl Clock {
         let (stamp, now) = self.ticker.beside(Instant::now);
         let age = stamp.wrapping_sub(self.zero.0).max(1);
         (self.stamp, self.nanoseconds) = (stamp, (now - self.zero.1).as_nanos() as u64);
+        let rate = (u128::from(self.nanoseconds) << RATE_BITS) / u128::from(age);
         (self.rate, self.life) =
-            (self.nanoseconds as f64 / age as f64, age.min(SCALE_LIFE as u64) as i64);
+            (rate.min(i64::MAX as u128) as i64, age.min(SCALE_LIFE as u64) as i64);
         self.nanoseconds
     }
 
@@ -116,7 +119,7 @@ impl Clock {
         if stamp.wrapping_sub(self.stamp) as i64 > self.life {
             self.now();
         }
-        let distance = stamp.wrapping_sub(self.stamp) as i64 as f64 * self.rate;
-        self.nanoseconds.saturating_add_signed(distance as i64)
+        let distance = i128::from(stamp.wrapping_sub(self.stamp) as i64) * i128::from(self.rate);
+        (self.nanoseconds as i64 + (distance >> RATE_BITS) as i64).max(0) as u64
     }
 }

@@ -91,20 +91,26 @@ pub(crate) const LABEL: usize = 0xff;
 /// The index of a detail that is the correlation id.
 pub(crate) const CORRELATION: usize = 0xfe;
 
+const TAG_MASK: u64 = (1 << SPARE_BITS) - 1;
+
 #[inline(always)]
 pub(crate) fn head(tag: Tag, stamp: u64) -> u64 {
     stamp | tag as u64
 }
 
+/// The stamp, if the head has this tag.
 #[inline(always)]
+pub(crate) fn stamp_if(tag: Tag, head: u64) -> Option<u64> {
+    (head & TAG_MASK == tag as u64).then_some(head & !TAG_MASK)
+}
+
 pub(crate) fn split_head(head: u64) -> (Tag, u64) {
     use Tag::*;
     const TAGS: [Tag; 18] = [
         Push, Pop, Return, Start, End, Mark, Counter, Gpu, Name, HiddenPush, Launch, Capture, Wait,
         Abandon, Lend, Adopt, Leave, Fields,
     ];
-    const MASK: u64 = (1 << SPARE_BITS) - 1;
-    (TAGS[(head & MASK) as usize], head & !MASK)
+    (TAGS[(head & TAG_MASK) as usize], head & !TAG_MASK)
 }
 
 /// A hit with no details.

@@ -1,8 +1,8 @@
 //! The `gpu-range` command, on real recordings.
 
 use crate::{
-    costs::median,
     table::figure,
+    table::median,
     workloads::{self, time},
 };
 use gpu_range_conformance::{gpu_range_command, perfetto, run};

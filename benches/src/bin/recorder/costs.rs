@@ -1,7 +1,7 @@
 //! What the recorder costs the threads that it records.
 
 use crate::{
-    table::{figure, print_row},
+    table::{figure, median, print_row},
     workloads::{self, ranges, time},
 };
 use gpu_range::recorder::Recorder;
@@ -10,11 +10,6 @@ use std::{hint::black_box, thread, time::Duration};
 
 /// Few enough ranges to fit in the recorder's ring, so that the caller never waits for the disk.
 const BURST: u64 = 4000;
-
-pub fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
-}
 
 #[inline(never)]
 fn tracy_zones(count: u64) {

@@ -2,19 +2,15 @@
 
 mod command;
 mod costs;
-mod live;
-mod soak;
 #[path = "../../table.rs"]
 mod table;
 mod workloads;
 
-const MEASUREMENTS: [(&str, fn()); 6] = [
-    ("live", live::beside_peers),
+const MEASUREMENTS: [(&str, fn()); 4] = [
     ("tracy", costs::beside_tracy),
     ("threads", costs::first_hits),
     ("fork", costs::forked_child),
     ("report", command::report),
-    ("soak", soak::every_mode),
 ];
 
 fn main() {
@@ -22,11 +18,7 @@ fn main() {
     if let [flag, name, size] = &words[..]
         && flag == "--run"
     {
-        return match (name.strip_prefix("live "), size.parse().unwrap()) {
-            (Some(contender), _) => live::run(contender),
-            (_, seconds) if name == "soak" => soak::run(seconds),
-            (_, size) => workloads::run(name, size),
-        };
+        return workloads::run(name, size.parse().unwrap());
     }
     let names = MEASUREMENTS.map(|(name, _)| name);
     if let Some(word) = words.iter().find(|word| !names.contains(&&*word.to_lowercase())) {

@@ -35,13 +35,6 @@ pub fn time(work: impl FnOnce()) -> Duration {
     start.elapsed()
 }
 
-/// In MiB, by its name in `/proc/self/status`.
-pub fn memory(name: &str) -> f64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find(|line| line.starts_with(name)).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
-}
-
 #[inline(never)]
 pub fn ranges(count: u64) {
     (0..count).for_each(|index| scoped_range!("range", { _ = black_box(index) }));

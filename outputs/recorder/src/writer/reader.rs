@@ -110,18 +110,17 @@ impl Reader {
     /// Handles one record. Gives `None` if there is none, or if another lane is to be read next.
     #[inline(always)]
     pub(super) fn read(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
-        let (tag, stamp) = record::split_head(words.next()?);
-        match tag {
-            Tag::Push => {
-                self.advance(lane, stamp);
-                self.push(lane, words, false)
-            }
-            Tag::Pop => {
-                self.advance(lane, stamp);
-                self.pop(lane, false);
-                Some(())
-            }
-            _ => self.read_other(tag, stamp, lane, words),
+        let head = words.next()?;
+        if let Some(stamp) = record::stamp_if(Tag::Push, head) {
+            self.advance(lane, stamp);
+            self.push(lane, words, false)
+        } else if let Some(stamp) = record::stamp_if(Tag::Pop, head) {
+            self.advance(lane, stamp);
+            self.pop(lane, false);
+            Some(())
+        } else {
+            let (tag, stamp) = record::split_head(head);
+            self.read_other(tag, stamp, lane, words)
         }
     }
 

@@ -26,8 +26,8 @@ impl Excerpt {
         Self { begin, end, room, is_whole_call: false }
     }
 
-    fn overlaps(&self, event: &Event) -> bool {
-        event.since() <= self.end && self.begin <= event.end
+    fn overlaps(&self, since: u64, end: u64) -> bool {
+        since <= self.end && self.begin <= end
     }
 
     /// Says whether it was a call's that had lacked nothing.
@@ -49,22 +49,22 @@ pub(super) struct Excerpts {
 impl Excerpts {
     /// For an event that has only now come: a range ends, or a GPU's work is reported.
     #[inline(always)]
-    pub(super) fn want(&mut self, event: &Event) -> bool {
-        event.since() < self.horizon && self.make_room(event)
+    pub(super) fn want(&mut self, since: u64, end: u64) -> bool {
+        since < self.horizon && self.make_room(since, end)
     }
 
     #[cold]
-    fn make_room(&mut self, event: &Event) -> bool {
+    fn make_room(&mut self, since: u64, end: u64) -> bool {
         // The ranges round a call are few, and say where it belongs.
         let takes = |excerpt: &&mut Excerpt| {
-            excerpt.overlaps(event)
-                && (excerpt.room != 0 || event.begin <= excerpt.begin && excerpt.end <= event.end)
+            excerpt.overlaps(since, end)
+                && (excerpt.room != 0 || since <= excerpt.begin && excerpt.end <= end)
         };
         if let Some(excerpt) = self.open.iter_mut().find(takes) {
             excerpt.room = excerpt.room.saturating_sub(1);
             return true;
         }
-        for excerpt in self.open.iter_mut().filter(|excerpt| excerpt.overlaps(event)) {
+        for excerpt in self.open.iter_mut().filter(|excerpt| excerpt.overlaps(since, end)) {
             self.incomplete += u64::from(excerpt.cut());
         }
         false
@@ -73,14 +73,15 @@ impl Excerpts {
     /// Gives the places in the history of the events that are due, in order, and marks them written.
     pub(super) fn pick(&mut self, history: &mut History) -> Vec<usize> {
         let mut picked = Vec::new();
-        let is_due = |event: &Event| self.due.iter().any(|excerpt| excerpt.overlaps(event));
+        let is_in = |excerpt: &Excerpt, event: &Event| excerpt.overlaps(event.since(), event.end);
+        let is_due = |event: &Event| self.due.iter().any(|excerpt| is_in(excerpt, event));
         let events = history.events.iter().enumerate();
         let candidates: Vec<_> =
             events.filter_map(|(index, kept)| is_due(&kept.event).then_some(index)).collect();
         for mut excerpt in self.due.drain(..) {
             let events = &mut history.events;
             let is_new = |index: &usize| {
-                !events[*index].is_written && excerpt.overlaps(&events[*index].event)
+                !events[*index].is_written && is_in(&excerpt, &events[*index].event)
             };
             let mut own: Vec<_> = candidates.iter().copied().filter(is_new).collect();
             let is_cut = own.len() > excerpt.room;

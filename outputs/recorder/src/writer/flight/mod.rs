@@ -16,8 +16,8 @@ use std::time::Duration;
 const DURING: usize = 16_384;
 const BEFORE: usize = 4096;
 /// How many of the latest ordinary calls are written with it, and the most events of each.
-const ORDINARY_CALLS: usize = 3;
-const ORDINARY: usize = 4096;
+const ORDINARY_CALLS: usize = 4;
+const ORDINARY: usize = 3072;
 
 pub(crate) struct Flight {
     limit: u64,
@@ -55,7 +55,7 @@ impl Flight {
     /// Says whether the event is to be written now.
     #[inline(always)]
     pub(super) fn keep(&mut self, event: Event, details: impl Iterator<Item = u64>) -> bool {
-        let is_wanted = self.excerpts.want(&event);
+        let is_wanted = self.excerpts.want(event.since(), event.end);
         self.history.add(event, details, is_wanted);
         is_wanted
     }
@@ -79,8 +79,7 @@ impl Flight {
         if end - begin > self.limit {
             return self.slow_call_ended([begin, end]);
         }
-        self.ordinary.rotate_right(1);
-        self.ordinary[0] = Some([begin, end]);
+        self.ordinary[self.counts.calls as usize % ORDINARY_CALLS] = Some([begin, end]);
         self.counts.calls += 1;
     }
 

@@ -1,6 +1,6 @@
 //! Leaves each of the three modes on at full rate, with threads that come and go.
 
-use crate::workloads::{self, memory};
+use crate::child::{self, memory};
 use gpu_range::{Parent, add_fields, recorder::Recorder, scoped_range, start_range};
 use std::{
     fs, thread,
@@ -22,11 +22,11 @@ fn work(parent: Parent, id: u64) {
     }
 }
 
-pub fn run(seconds: u64) {
+pub fn run() {
     let (recorder, start) = (Recorder::in_memory().unwrap(), Instant::now());
     let (mut threads, mut sizes) = (0, Vec::new());
     for tenth in 1..=10 {
-        while start.elapsed() < Duration::from_secs(seconds) * tenth / 10 {
+        while start.elapsed() < Duration::from_secs(SECONDS) * tenth / 10 {
             let parent = scoped_range!("round", { Parent::current() });
             let workers = [threads, threads + 1].map(|id| thread::spawn(move || work(parent, id)));
             _ = (threads % 200 == 0).then(|| recorder.snapshot());
@@ -52,9 +52,7 @@ pub fn every_mode() {
     let folder = tempfile::tempdir().unwrap();
     let start = |window: &'static str| {
         let trace = folder.path().join(window.replace(':', "-") + ".json.gz");
-        let mut command =
-            workloads::command("soak", SECONDS, Some(&*trace).filter(|_| !window.is_empty()));
-        (window, command.env("GPU_RANGE_WINDOW", window).spawn().unwrap(), trace)
+        (window, child::command("soak", window, &trace).spawn().unwrap(), trace)
     };
     for (window, mut child, trace) in ["", "slow:5ms:step", "every:100:step"].map(start) {
         assert!(child.wait().unwrap().success(), "{window}");

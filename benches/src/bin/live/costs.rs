@@ -1,17 +1,20 @@
 //! What it costs to leave the recorder on, beside other ways to get live figures.
 
 use crate::{
-    costs::median,
-    table::{figure, print_row},
-    workloads,
+    child,
+    table::{figure, median, print_row},
 };
 use gpu_range::{recorder::Recorder, scoped_range};
 use gpu_range_conformance::stdout;
-use metrics_exporter_prometheus::PrometheusBuilder;
-use std::{hint::black_box, time::Instant};
+use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use std::{
+    hint::black_box,
+    thread,
+    time::{Duration, Instant},
+};
 
 const CALLS: u64 = 20_000_000;
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 
 /// What each of ours is called, its workload and its window.
 const OURS: [(&str, &str, &str); 6] = [
@@ -68,16 +71,29 @@ fn process_seconds() -> f64 {
 /// The first figure is the calling thread's. The second is all threads' processor time, up to
 /// when `finish` has the result.
 fn measure(call: impl Fn(u64), finish: impl FnOnce()) {
-    let before = process_seconds();
-    let calling = workloads::time(|| (0..CALLS).for_each(call)).as_secs_f64();
+    let (before, start) = (process_seconds(), Instant::now());
+    (0..CALLS).for_each(call);
+    let calling = start.elapsed().as_secs_f64();
     finish();
     let [calling, all] =
         [calling, process_seconds() - before].map(|time| time * 1e9 / CALLS as f64);
-    println!("\n{calling} {all} {}", workloads::memory("VmHWM"));
+    println!("\n{calling} {all} {}", child::memory("VmHWM"));
+}
+
+/// At its best it is drained often, so that it uses the same memory again.
+fn exporter() -> PrometheusHandle {
+    let exporter = PrometheusBuilder::new().install_recorder().unwrap();
+    let drained = exporter.clone();
+    thread::spawn(move || {
+        loop {
+            thread::sleep(Duration::from_millis(1));
+            drained.run_upkeep();
+        }
+    });
+    exporter
 }
 
 pub fn run(name: &str) {
-    let exporter = || PrometheusBuilder::new().install_recorder().unwrap();
     let recorded = |call: fn(u64), afterwards: &dyn Fn()| {
         let recorder = Recorder::in_memory().unwrap();
         measure(call, || {
@@ -112,14 +128,10 @@ pub fn run(name: &str) {
 pub fn beside_peers() {
     let folder = tempfile::tempdir().unwrap();
     let sample = |(workload, window): (&str, &str)| {
-        let trace = folder.path().join("trace.json");
-        let mut command = workloads::command(
-            &format!("live {workload}"),
-            0,
-            Some(&*trace).filter(|_| !window.is_empty()),
+        let mut command = child::command(workload, window, &folder.path().join("trace.json"));
+        let text = stdout(
+            command.env("HOTPATH_METRICS_SERVER_OFF", "1").env("HOTPATH_DRAIN_INTERVAL_MS", "1"),
         );
-        let text =
-            stdout(command.env("GPU_RANGE_WINDOW", window).env("HOTPATH_METRICS_SERVER_OFF", "1"));
         text.lines()
             .last()
             .unwrap()
