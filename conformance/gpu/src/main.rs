@@ -5,9 +5,11 @@ mod kernels;
 
 use cudarc::driver::{
     CudaContext, CudaStream, result,
-    sys::{CUgraphInstantiate_flags, CUstreamCaptureMode},
+    sys::{CUevent_flags, CUgraphInstantiate_flags, CUstreamCaptureMode},
 };
-use gpu_range::{Attributes, Capture, device, gpu_range, scoped_range, start_range};
+use gpu_range::{
+    Attributes, Capture, device, gpu_range, recorder::Recorder, scoped_range, start_range,
+};
 use kernels::Kernel;
 use std::{sync::Arc, time::Instant};
 
@@ -197,6 +199,35 @@ fn overhead() {
     }
 }
 
+/// Times each proof's phases with CUDA events by hand, and reads the same from snapshots.
+fn proofs() {
+    let mut kernel = Kernel::new("phase", &stream()).unwrap();
+    let (stream, recorder) = (kernel.stream.clone(), Recorder::in_memory().unwrap());
+    let event = || stream.record_event(Some(CUevent_flags::CU_EVENT_DEFAULT)).unwrap();
+    for proof in 1..=10 {
+        let (before, mut by_hand) = (recorder.snapshot(), Vec::new());
+        // With work queued ahead, an event does not wait for its launch.
+        kernel.launch(200_000).unwrap();
+        for (phase, rounds) in [("commit", 100_000), ("quotient", 300_000), ("commit", 200_000)] {
+            let begin = event();
+            scoped_range!("{phase}", stream = stream, { kernel.launch(proof * rounds).unwrap() });
+            by_hand.push((phase, begin, event()));
+        }
+        let start = Instant::now();
+        _ = recorder.snapshot();
+        let (waited, is_busy) = (start.elapsed(), !by_hand[2].2.is_complete());
+        stream.synchronize().unwrap();
+        for row in recorder.snapshot().since(&before).rows {
+            let own = by_hand.iter().filter(|(phase, ..)| *phase == row.label);
+            let theirs: f32 = own.map(|(_, begin, end)| begin.elapsed_ms(end).unwrap()).sum();
+            println!(
+                "proof {} {theirs} {is_busy} {waited:?}",
+                row.gpu.unwrap().as_secs_f64() * 1e3
+            );
+        }
+    }
+}
+
 fn main() {
     match std::env::args().nth(1).as_deref() {
         Some("attribution") => attribution(),
@@ -207,6 +238,7 @@ fn main() {
         Some("graph") => graph(),
         Some("context_and_errors") => context_and_errors(),
         Some("overhead") => overhead(),
+        Some("proofs") => proofs(),
         Some("list") => {
             for gpu in device::list() {
                 println!(
