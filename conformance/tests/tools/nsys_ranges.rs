@@ -4,7 +4,7 @@ use crate::report::{Event, MARK, Report, START_END};
 use gpu_range::{
     Attributes, TracingLayer, gpu_range, mark, pop_range, push_range, scoped_range, start_range,
 };
-use gpu_range_conformance::{heap, scenario};
+use gpu_range_conformance::scenario;
 use std::{collections::BTreeMap, process::Command, thread};
 use tracing_subscriber::layer::SubscriberExt;
 
