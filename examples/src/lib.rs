@@ -11,6 +11,7 @@ pages! {
     futures "docs/async.md"
     profilers "docs/profilers.md"
     recorder "docs/recorder.md"
+    production "docs/production.md"
     gpu "docs/gpu.md"
     kernels "docs/kernels.md"
     testing "docs/testing.md"

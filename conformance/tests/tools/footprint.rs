@@ -29,12 +29,13 @@ fn without_std_every_form_compiles_to_nothing_and_is_checked() {
         #[panic_handler] fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }
         #[gpu_range(operations = LIBC)] unsafe extern "C" { pub safe fn abs(number: i32) -> i32; }
         #[gpu_range(fields(id), capture)] pub async fn task(id: u8) {
-            future_range!("a label", start_end, correlation = id, async {}).await;
+            future_range!("a label", start_end, parent = Parent::default(), correlation = id, async {}).await;
             for _ in item_range!("a label", fields(shape = [1, 2], some = Some(1)), 0..id) {}
         }
         #[unsafe(no_mangle)] #[gpu_range("a label {n}", batch, capture, fields(shown = ?n, text = "x"))]
         pub extern "C" fn work(n: u32) -> u32 {
             scoped_range!("a label", sync, stream = Stream::DEFAULT, payload = PAYLOAD);
+            scoped_range!("a label", parent = Parent::current(), { add_fields!(n, late = ?set_filter("a label")) });
             let range: Range = start_range!("a label");
             push_range!("a label");
             (mark!("a label {}", n), counter!("a label", n), name_thread("a label"), range.end());
