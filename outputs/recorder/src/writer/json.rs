@@ -49,6 +49,9 @@ impl Json for Vec<u8> {
             // Perfetto would read it as a negative number.
             Value::U64(n) if n > i64::MAX as u64 => self.raw("\"").integer(n).raw("\""),
             Value::U64(n) => self.integer(n),
+            // The same goes for a float this large, unless it has an exponent.
+            Value::F32(n) if n.is_finite() && n.abs() > 1e18 => self.raw(format!("{n:e}")),
+            Value::F64(n) if n.is_finite() && n.abs() > 1e18 => self.raw(format!("{n:e}")),
             Value::F32(n) if n.is_finite() => self.raw(Text::of_value(&value).as_str()),
             Value::F64(n) if n.is_finite() => self.raw(Text::of_value(&value).as_str()),
             Value::Bool(flag) => self.raw(if flag { "true" } else { "false" }),
