@@ -204,3 +204,27 @@ fn eight_processes_a_second_apart_line_up_within_a_millisecond() {
     println!("the eight clocks agree within {spread} ns");
     assert!(spread < 1_000_000);
 }
+
+#[test]
+fn a_selection_and_a_sample_import_with_no_error() {
+    let mut scenario = scenario(|| {
+        scoped_range!("main");
+        for step in 0..40 {
+            let _request = start_range!("request");
+            scoped_range!("step", correlation = step);
+            let parent = gpu_range::Parent::current();
+            let pause = Duration::from_millis(if step == 20 { 600 } else { 0 });
+            thread::spawn(move || {
+                scoped_range!("chunk", parent = parent, { thread::sleep(pause) })
+            })
+            .join()
+            .unwrap();
+        }
+    });
+    for (window, steps) in [("slow:250ms:step", 5..=40), ("every:10:step", 4..=4)] {
+        scenario.env("GPU_RANGE_TRACE", "trace.json.gz").env("GPU_RANGE_WINDOW", window).run();
+        let [count, arrows] = perfetto_rows(&scenario.path("trace.json.gz"), [STEPS, ARROWS]);
+        assert!(steps.contains(&count[0][0].as_u64().unwrap()), "{count}");
+        assert_eq!(arrows[0], json!(["step", "chunk"]));
+    }
+}
