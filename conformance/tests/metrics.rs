@@ -68,7 +68,7 @@ fn series_are_bounded_kept_apart_and_named_in_text() {
     assert_eq!((counts.len(), counts.iter().sum()), (501, 5004));
     let both = r##"gpu_range_seconds_count{range="#both",domain="""##;
     assert_eq!(value(&page, &format!("{both}}}")), Some(1.0));
-    assert_eq!(value(&page, &format!(r#"{both},function="",kind="start_end"}}"#)), Some(2.0));
+    assert_eq!(value(&page, &format!(r#"{both},kind="start_end"}}"#)), Some(2.0));
     run(Command::new(env::var_os("PROMTOOL").expect("run `source .ci/tools`"))
         .args(["check", "metrics"])
         .stdin(fs::File::open(scenario.path("page")).unwrap()));

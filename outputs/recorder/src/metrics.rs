@@ -2,7 +2,7 @@
 
 use crate::{hub, session};
 use gpu_range_core::{hash::mix, os_thread, sys::ColdLock, thread::unrecorded};
-use gpu_range_trace::{Histogram, Key, Row, Rule, Summary};
+use gpu_range_trace::{Histogram, Key, Kind, Row, Rule, Summary};
 use metrics::{Label, Unit};
 use std::{collections::HashMap, io, process, thread, time::Duration};
 
@@ -82,7 +82,7 @@ impl Publisher {
         self.published = summary;
     }
 
-    /// A row whose label and domain are taken has what tells it apart too.
+    /// A row that finds its labels taken has its function too.
     fn labels(&mut self, key: Key) -> Vec<Label> {
         let label = |name, value: Option<&str>| Label::new(name, value.unwrap_or("").to_owned());
         if let Some(labels) = self.series.get(&key) {
@@ -93,15 +93,9 @@ impl Publisher {
         }
         let mut labels =
             vec![label("range", Some(&key.label)), label("domain", key.domain.as_deref())];
-        if self
-            .series
-            .keys()
-            .any(|known| (&known.label, &known.domain) == (&key.label, &key.domain))
-        {
-            labels.extend([
-                label("function", key.function.as_deref()),
-                label("kind", Some(key.kind.name())),
-            ]);
+        labels.extend((key.kind == Kind::StartEnd).then(|| label("kind", Some(key.kind.name()))));
+        if self.series.values().any(|known| *known == labels) {
+            labels.push(label("function", key.function.as_deref()));
         }
         self.series.insert(key, labels.clone());
         labels
