@@ -95,10 +95,7 @@ impl Summary {
             )?;
         }
         if self.rows.iter().any(|row| !row.unseen.is_zero()) {
-            writeln!(
-                out,
-                "Unseen time may belong to nested ranges: recording was paused, cut off or given a new filter."
-            )?;
+            writeln!(out, "Unseen time may belong to nested ranges that were not recorded.")?;
         }
         self.write_wait(out)?;
         write!(out, "{}", self.gpus)?;
