@@ -140,6 +140,18 @@ fn a_call_with_too_many_events_keeps_its_longest() {
 }
 
 #[test]
+fn a_busy_thread_does_not_crowd_out_the_one_that_makes_the_calls() {
+    let mut program = Program::new();
+    program.steps(5, MICROSECOND);
+    program.step(|program| {
+        program.call(1, "inner", 1);
+        (0..400_000).for_each(|_| program.call(2, "other", 200));
+    });
+    let (_, report, _) = program.finish();
+    assert_eq!(rows(&report), ["inner 5 0", "other 8192 0", "step 5 0"]);
+}
+
+#[test]
 fn a_storm_is_limited_and_counted() {
     let mut program = Program::new();
     program.steps(500, 100 * MILLISECOND);

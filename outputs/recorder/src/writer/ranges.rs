@@ -53,7 +53,7 @@ impl Reader {
             let shape = Shape::Pushed(Pushed { site, node, host, times, is_open }, part);
             let event = Event { thread: lane.thread, begin, end: lane.latest, shape };
             self.timeline.add(event, &lane.details[open.details..], &self.table);
-            self.count(node, [begin, lane.latest], times, is_open);
+            self.count(node, &event, times, is_open);
         }
         lane.details.truncate(open.details);
         (lane.node, lane.announced) = (open.outer, lane.announced.min(depth));
@@ -61,7 +61,7 @@ impl Reader {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn count(&mut self, node: NodeId, ends: [u64; 2], times: Times, is_open: bool) {
+    fn count(&mut self, node: NodeId, event: &Event, times: Times, is_open: bool) {
         if is_open {
             self.table.add_open(node, times)
         } else {
@@ -70,7 +70,7 @@ impl Reader {
         if let Some(flight) = &mut self.timeline.flight
             && flight.is_call(self.table.place(node).1, &self.table)
         {
-            flight.call_ended(ends);
+            flight.call_ended(event.thread, [event.begin, event.end]);
         }
     }
 
@@ -132,8 +132,9 @@ impl Reader {
         let (part, thread) =
             if begun.is_announced { (Part::End, thread) } else { (Part::Whole, begun.thread) };
         let (end, shape) = (end.max(begin + 1), Shape::Started(range, part));
-        self.timeline.add(Event { thread, begin, end, shape }, &details, &self.table);
-        self.count(range.node, [begin, end], Times::whole(end - begin), range.is_open);
+        let event = Event { thread, begin, end, shape };
+        self.timeline.add(event, &details, &self.table);
+        self.count(range.node, &event, Times::whole(end - begin), range.is_open);
     }
 
     /// The recorder made the thread wait from `begin` until its latest record.

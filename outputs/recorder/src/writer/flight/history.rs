@@ -3,8 +3,8 @@
 use crate::writer::event::Event;
 use std::collections::VecDeque;
 
-const MOST_EVENTS: usize = (32 << 20) / size_of::<Kept>();
-const MOST_WORDS: usize = (8 << 20) / size_of::<u64>();
+const MOST_EVENTS: usize = (16 << 20) / size_of::<Kept>();
+const MOST_WORDS: usize = (4 << 20) / size_of::<u64>();
 /// More than the details of any one event.
 const SPARE_WORDS: usize = 1 << 15;
 

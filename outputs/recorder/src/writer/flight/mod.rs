@@ -12,19 +12,23 @@ use history::History;
 use ration::Ration;
 use std::time::Duration;
 
-/// The most events that are written of a slow call's time, and of the time just before it.
-const DURING: usize = 16_384;
-const BEFORE: usize = 4096;
+/// The most events that each history gives of a slow call's time, and of the time just before it.
+const DURING: usize = 8192;
+const BEFORE: usize = 2048;
 /// How many of the latest ordinary calls are written with it, and the most events of each.
 const ORDINARY_CALLS: usize = 4;
-const ORDINARY: usize = 3072;
+const ORDINARY: usize = 2048;
+/// Threads that make calls are remembered by their ids' remainders.
+const CALLERS: usize = 1024;
 
 pub(crate) struct Flight {
     limit: u64,
     filter: &'static Filter,
     /// By row.
     are_calls: Vec<bool>,
-    history: History,
+    /// One for the threads that make calls, and one for the rest, which could else crowd them out.
+    histories: [History; 2],
+    callers: Box<[u32; CALLERS]>,
     excerpts: Excerpts,
     ration: Ration,
     ordinary: [Option<[u64; 2]>; ORDINARY_CALLS],
@@ -36,14 +40,16 @@ pub(crate) struct Flight {
 impl Flight {
     pub(super) fn new(limit: Duration, filter: &'static Filter) -> Box<Self> {
         let (are_calls, excerpts, ration, ordinary, hangs) = Default::default();
-        let (history, counts) =
-            (History::new(), Selection::new(Rule::Slow(limit), filter.to_string()));
+        let (histories, callers) =
+            ([History::new(), History::new()], Box::new([u32::MAX; CALLERS]));
+        let counts = Selection::new(Rule::Slow(limit), filter.to_string());
         let limit = limit.as_nanos().try_into().unwrap_or(u64::MAX);
         Box::new(Self {
             limit,
             filter,
             are_calls,
-            history,
+            histories,
+            callers,
             excerpts,
             ration,
             ordinary,
@@ -55,8 +61,9 @@ impl Flight {
     /// Says whether the event is to be written now.
     #[inline(always)]
     pub(super) fn keep(&mut self, event: Event, details: impl Iterator<Item = u64>) -> bool {
-        let is_wanted = self.excerpts.want(event.since(), event.end);
-        self.history.add(event, details, is_wanted);
+        let side = usize::from(self.callers[event.thread as usize % CALLERS] != event.thread);
+        let is_wanted = self.excerpts.want(side, event.since(), event.end);
+        self.histories[side].add(event, details, is_wanted);
         is_wanted
     }
 
@@ -75,7 +82,8 @@ impl Flight {
     }
 
     #[inline(always)]
-    pub(super) fn call_ended(&mut self, [begin, end]: [u64; 2]) {
+    pub(super) fn call_ended(&mut self, thread: u32, [begin, end]: [u64; 2]) {
+        self.callers[thread as usize % CALLERS] = thread;
         if end - begin > self.limit {
             return self.slow_call_ended([begin, end]);
         }
@@ -117,7 +125,7 @@ impl Flight {
     fn pick(&mut self, call @ [begin, _]: [u64; 2]) {
         let Selection { calls, picked, written, .. } = &mut self.counts;
         [calls, picked, written].into_iter().for_each(|count| *count += 1);
-        let is_remembered = |[begin, _]: &[u64; 2]| *begin > self.history.forgotten_until;
+        let is_remembered = |[begin, _]: &[u64; 2]| *begin > self.histories[0].forgotten_until;
         let ordinary = self.ordinary.into_iter().flatten().filter(is_remembered);
         let due = &mut self.excerpts.due;
         due.push(Excerpt::of_call(call, DURING));
@@ -135,11 +143,14 @@ impl Flight {
             return false;
         }
         let mut details = Vec::new();
-        for index in self.excerpts.pick(&mut self.history) {
-            details.clear();
-            details.extend(self.history.details(index));
-            write(&self.history.events[index].event, &details);
+        for (side, history) in self.histories.iter_mut().enumerate() {
+            for index in self.excerpts.pick(side, history) {
+                details.clear();
+                details.extend(history.details(index));
+                write(&history.events[index].event, &details);
+            }
         }
+        self.excerpts.open_due();
         true
     }
 
