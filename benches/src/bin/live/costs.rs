@@ -2,7 +2,7 @@
 
 use crate::{
     child,
-    table::{figure, median, print_row},
+    table::{figure, median},
 };
 use gpu_range::{recorder::Recorder, scoped_range};
 use gpu_range_conformance::stdout;
@@ -25,8 +25,11 @@ const OURS: [(&str, &str, &str); 6] = [
     ("`every:100`", "window", "every:100:call"),
     ("two reads of the clock alone", "clock", ""),
 ];
-const PEERS: [(&str, &str); 2] =
-    [("`Instant`, `metrics` histogram", "histogram"), ("hotpath 0.30", "hotpath")];
+const PEERS: [(&str, &str); 3] = [
+    ("`Instant`, `metrics` histogram", "histogram"),
+    ("hotpath 0.30", "hotpath"),
+    ("`Instant` alone", "instant"),
+];
 
 #[inline(never)]
 #[gpu_range::gpu_range("call")]
@@ -116,6 +119,9 @@ pub fn run(name: &str) {
             let (exporter, histogram) = (exporter(), metrics::histogram!("call"));
             measure(|index| timed(index, &histogram), || exporter.run_upkeep());
         }
+        "instant" => {
+            measure(|index| _ = black_box((Instant::now(), black_box(index)).0.elapsed()), || ())
+        }
         "hotpath" => {
             let guard = hotpath::HotpathGuardBuilder::new("main").build();
             measure(measured, || drop(guard));
@@ -124,7 +130,7 @@ pub fn run(name: &str) {
     }
 }
 
-/// Prints rows of the table in docs/performance.md. Each sample is a process.
+/// Prints a table in docs/performance.md. Each sample is a process.
 pub fn beside_peers() {
     let folder = tempfile::tempdir().unwrap();
     let sample = |(workload, window): (&str, &str)| {
@@ -146,12 +152,10 @@ pub fn beside_peers() {
     let cost = |contender: usize, kind: usize| {
         median(rounds.iter().map(|round| round[contender][kind]).collect())
     };
-    for (own, (what, ..)) in OURS.iter().enumerate() {
-        for (kind, whose) in ["calling thread", "all threads"].into_iter().enumerate() {
-            for (peer, (name, _)) in (OURS.len()..).zip(PEERS) {
-                let memory = format!("{} and {} MiB", figure(cost(own, 2)), figure(cost(peer, 2)));
-                print_row(what, whose, cost(own, kind), "ns", name, cost(peer, kind), &memory);
-            }
-        }
+    let names = OURS.iter().map(|(name, ..)| *name).chain(PEERS.map(|(name, _)| name));
+    println!("| What | Calling thread | All threads | Peak memory |\n|---|--:|--:|--:|");
+    for (contender, name) in names.enumerate() {
+        let [calling, all, memory] = [0, 1, 2].map(|kind| figure(cost(contender, kind)));
+        println!("| {name} | {calling} ns | {all} ns | {memory} MiB |");
     }
 }

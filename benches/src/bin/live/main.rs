@@ -3,6 +3,7 @@
 mod child;
 mod costs;
 mod soak;
+#[allow(dead_code, reason = "its rows have other columns")]
 #[path = "../../table.rs"]
 mod table;
 
