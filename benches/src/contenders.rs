@@ -63,6 +63,7 @@ pub fn run(contender: &str, count: u64) -> Duration {
             warm_then_time(events, count)
         }
         "layer" => under(registry().with(TracingLayer::new()), events, count),
+        "lifetimes" => under(registry().with(TracingLayer::new().with_lifetimes()), events, count),
         "nvtx_layer" => under(registry().with(nvtx::tracing::NvtxLayer::default()), events, count),
         "no_layer" => under(registry().with(NoLayer), events, count),
         "observed" => {
@@ -115,7 +116,7 @@ pub fn events(name: &str) -> fn(u64) {
         empty clock_reads range excluded group payload fields formatted start_end mark counter manual named
         registered poll many_sites plain_calls annotated_calls batched batched_payload batched_fields
         batched_span batched_deep batched_deep_payload nvtx2_range nvtx2_registered nvtx2_formatted nvtx1_range
-        item stream correlated under_an_id shapes named_fields named_counter batched_item batched_correlated
+        item stream correlated added adopted lent under_an_id shapes named_fields named_counter batched_item batched_correlated
         batched_mark nested nvtx2_shapes span_shapes span span_fields event puffin_scope puffin_data ittapi_task cpp_range cpp_colored cpp_payload
         cpp_start_end cpp_mark cpp_named cpp_many_sites cpp_roctx_group c_roctx c_fields c_counter c_batched
     )

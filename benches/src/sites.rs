@@ -114,6 +114,9 @@ loops! {
         black_box(i);
     ] |i| { _ = stream.as_mut().poll_next(&mut context); }
     correlated [] |i| { scoped_range!("request", correlation = i); work!(i); }
+    added [] |i| { scoped_range!("added"); work!(i); gpu_range::add_fields!(tokens = i); }
+    adopted [let parent = black_box(gpu_range::Parent::current());] |i| { scoped_range!("chunk", parent = parent); work!(i); }
+    lent [] |i| { black_box(gpu_range::Parent::current()); work!(i); }
     under_an_id [scoped_range!("request", correlation = 7);] |i| { i = annotated(i); }
     shapes [let shape = black_box([8_usize, 512, 4096]);] |i| {
         scoped_range!("shapes", fields(limit = Some(i), waited = Duration::from_micros(i), shape));
