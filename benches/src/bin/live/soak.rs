@@ -9,8 +9,15 @@ use std::{
 
 const SECONDS: u64 = 600;
 const STEPS_OF_A_THREAD: u64 = 2000;
-/// In MiB, from the end of the first tenth of the run.
-const MOST_GROWTH: f64 = 8.0;
+/// Of the heap in use, in MiB, from the end of the first tenth of the run.
+const MOST_GROWTH: f64 = 2.0;
+
+/// In MiB. The resident size also has what the allocator keeps of ended threads' rings, which varies.
+fn heap_in_use() -> f64 {
+    // SAFETY: it takes nothing, and locks each arena.
+    let heap = unsafe { libc::mallinfo2() };
+    (heap.uordblks + heap.hblkhd) as f64 / f64::from(1 << 20)
+}
 
 fn work(parent: Parent, id: u64) {
     gpu_range::name_thread(format!("worker {id}"));
@@ -24,7 +31,7 @@ fn work(parent: Parent, id: u64) {
 
 pub fn run() {
     let (recorder, start) = (Recorder::in_memory().unwrap(), Instant::now());
-    let (mut threads, mut sizes) = (0, Vec::new());
+    let (mut threads, mut resident, mut sizes) = (0, Vec::new(), Vec::new());
     for tenth in 1..=10 {
         while start.elapsed() < Duration::from_secs(SECONDS) * tenth / 10 {
             let parent = scoped_range!("round", { Parent::current() });
@@ -32,12 +39,15 @@ pub fn run() {
             _ = (threads % 200 == 0).then(|| recorder.snapshot());
             threads += workers.map(|worker| worker.join().unwrap()).len() as u64;
         }
-        sizes.push(memory("VmRSS").round());
+        _ = recorder.snapshot();
+        resident.push(memory("VmRSS"));
+        sizes.push(heap_in_use());
     }
     let (summary, steps) = (recorder.finish().unwrap(), threads * STEPS_OF_A_THREAD);
     let calls =
         |label| summary.rows.iter().find(|row| row.label == label).map_or(0, |row| row.calls);
-    println!("{threads} threads made {steps} steps. MiB after each tenth: {sizes:?}");
+    println!("{threads} threads made {steps} steps. MiB after each tenth of the run:");
+    println!("in use {sizes:.1?}, resident {resident:.0?}");
     let expected = match summary.selections.first() {
         Some(picked) if picked.rule == gpu_range::recorder::Rule::Every(100) => steps / 100,
         _ => steps,
