@@ -85,6 +85,7 @@ pub fn cut_apart<'a>(columns: usize, texts: impl IntoIterator<Item = &'a str>) -
 pub fn titles(keys: &[Key]) -> Vec<String> {
     let mut namesakes = HashMap::<&str, Vec<&Key>>::new();
     keys.iter().for_each(|key| namesakes.entry(&key.label).or_default().push(key));
+    namesakes.values_mut().for_each(Vec::dedup);
     let title = |(key, label): (&Key, String)| {
         let others = &namesakes[&*key.label];
         let differs = |differs: &dyn Fn(&Key) -> bool| others.iter().any(|other| differs(other));

@@ -3,6 +3,7 @@
 #![warn(missing_docs)]
 
 mod busy;
+mod duration;
 pub mod format;
 mod histogram;
 mod key;
@@ -19,6 +20,7 @@ mod times;
 mod tree;
 mod work;
 
+pub use duration::parse_time;
 pub use histogram::Histogram;
 pub use key::{Key, Kind};
 pub use pauses::Pauses;

@@ -3,10 +3,10 @@
 use crate::{
     histogram::Histogram,
     key::{Key, Kind},
-    layout::{Column, time},
-    work::{GpuWork, HasWork},
+    layout::{Column, time, write_table},
+    work::{self, GpuWork, HasWork},
 };
-use std::{cmp::Reverse, time::Duration};
+use std::{cmp::Reverse, fmt, time::Duration};
 
 /// The ranges with one label, domain and kind. A formatted label is counted under its template,
 /// unless that is only a placeholder.
@@ -141,6 +141,15 @@ impl Row {
         Key { label: self.label.clone(), domain, kind: self.kind, function }
     }
 
+    #[doc(hidden)]
+    pub fn write_table(
+        out: &mut dyn fmt::Write,
+        rows: &[Self],
+        titles: impl IntoIterator<Item = String>,
+    ) -> fmt::Result {
+        write_table(out, &[COLUMNS, &work::columns()].concat(), rows, titles)
+    }
+
     fn sum(&self, value: Duration) -> Option<String> {
         time(value).filter(|_| self.calls + self.open != 0)
     }
@@ -150,7 +159,7 @@ impl Row {
     }
 }
 
-pub(crate) const COLUMNS: &[Column<Row>] = &[
+const COLUMNS: &[Column<Row>] = &[
     ("calls", |row| Some(row.calls.to_string())),
     ("total", |row| row.sum(row.total)),
     ("self", |row| row.sum(row.self_time)),

@@ -1,11 +1,6 @@
 //! The ranges by row.
 
-use crate::{
-    layout::{titles, write_table},
-    row::{COLUMNS, Row},
-    selection::Selection,
-    work::{self, Gpus},
-};
+use crate::{layout::titles, row::Row, selection::Selection, work::Gpus};
 use gpu_range_core::sys::terminal::Printable;
 use std::{cmp::Reverse, collections::HashMap, fmt, iter::zip, path::PathBuf, time::Duration};
 
@@ -99,7 +94,7 @@ impl Summary {
         }
         self.write_wait(out)?;
         write!(out, "{}", self.gpus)?;
-        self.write_selections(out)
+        self.selections.iter().try_for_each(|selection| write!(out, "{selection}"))
     }
 
     /// The one of those that holds for single ranges too.
@@ -113,23 +108,12 @@ impl Summary {
             ),
         }
     }
-
-    /// The ones that hold for anything that is shown of the recording.
-    #[doc(hidden)]
-    pub fn write_selections(&self, out: &mut dyn fmt::Write) -> fmt::Result {
-        self.selections.iter().try_for_each(|selection| write!(out, "{selection}"))
-    }
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown = self.rows.len().min(f.precision().unwrap_or(usize::MAX));
-        write_table(
-            f,
-            &[COLUMNS, &work::columns()].concat(),
-            &self.rows,
-            self.titles().into_iter().take(shown),
-        )?;
+        Row::write_table(f, &self.rows, self.titles().into_iter().take(shown))?;
         if shown < self.rows.len() {
             let more = self.rows.len() - shown;
             writeln!(f, "… and {more} more, cut to fit: `gpu-range report` prints every row.")?;

@@ -4,6 +4,7 @@ use gpu_range_core::{
     filter::Filter,
     sys::{env, terminal::notice},
 };
+use gpu_range_trace::parse_time;
 use std::time::Duration;
 
 #[derive(Clone, Copy, Debug)]
@@ -63,27 +64,6 @@ impl Window {
     pub(crate) fn picks_calls(self) -> bool {
         matches!(self, Self::Every(..) | Self::Slow(..))
     }
-}
-
-fn parse_time(text: &str) -> Result<Option<Duration>, &'static str> {
-    const ADVICE: &str = "write a time as a number with `us`, `ms`, `s`, `m` or `h`";
-    if text.trim().is_empty() {
-        return Ok(None);
-    }
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let seconds = match unit.trim() {
-        "ns" => 1e-9,
-        "us" | "µs" => 1e-6,
-        "ms" => 1e-3,
-        "" | "s" | "sec" => 1.0,
-        "m" | "min" => 60.0,
-        "h" => 3600.0,
-        _ => return Err(ADVICE),
-    };
-    // `5...7` would else end at 0.7.
-    let number = Some(number).filter(|number| !number.starts_with('.')).ok_or(ADVICE)?;
-    let number: f64 = number.trim().parse().map_err(|_| ADVICE)?;
-    Duration::try_from_secs_f64(number * seconds).map(Some).map_err(|_| ADVICE)
 }
 
 #[cfg(test)]
