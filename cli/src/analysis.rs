@@ -2,10 +2,17 @@
 
 use crate::{
     calls::Calls,
-    event::Event,
+    event::{Event, Name},
+    explain::Explain,
+    fields::Fields,
     input,
+    instants::Instants,
     kernels::Kernels,
-    slowest::{Single, Slowest},
+    metadata::{Amounts, Lost, NodeDefinition, NumberedName, Picked, RowDefinition},
+    range::{Owner, Range, Span},
+    slice::Slice,
+    slowest::Slowest,
+    split::Split,
     unplaced::Unplaced,
 };
 use anyhow::{Context, Result};
@@ -14,11 +21,9 @@ use gpu_range_trace::{
     Key, Kind, Losses, NodeId, Pauses, Piece, ROOT, Replay, RowId, Rule, Selection, Table, Times,
     format::{self, FIRST_GPU_TRACK, FIRST_WORK_TRACK, NO_CATEGORY},
 };
-use serde::Deserialize;
 use std::{
     collections::{BTreeMap, HashMap},
     path::Path,
-    time::Duration,
 };
 
 /// Version 1 has no templates, so each formatted label is a name. Those past this many share a row.
@@ -26,11 +31,21 @@ const NAMED_ROWS: usize = 4096;
 const OTHER_LABELS: &str = "(other labels)";
 const NO_ROOM: &str = "cannot keep a temporary file";
 
+/// What is wanted besides the table.
+#[derive(Default)]
+pub struct Views {
+    pub slice: Slice,
+    pub slowest: Slowest,
+    pub calls: Option<Calls>,
+    pub split: Option<Split>,
+    pub explain: Option<Explain>,
+    pub kernels: Kernels,
+    pub instants: Instants,
+}
+
 pub struct Analysis {
     table: Table,
-    slowest: Slowest,
-    calls: Option<Calls>,
-    kernels: Kernels,
+    views: Views,
     unplaced: Unplaced,
     /// By kind, domain and name.
     named_rows: HashMap<String, RowId>,
@@ -38,8 +53,7 @@ pub struct Analysis {
 
 #[derive(Default)]
 struct Process {
-    /// Ids repeat across files.
-    number: u64,
+    owner: Owner,
     /// Its trace is from before format 3.
     is_old: bool,
     /// The table's, by the numbers that the process gave them.
@@ -57,109 +71,23 @@ struct Process {
     selection: Option<Selection>,
 }
 
-/// Which range it is. With no node, its place in the tree is yet to be found.
-#[derive(Clone, Copy)]
-struct Span {
-    row: RowId,
-    node: Option<NodeId>,
-    thread: u64,
-    begin: u64,
-}
-
 struct Open {
     span: Span,
-    /// Its formatted label, and its correlation id.
-    details: (String, Option<u64>),
-}
-
-#[derive(Deserialize)]
-struct RowDefinition {
-    id: usize,
-    label: String,
-    kind: String,
-    domain: Option<String>,
-    function: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct NodeDefinition {
-    id: usize,
-    parent: usize,
-    row: usize,
-}
-
-#[derive(Deserialize)]
-struct NumberedName {
-    id: usize,
     name: String,
-}
-
-#[derive(Deserialize)]
-struct Amounts {
-    node: usize,
-    flops: f64,
-    bytes: f64,
-}
-
-#[derive(Deserialize)]
-struct Lost {
-    dropped: u64,
-    unfinished: u64,
-    #[serde(default)]
-    untimed: u64,
-    #[serde(default)]
-    missing: i64,
-    cause: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Picked {
-    filter: String,
-    every: Option<u64>,
-    slow_ns: Option<u64>,
-    calls: u64,
-    picked: u64,
-    written: u64,
-    incomplete: u64,
-    dropped: u64,
-}
-
-impl Picked {
-    fn into_selection(self) -> Result<Selection> {
-        let rule =
-            self.every.map(Rule::Every).or(self.slow_ns.map(Duration::from_nanos).map(Rule::Slow));
-        let mut selection = Selection::new(rule.context("the selection has no rule")?, self.filter);
-        (selection.calls, selection.picked, selection.written) =
-            (self.calls, self.picked, self.written);
-        (selection.incomplete, selection.dropped, selection.is_of_trace) =
-            (self.incomplete, self.dropped, true);
-        Ok(selection)
-    }
+    fields: String,
 }
 
 impl Analysis {
-    pub fn of(
-        paths: &[impl AsRef<Path>],
-        slowest: Slowest,
-    ) -> Result<(Table, Vec<Single>, Kernels)> {
-        let this = Self::read(paths, slowest, None)?;
-        Ok((this.table, this.slowest.into_list(), this.kernels))
-    }
-
-    pub fn with_calls(paths: &[impl AsRef<Path>]) -> Result<(Table, Calls)> {
-        let this = Self::read(paths, Slowest::default(), Some(Calls::default()))?;
-        Ok((this.table, this.calls.unwrap_or_default()))
-    }
-
-    fn read(paths: &[impl AsRef<Path>], slowest: Slowest, calls: Option<Calls>) -> Result<Self> {
-        let (table, kernels, unplaced, named_rows) = Default::default();
-        let mut this = Self { table, slowest, calls, kernels, unplaced, named_rows };
+    pub fn of(paths: &[impl AsRef<Path>], views: Views) -> Result<(Table, Views)> {
+        let (table, unplaced, named_rows) = Default::default();
+        let mut this = Self { table, views, unplaced, named_rows };
         let mut processes = Vec::new();
         let sources = input::read(paths, |event, _, place| {
             while processes.len() <= place {
-                let number = processes.len() as u64;
+                let owner =
+                    Owner { id: event.pid, number: processes.len() as u64, ..Owner::default() };
                 processes.push(Process {
-                    number,
+                    owner,
                     is_old: true,
                     nodes: vec![ROOT],
                     ..Process::default()
@@ -168,38 +96,52 @@ impl Analysis {
             this.take(event, &mut processes[place])
         })?;
         for (source, mut process) in sources.iter().zip(processes) {
+            process.owner.id = source.id;
             process
                 .selection
                 .take()
                 .into_iter()
                 .for_each(|picked| this.table.add_selection(picked));
-            this.count_open_ranges(source.id, process)?;
+            this.count_open_ranges(process)?;
         }
         std::mem::take(&mut this.unplaced).count_in(&mut this.table).context(NO_ROOM)?;
-        Ok(this)
+        Ok((this.table, this.views))
     }
 
     fn take(&mut self, event: &Event, process: &mut Process) -> Result<()> {
         let end = event.ts.0.saturating_add(event.dur.0);
+        let is_inside = self.views.slice.holds(event.ts.0, end);
+        if event.tid >= FIRST_GPU_TRACK && !is_inside {
+            return Ok(());
+        }
         if event.tid >= FIRST_WORK_TRACK {
             return self.count_work(event, process);
         }
         if event.tid >= FIRST_GPU_TRACK && event.ph == 'X' {
             let known = event.row.and_then(|row| process.rows.get(row).copied());
             let row = known.unwrap_or_else(|| self.named_row(event, Kind::PushPop));
-            self.table.add_gpu(row, [process.number, event.tid], event.ts.0, event.dur.0);
+            self.table.add_gpu(row, [process.owner.number, event.tid], event.ts.0, event.dur.0);
+            if let Some(split) = &mut self.views.split {
+                split.add_gpu(
+                    &process.owner,
+                    event.fields(),
+                    self.table.key(row),
+                    [event.tid, event.ts.0, event.dur.0],
+                );
+            }
             return Ok(());
         }
         process.latest = process.latest.max(end);
         let id = || event.id2.map_or("", |id| id.get());
-        let details = || (event.name.to_string(), event.correlation());
+        let open =
+            |span| Open { span, name: event.name.to_string(), fields: event.fields().0.into() };
         let (nested, recursive, waited) = (event.nested.0, event.recursive.0, event.waited.0);
         let told = Times { length: 0, own: event.own.0, nested, recursive, waited };
         let times_of = |span: Span| told.with_span(end.saturating_sub(span.begin), event.unseen.0);
         let (span, times) = match (event.ph, event.wait_in) {
             ('M', _) => return self.define(event, process),
             ('X', Some(node)) => {
-                self.table.add_wait(event.dur.0);
+                self.table.add_wait(if is_inside { event.dur.0 } else { 0 });
                 if let Some(begun) = process.begun.get_mut(&event.tid) {
                     let is_child = is_innermost(begun, process.nodes.get(node).copied());
                     begun.waited(event.ts.0, event.dur.0, is_child, &process.pauses);
@@ -224,11 +166,8 @@ impl Analysis {
                 // An older trace has no pauses, and all that is not nested may be its own.
                 let known = if process.is_old { Some(event.nested) } else { event.known };
                 let known = known.map(|known| span.begin.saturating_add(known.0));
-                let (open, begun) = (
-                    Open { span, details: details() },
-                    process.begun.entry(event.tid).or_default(),
-                );
-                begun.begin(open, span.row, span.begin, (told, known), &process.pauses);
+                let begun = process.begun.entry(event.tid).or_default();
+                begun.begin(open(span), span.row, span.begin, (told, known), &process.pauses);
                 return Ok(());
             }
             ('E', _) => {
@@ -245,16 +184,28 @@ impl Analysis {
             }
             ('b', _) => {
                 let span = self.span(event, process, Kind::StartEnd);
-                process.started.insert(id().to_owned(), Open { span, details: details() });
+                process.started.insert(id().to_owned(), open(span));
                 return Ok(());
             }
             ('e', _) => match process.started.remove(id()) {
                 Some(Open { span, .. }) => (span, times_of(span)),
                 None => return Ok(()),
             },
+            ('i' | 'C', _) if is_inside => {
+                self.views.instants.add(event, process.owner.origin);
+                return Ok(());
+            }
             _ => return Ok(()),
         };
-        self.count(span, times, event.is_open, [event.pid, process.number], details)
+        let (is_open, owner) = (event.is_open, &process.owner);
+        self.count(&Range {
+            span,
+            times,
+            is_open,
+            owner,
+            name: &event.name,
+            fields: event.fields(),
+        })
     }
 
     fn completed(&mut self, span: Span, times: Times, is_old: bool) -> Times {
@@ -265,12 +216,23 @@ impl Analysis {
     fn define(&mut self, event: &Event, process: &mut Process) -> Result<()> {
         if let Some(header) = event.header()? {
             process.is_old = header.version < 3;
+            process.owner = Owner {
+                id: event.pid,
+                rank: header.rank,
+                origin: header.origin_ns,
+                ..process.owner
+            };
+        } else if let (Some(split), "thread_name") = (&mut self.views.split, &*event.name) {
+            split.name_thread(&process.owner, event.tid, event.args::<Name>()?.name);
         } else if event.name == format::PAUSE || event.name == format::RESUME {
             process.pauses.add(event.ts.0, event.name == format::PAUSE);
         } else if event.name == format::HEARTBEAT {
             process.announced = event.ts.0;
         } else if event.name == format::SELECTION {
-            process.selection = Some(event.args::<Picked>()?.into_selection()?);
+            let selection = process.selection.insert(event.args::<Picked>()?.into_selection()?);
+            if let Rule::Slow(limit) = selection.rule {
+                process.owner.slow_limit = Some(limit.as_nanos() as u64);
+            }
         } else if event.name == format::ROW {
             let RowDefinition { id, label, kind, domain, function } = event.args()?;
             if let Some(kind) = Kind::named(&kind).filter(|_| id == process.rows.len()) {
@@ -291,7 +253,7 @@ impl Analysis {
             if id < format::KERNEL_NAME_LIMIT {
                 process.kernel_names.insert(id, name);
             }
-        } else if event.name == format::AMOUNTS {
+        } else if event.name == format::AMOUNTS && self.views.slice.is_all() {
             let Amounts { node, flops, bytes } = event.args()?;
             let node = process.nodes.get(node).into_iter();
             node.for_each(|node| self.table.work.add_amounts(*node, [flops, bytes]));
@@ -309,11 +271,20 @@ impl Analysis {
         let (&node, &device) =
             node.zip(process.devices.get(&device)).context("the work's node or GPU is unknown")?;
         let (begin, length) = (event.ts.0, event.dur.0);
-        let has_gaps = |picked: &Selection| matches!(picked.rule, Rule::Slow(_));
-        let window = Some(window).filter(|_| !process.selection.as_ref().is_some_and(has_gaps));
-        self.table.add_work(Piece { node, first_of, device, window, begin, length });
+        let window = Some(window).filter(|_| process.owner.slow_limit.is_none());
+        let piece = Piece { node, first_of, device, window, begin, length };
+        self.table.add_work(piece);
+        self.views
+            .split
+            .iter_mut()
+            .for_each(|split| split.add_work(&process.owner, piece, &self.table));
         let full_name = event.kernel.and_then(|id| process.kernel_names.get(&id));
-        self.kernels.add(node, full_name.map_or(&event.name, |name| name), length, event.bytes());
+        self.views.kernels.add(
+            node,
+            full_name.map_or(&event.name, |name| name),
+            length,
+            event.bytes(),
+        );
         Ok(())
     }
 
@@ -346,44 +317,35 @@ impl Analysis {
     }
 
     #[inline]
-    fn count(
-        &mut self,
-        Span { row, node, thread, begin }: Span,
-        times @ Times { length, .. }: Times,
-        is_open: bool,
-        [process, number]: [u64; 2],
-        details: impl FnOnce() -> (String, Option<u64>),
-    ) -> Result<()> {
-        if let Some(calls) = self.calls.as_mut().filter(|_| !is_open) {
-            calls.add(row, begin, length);
+    fn count(&mut self, range: &Range) -> Result<()> {
+        let (Range { span: Span { row, node, thread, begin }, times, is_open, .. }, views) =
+            (*range, &mut self.views);
+        if !views.slice.holds_range(begin, range.end()) {
+            return Ok(());
         }
-        if self.slowest.wants(length, &self.table.key(row).label) {
-            let (name, correlation) = details();
-            self.slowest.add(Single {
-                length,
-                begin,
-                row,
-                name,
-                correlation,
-                process,
-                thread,
-                is_open,
-            });
-        }
+        views
+            .calls
+            .iter_mut()
+            .filter(|_| !is_open)
+            .for_each(|calls| calls.add(row, begin, times.length));
+        views.slowest.add(range, &self.table);
+        views.split.iter_mut().try_for_each(|split| split.add(range, &self.table))?;
+        views.explain.iter_mut().try_for_each(|explain| explain.add(range, &self.table))?;
         match node {
             Some(node) if is_open => self.table.add_open(node, times),
             Some(node) => self.table.add(node, times),
             None => {
-                let ends = [begin, begin.saturating_add(length)];
-                self.unplaced.add([number, thread], row, ends, is_open).context(NO_ROOM)?;
+                self.unplaced
+                    .add([range.owner.number, thread], row, [begin, range.end()], is_open)
+                    .context(NO_ROOM)?;
             }
         }
         Ok(())
     }
 
     /// Those of a running or killed process are as old as its last event makes them.
-    fn count_open_ranges(&mut self, id: u64, process: Process) -> Result<()> {
-        let Process { number, begun, started, pauses, announced, latest, .. } = process;
+    fn count_open_ranges(&mut self, process: Process) -> Result<()> {
+        let Process { owner, begun, started, pauses, announced, latest, .. } = process;
         let begun = begun.into_values().flat_map(|begun| begun.stop(announced, latest, &pauses));
         let with_age = |open: Open| {
             let times = Times::whole(latest - open.span.begin);
@@ -391,7 +353,15 @@ impl Analysis {
         };
         let begun = begun.map(|(frame, times)| (frame.data, times));
         begun.chain(started.into_values().map(with_age)).try_for_each(|(open, times)| {
-            self.count(open.span, times, true, [id, number], || open.details)
+            let (name, fields) = (&open.name, Fields(&open.fields));
+            self.count(&Range {
+                span: open.span,
+                times,
+                is_open: true,
+                owner: &owner,
+                name,
+                fields,
+            })
         })
     }
 }

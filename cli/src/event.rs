@@ -1,5 +1,6 @@
 //! The members of a trace's events that the command reads.
 
+use crate::fields::Fields;
 use anyhow::{Result, ensure};
 use gpu_range_trace::format::{HEADER, VERSION};
 use serde::{Deserialize, Deserializer, de::Error};
@@ -79,7 +80,7 @@ fn number_in_text<'de, D: Deserializer<'de>>(text: D) -> Result<u64, D::Error> {
     String::deserialize(text)?.parse().map_err(D::Error::custom)
 }
 
-/// The arguments of `process_name`.
+/// The arguments of `process_name` and `thread_name`.
 #[derive(Deserialize)]
 pub struct Name {
     pub name: String,
@@ -113,12 +114,7 @@ impl<'a> Event<'a> {
         (self.cat == "memory").then(|| self.args().ok())?.map(|Moved { bytes }| bytes)
     }
 
-    pub fn correlation(&self) -> Option<u64> {
-        #[derive(Deserialize)]
-        struct Correlated {
-            correlation: Option<serde_json::Value>,
-        }
-        let correlation = serde_json::from_str::<Correlated>(self.args?.get()).ok()?.correlation?;
-        correlation.as_u64().or_else(|| correlation.as_str()?.parse().ok())
+    pub fn fields(&self) -> Fields<'a> {
+        Fields(self.args.map_or("", RawValue::get))
     }
 }

@@ -1,8 +1,9 @@
 //! The longest single ranges.
 
+use crate::{fields::Fields, range::Range};
 use gpu_range_trace::{
-    RowId,
-    layout::{Column, LABEL_COLUMNS, cut_apart, time, write_table},
+    RowId, Table,
+    layout::{Column, LABEL_COLUMNS, cut_apart, shortened, time, write_table},
 };
 use std::{cmp::Reverse, collections::BinaryHeap, fmt, time::Duration};
 
@@ -15,6 +16,9 @@ pub struct Single {
     /// Its label, formatted.
     pub name: String,
     pub correlation: Option<u64>,
+    /// Their JSON.
+    pub fields: String,
+    pub rank: Option<u64>,
     pub process: u64,
     pub thread: u64,
     /// It had not ended, and `length` is its age.
@@ -42,16 +46,32 @@ impl Slowest {
     }
 
     #[inline]
-    pub fn wants(&self, length: u64, label: &str) -> bool {
-        let beats_one = || self.kept.peek().is_some_and(|Reverse(least)| length > least.length);
-        (self.kept.len() < self.count || beats_one())
-            && self.label.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(label))
+    pub fn add(&mut self, range: &Range, table: &Table) {
+        let beats_one =
+            || self.kept.peek().is_some_and(|Reverse(least)| range.times.length > least.length);
+        let has_label =
+            |wanted: &String| wanted.eq_ignore_ascii_case(&table.key(range.span.row).label);
+        if (self.kept.len() < self.count || beats_one())
+            && self.label.as_ref().is_none_or(has_label)
+            && self.correlation.is_none_or(|id| range.fields.correlation() == Some(id))
+        {
+            self.keep(range);
+        }
     }
 
-    pub fn add(&mut self, range: Single) {
-        if self.correlation.is_none_or(|id| range.correlation == Some(id)) {
-            self.kept.push(Reverse(range));
-        }
+    fn keep(&mut self, &Range { span, times, is_open, owner, name, fields }: &Range) {
+        self.kept.push(Reverse(Single {
+            length: times.length,
+            begin: span.begin,
+            row: span.row,
+            name: name.into(),
+            correlation: fields.correlation(),
+            fields: fields.0.into(),
+            rank: owner.rank,
+            process: owner.id,
+            thread: span.thread,
+            is_open,
+        }));
         if self.kept.len() > self.count {
             self.kept.pop();
         }
@@ -68,14 +88,17 @@ pub fn write(out: &mut String, ranges: &[Single]) -> fmt::Result {
         ("time", |range| time(Duration::from_nanos(range.length))),
         ("state", |range| range.is_open.then(|| "still open".to_owned())),
         ("start", |range| Some(format!("{:.6}s", range.begin as f64 / 1e9))),
+        ("rank", |range| Some(range.rank?.to_string())),
         ("process", |range| Some(range.process.to_string())),
         ("thread", |range| Some(range.thread.to_string())),
         ("correlation", |range| Some(range.correlation?.to_string())),
     ];
-    write_table(
-        out,
-        COLUMNS,
-        ranges,
-        cut_apart(LABEL_COLUMNS, ranges.iter().map(|range| &*range.name)),
-    )
+    let with_fields = |(name, range): (String, &Single)| match Fields(&range.fields)
+        .shown(|name| name != "correlation")
+    {
+        fields if fields.is_empty() => name,
+        fields => format!("{name} [{}]", shortened(&fields)),
+    };
+    let names = cut_apart(LABEL_COLUMNS, ranges.iter().map(|range| &*range.name));
+    write_table(out, COLUMNS, ranges, names.into_iter().zip(ranges).map(with_fields))
 }

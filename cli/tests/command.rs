@@ -20,7 +20,11 @@ use tempfile::TempDir;
 
 #[test]
 fn each_version_gives_the_table_that_it_printed_at_exit() {
-    let table = |version| command("report", &[&stored(&format!("version-{version}.json"))]).stdout;
+    // Counters and marks follow it, after an empty line.
+    let table = |version| {
+        let text = command("report", &[&stored(&format!("version-{version}.json"))]).stdout;
+        format!("{}\n", text.split("\n\n").next().unwrap().trim_end())
+    };
     let printed = |version| fs::read_to_string(stored(&format!("version-{version}.txt"))).unwrap();
     assert_eq!([table(2), table(3)], [printed(2), printed(3)]);
     // Version 1 holds no templates, and rounded a percentile that is also the maximum.

@@ -209,3 +209,19 @@ fn diff_refuses_a_selection() {
     let ran = command("diff", &[&stored("version-3.json"), &program.path]);
     assert!(ran.code == 2 && ran.stderr.contains("holds only the time round slow calls"));
 }
+
+#[test]
+fn explain_compares_a_slow_call_with_the_ordinary_ones_however_many_are_slow() {
+    let mut program = Program::new();
+    program.steps(3, MILLISECOND);
+    for length in 60..70 {
+        program.steps(1, length * MILLISECOND);
+        program.wait(60 * SECOND);
+    }
+    program.script.finish(program.now + 1).unwrap();
+    let report = report("--explain step", &program.path);
+    let lines = listed(&report["explain"], &["label", "time_ns", "typical_ns"]);
+    assert_eq!(lines, ["inner 69000000 1000000", "step 2 2"]);
+    let text = command("report --explain step", &[&program.path]).stdout;
+    assert!(text.contains("selection"), "{text}");
+}

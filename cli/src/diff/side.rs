@@ -4,7 +4,11 @@ use super::{
     evidence::median,
     figures::{Figure, Figures, Measure, figures, nanoseconds},
 };
-use crate::{analysis::Analysis, input};
+use crate::{
+    analysis::{Analysis, Views},
+    calls::Calls,
+    input,
+};
 use anyhow::{Result, bail, ensure};
 use gpu_range_trace::{Gpus, Key, Kind, Rule, Selection, Table};
 use std::{
@@ -91,7 +95,9 @@ impl Side {
     }
 
     fn add(&mut self, files: &[PathBuf]) -> Result<()> {
-        let (table, mut calls) = Analysis::with_calls(files)?;
+        let (table, views) =
+            Analysis::of(files, Views { calls: Some(Calls::default()), ..Views::default() })?;
+        let mut calls = views.calls.unwrap_or_default();
         let (summary, mut places) = (table.summary(), places(&table));
         for Selection { rule, filter, dropped, .. } in &summary.selections {
             let file = files[0].display();

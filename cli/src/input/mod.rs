@@ -8,5 +8,6 @@ mod runs;
 mod shape;
 mod text;
 
+pub use files::files;
 pub use processes::{Process, read};
 pub use runs::runs_in;

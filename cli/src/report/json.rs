@@ -1,89 +1,15 @@
-//! `gpu-range report`.
+//! `--json`.
 
+use super::answers::Answers;
 use crate::{
-    analysis::Analysis,
-    kernels::{self, Kernels, Line},
-    slowest::{self, Single, Slowest},
+    explain::{self, Call, Explanation},
+    fields::Fields,
+    kernels::Line,
+    slowest::Single,
 };
-use anyhow::Result;
-use gpu_range_core::sys::terminal::notice;
-use gpu_range_trace::{Branch, Device, GpuWork, Key, Row, Rule, Selection, Table};
+use gpu_range_trace::{Branch, Device, GpuWork, Key, Row, Rule, Selection};
 use serde_json::{Value, json};
-use std::{fmt::Write, path::PathBuf, time::Duration};
-
-/// How many ranges of one id are listed.
-const LISTED: usize = 10_000;
-
-#[derive(clap::Args)]
-pub struct Options {
-    /// Files, folders, or - for standard input
-    #[arg(required = true, value_name = "TRACE")]
-    traces: Vec<PathBuf>,
-    /// Show each range under those that it was nested in
-    #[arg(long)]
-    tree: bool,
-    /// Show the GPU's kernels, copies and sets, under the ranges that launched them
-    #[arg(long)]
-    kernels: bool,
-    /// Show the N longest ranges, with their correlation ids
-    #[arg(long, value_name = "N")]
-    slowest: Option<std::num::NonZeroUsize>,
-    /// Pick the slowest from the rows with this label alone
-    #[arg(long, requires = "slowest")]
-    label: Option<String>,
-    /// Show the ranges with this correlation id in order, or with --slowest the longest of them
-    #[arg(long, value_name = "ID")]
-    correlation: Option<u64>,
-    /// Print JSON, with times in nanoseconds
-    #[arg(long)]
-    json: bool,
-}
-
-pub fn run(options: &Options) -> Result<String> {
-    let count = options.slowest.map(usize::from).or(options.correlation.and(Some(LISTED)));
-    let wanted = Slowest::new(count.unwrap_or(0), options.label.as_deref(), options.correlation);
-    let (table, mut slowest, kernels) = Analysis::of(&options.traces, wanted)?;
-    if options.slowest.is_none() {
-        slowest.sort_by_key(|range| (range.process, range.begin));
-        if slowest.len() == LISTED {
-            notice(format_args!(
-                "only the {LISTED} longest ranges are listed; --slowest N sets the number"
-            ));
-        }
-    }
-    if options.json {
-        return Ok(format!("{:#}\n", to_json(options, &table, &slowest, &kernels)));
-    }
-    let (mut text, summary) = (String::new(), table.summary());
-    let gap = |text: &mut String| text.extend((!text.is_empty()).then_some('\n'));
-    if options.tree {
-        write!(text, "{}", table.tree())?;
-        summary.write_notes(&mut text)?;
-    }
-    if options.kernels {
-        gap(&mut text);
-        kernels::write(&mut text, &kernels.lines(&table))?;
-    }
-    count.into_iter().for_each(|_| gap(&mut text));
-    if let Some(id) = options.correlation.filter(|_| slowest.is_empty()) {
-        anyhow::bail!("no such range has the correlation id {id}; `--slowest N` shows ids")
-    }
-    match (count, &options.label) {
-        (Some(_), Some(label)) if slowest.is_empty() => {
-            anyhow::bail!("no row has the label `{label}`; `gpu-range report` lists them")
-        }
-        (Some(_), _) => {
-            slowest::write(&mut text, &slowest)?;
-            summary.write_wait(&mut text)?;
-        }
-        (None, _) if options.tree || options.kernels => {}
-        (None, _) => write!(text, "{summary}")?,
-    }
-    if !options.tree && (options.kernels || count.is_some()) {
-        summary.write_selections(&mut text)?;
-    }
-    Ok(text)
-}
+use std::time::Duration;
 
 fn nanoseconds(time: Duration) -> u64 {
     time.as_nanos() as u64
@@ -143,7 +69,8 @@ fn selection_to_json(selection: &Selection) -> Value {
     object
 }
 
-fn to_json(options: &Options, table: &Table, slowest: &[Single], kernels: &Kernels) -> Value {
+pub fn to_json(answers: &Answers, with_tree: bool) -> Value {
+    let Answers { table, summary, .. } = answers;
     let row = |row: &Row| {
         let numbers = json!({
             "calls": row.calls,
@@ -181,12 +108,24 @@ fn to_json(options: &Options, table: &Table, slowest: &[Single], kernels: &Kerne
             "tid": range.thread,
             "correlation": range.correlation,
             "open": range.is_open,
+            "rank": range.rank,
+            "fields": Fields(&range.fields).to_json(),
         });
         with_key(table.key(range.row), numbers)
     };
-    let summary = table.summary();
     let mut report = json!({ "recorder_wait_ns": nanoseconds(summary.recorder_wait) });
-    report["rows"] = summary.rows.iter().map(row).collect();
+    let part = |(part, by): &(Row, Option<String>)| {
+        let mut part = row(part);
+        part["by"] = json!(by);
+        part
+    };
+    report["rows"] = match &answers.parts {
+        Some((_, parts)) => parts.iter().map(part).collect(),
+        None => summary.rows.iter().map(row).collect(),
+    };
+    answers.straggler.iter().for_each(|straggler| report["straggler"] = straggler.to_json());
+    answers.instants.add_to(&mut report);
+    report["crossing"] = json!(answers.slice.crossing);
     report["selections"] = summary.selections.iter().map(selection_to_json).collect();
     let gpus = table.work.gpus();
     report["devices"] = gpus.devices.iter().map(device_to_json).collect();
@@ -194,14 +133,24 @@ fn to_json(options: &Options, table: &Table, slowest: &[Single], kernels: &Kerne
         (json!(gpus.dropped), json!(gpus.unfinished));
     (report["gpu_untimed"], report["gpu_missing"]) = (json!(gpus.untimed), json!(gpus.missing));
     report["gpu_stop_causes"] = json!(gpus.stop_causes);
-    if options.kernels {
+    if let Some(kernels) = &answers.kernels {
         report["kernels"] = kernels.lines(table).iter().map(kernel_to_json).collect();
     }
-    if options.tree {
+    if with_tree {
         report["tree"] = table.tree().branches.iter().map(branch).collect();
     }
-    if options.slowest.is_some() || options.correlation.is_some() {
+    if let Some(slowest) = &answers.slowest {
         report["slowest"] = slowest.iter().map(single).collect();
+    }
+    if let Some(Explanation { slowest, typical, lines }) = &answers.explanation {
+        let line = |explain::Line { row, slowest, typical }: &explain::Line| {
+            let numbers = json!({ "time_ns": slowest.time, "typical_ns": typical.time, "calls": slowest.calls, "typical_calls": typical.calls });
+            with_key(table.key(*row), numbers)
+        };
+        let call = |call: &Call| json!({ "time_ns": call.length, "start_ns": call.begin, "open": call.is_open, "fields": Fields(&call.fields).to_json() });
+        report["explain"] = lines.iter().map(line).collect();
+        (report["slowest_call"], report["typical_call"]) =
+            (call(slowest), json!(typical.as_ref().map(call)));
     }
     report
 }
