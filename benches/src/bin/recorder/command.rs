@@ -12,6 +12,18 @@ use std::{
     process::{Command, Stdio},
 };
 
+const OPTIONS: [&str; 9] = [
+    "--tree",
+    "--slowest=5",
+    "--explain=step {id}",
+    "--by=rank",
+    "--by=thread",
+    "--by=tokens",
+    "--from=1ms",
+    "--csv",
+    "--flame=flame.svg",
+];
+
 /// Runs a command that prints little. Gives that, its seconds and its peak memory in MiB.
 #[allow(clippy::zombie_processes, reason = "`wait4` reaps it")]
 fn measured(command: &mut Command) -> (String, f64, f64) {
@@ -33,8 +45,9 @@ pub fn report() {
     for requests in [85_000, 850_000] {
         let at_exit = run(&mut workloads::command("server", requests, Some(&trace))).stderr;
         let runs = [(); 3].map(|()| measured(Command::new(&program).arg("report").arg(&trace)));
-        let (table, _, memory) = &runs[0];
-        assert!(table.lines().count() == 5 && String::from_utf8_lossy(&at_exit).contains(table));
+        let (text, _, memory) = &runs[0];
+        let table = text.split("\n\n").next().unwrap();
+        assert!(table.lines().count() >= 5 && String::from_utf8_lossy(&at_exit).contains(table));
         let ours = median(runs.iter().map(|(_, seconds, _)| *seconds).collect());
         let megabytes = fs::metadata(&trace).unwrap().len() / 1_000_000;
         println!(
@@ -42,6 +55,12 @@ pub fn report() {
             figure(ours),
             figure(*memory)
         );
+        for option in OPTIONS {
+            let mut command = Command::new(&program);
+            command.arg("report").arg(option).arg(&trace).current_dir(&folder);
+            let (_, seconds, memory) = measured(&mut command);
+            println!("  {option}: {}x as long, in {} MiB", figure(seconds / ours), figure(memory));
+        }
         let (_, theirs, memory) = measured(&mut perfetto(&trace));
         let [ratio, theirs, memory] = [theirs / ours, theirs, memory].map(figure);
         println!(
