@@ -9,8 +9,10 @@ use std::{
 
 const SECONDS: u64 = 600;
 const STEPS_OF_A_THREAD: u64 = 2000;
-/// Of the heap in use, in MiB, from the end of the first tenth of the run.
-const MOST_GROWTH: f64 = 2.0;
+/// More than the recorder remembers.
+const PARENTS: usize = 1 << 18;
+/// Of the heap in use, in MiB, from the most in the run's first three tenths to the least in its last three.
+const MOST_GROWTH: f64 = 0.25;
 
 /// In MiB. The resident size also has what the allocator keeps of ended threads' rings, which varies.
 fn heap_in_use() -> f64 {
@@ -32,6 +34,8 @@ fn work(parent: Parent, id: u64) {
 pub fn run() {
     let (recorder, start) = (Recorder::in_memory().unwrap(), Instant::now());
     let (mut threads, mut resident, mut sizes) = (0, Vec::new(), Vec::new());
+    // The rounds would take most of the run to fill that table.
+    (0..PARENTS).for_each(|_| _ = scoped_range!("round", { Parent::current() }));
     for tenth in 1..=10 {
         while start.elapsed() < Duration::from_secs(SECONDS) * tenth / 10 {
             let parent = scoped_range!("round", { Parent::current() });
@@ -54,7 +58,8 @@ pub fn run() {
     };
     assert_eq!((calls("step"), calls("layer")), (expected, 3 * expected));
     assert!(summary.selections.iter().all(|picked| picked.calls == steps));
-    assert!(sizes.iter().all(|size| size - sizes[0] < MOST_GROWTH));
+    let early = sizes[..3].iter().copied().fold(0.0, f64::max);
+    assert!(sizes[7..].iter().any(|size| size - early < MOST_GROWTH));
 }
 
 /// The three run side by side.
