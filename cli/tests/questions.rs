@@ -292,6 +292,15 @@ fn a_flame_graph_has_each_path_with_its_total() {
 }
 
 #[test]
+fn a_flame_graph_never_replaces_a_trace() {
+    let folder = ranks(&[1, 2]);
+    let [first, second] = ["100.json", "99.json"].map(|name| folder.path().join(name));
+    let (before, ran) = (fs::read(&first).unwrap(), command("report --flame", &[&first, &second]));
+    assert!(ran.code == 2 && ran.stderr.contains("must end in .svg"), "{}", ran.stderr);
+    assert_eq!(fs::read(&first).unwrap(), before);
+}
+
+#[test]
 fn labels_stay_text_in_a_flame_graph() {
     let folder = TempDir::new().unwrap();
     assert_eq!(

@@ -1,6 +1,7 @@
 //! What `gpu-range report` takes.
 
 use crate::split::By;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 #[derive(clap::Args)]
@@ -45,7 +46,7 @@ pub struct Options {
     #[arg(long, conflicts_with = "json")]
     pub csv: bool,
     /// Draw a flame graph of host time too
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = PathBufValueParser::new().try_map(picture))]
     pub flame: Option<PathBuf>,
     /// Draw GPU time instead
     #[arg(long, requires = "flame")]
@@ -54,4 +55,10 @@ pub struct Options {
 
 fn time(text: &str) -> Result<Duration, &'static str> {
     gpu_range_trace::parse_time(text)?.ok_or("write a time, such as 5s")
+}
+
+/// `--flame *.json` would else replace a trace.
+fn picture(path: PathBuf) -> Result<PathBuf, &'static str> {
+    let is_svg = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("svg"));
+    is_svg.then_some(path).ok_or("the picture's name must end in .svg")
 }
