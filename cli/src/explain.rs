@@ -32,6 +32,7 @@ pub struct Call {
     pub length: u64,
     pub begin: u64,
     pub is_open: bool,
+    pub rank: Option<u64>,
     /// Their JSON.
     pub fields: String,
     shares: BTreeMap<RowId, Share>,
@@ -130,6 +131,7 @@ impl Explain {
             length,
             begin,
             is_open: range.is_open,
+            rank: range.owner.rank,
             fields: range.fields.0.into(),
             shares: by_row(nested),
         };
@@ -217,7 +219,7 @@ impl Explanation {
         for (which, call) in
             [("The slowest", Some(&self.slowest)), ("A typical", self.typical.as_ref())]
         {
-            let Some(Call { length, begin, is_open, fields, .. }) = call else {
+            let Some(Call { length, begin, is_open, rank, fields, .. }) = call else {
                 writeln!(out, "There is no ordinary call to compare it with.")?;
                 continue;
             };
@@ -226,10 +228,11 @@ impl Explanation {
                 Duration::from_nanos(*length),
             );
             let fields = Fields(fields).shown(|_| true);
+            let rank = rank.map_or(String::new(), |rank| format!(" on rank {rank}"));
             let colon = if fields.is_empty() { "." } else { ": " };
             writeln!(
                 out,
-                "{which} call began at {:.6}s and {verb} {length:.2?}{colon}{}",
+                "{which} call began{rank} at {:.6}s and {verb} {length:.2?}{colon}{}",
                 *begin as f64 / 1e9,
                 Printable(&fields)
             )?;

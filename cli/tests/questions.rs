@@ -217,6 +217,7 @@ fn by_rank_names_the_straggler_behind_a_barrier() {
     let folder = ranks(&[100, 800]);
     let text = command("report --by rank", &[&folder.path()]).stdout;
     assert!(text.contains("The straggler is rank 1: it spent 7.00ms longer in `load`"), "{text}");
+    assert_eq!(report("--explain load", folder.path())["slowest_call"]["rank"], 1);
     let slowest = report("--slowest 1 --label load", folder.path());
     assert_eq!(listed(&slowest["slowest"], &["rank", "pid"]), ["1 99"]);
 }

@@ -147,7 +147,7 @@ pub fn to_json(answers: &Answers, with_tree: bool) -> Value {
             let numbers = json!({ "time_ns": slowest.time, "typical_ns": typical.time, "calls": slowest.calls, "typical_calls": typical.calls });
             with_key(table.key(*row), numbers)
         };
-        let call = |call: &Call| json!({ "time_ns": call.length, "start_ns": call.begin, "open": call.is_open, "fields": Fields(&call.fields).to_json() });
+        let call = |call: &Call| json!({ "time_ns": call.length, "start_ns": call.begin, "open": call.is_open, "rank": call.rank, "fields": Fields(&call.fields).to_json() });
         report["explain"] = lines.iter().map(line).collect();
         (report["slowest_call"], report["typical_call"]) =
             (call(slowest), json!(typical.as_ref().map(call)));
