@@ -27,7 +27,7 @@ struct Trace {
 
 impl Trace {
     fn new(rank: u64) -> Self {
-        let args = json!({ "version": 3, "run": "1", "origin_ns": "5", "host": "h", "rank": rank });
+        let args = json!({ "version": 3, "run": "1", "origin_ns": rank.to_string(), "host": "h", "rank": rank });
         let process = 100 - rank;
         let events = vec![json!({ "pid": process, "ph": "M", "name": "gpu_range", "args": args })];
         let nodes = vec![[usize::MAX; 2]];
@@ -69,6 +69,16 @@ impl Trace {
 
     fn leaf(&mut self, label: &str, length: u64) {
         self.range(label, json!({}), |trace| trace.now += length);
+    }
+
+    /// A range that launches one kernel, which outlasts it.
+    fn launch(&mut self, label: &str, length: u64) {
+        let (work, begin) = (json!([self.node(label), 1, 0, 0]), self.now);
+        self.leaf(label, 1);
+        self.add("M", "gpu_range_device", json!({ "args": { "id": 0, "name": "GPU" } }));
+        self.thread = gpu_range_trace::format::FIRST_WORK_TRACK;
+        self.add("X", "gemm", json!({ "ts": begin, "dur": length, "cat": "kernel", "work": work }));
+        (self.thread, self.now) = (1, begin + length);
     }
 
     fn save(&self, folder: &TempDir) -> PathBuf {
@@ -270,9 +280,9 @@ fn labels_stay_text_in_csv() {
 }
 
 /// What each frame says when it is pointed at.
-fn frames(trace: &PathBuf, folder: &TempDir) -> Vec<String> {
+fn frames(words: &str, trace: &PathBuf, folder: &TempDir) -> Vec<String> {
     let picture = folder.path().join("flame.svg");
-    assert_eq!(command("report", &[trace, &"--flame", &picture]).code, 0);
+    assert_eq!(command(words, &[trace, &"--flame", &picture]).code, 0);
     let picture = fs::read_to_string(picture).unwrap();
     assert_eq!(picture.matches("<script").count(), 1);
     let title = |rest: &str| rest.split_once(" ns, ").unwrap().0.to_owned();
@@ -286,10 +296,33 @@ fn a_flame_graph_has_each_path_with_its_total() {
     let folder = TempDir::new().unwrap();
     let path = steps(3).save(&folder);
     assert_eq!(
-        frames(&path, &folder),
+        frames("report", &path, &folder),
         ["all (1,230,000", "attn (210,000", "evict (900,000", "layer (255,000", "step (1,230,000"]
     );
     assert!(refusal("report --gpu --flame unwritten.svg", &path).contains("no kernel"));
+}
+
+#[test]
+fn kernels_are_drawn_split_by_rank_and_sliced() {
+    let folder = TempDir::new().unwrap();
+    let [_, last] = [0, 1].map(|rank| {
+        let mut trace = Trace::new(rank);
+        trace.launch("attn", 100 * (rank + 1));
+        trace.launch("mlp", 500);
+        trace.save(&folder)
+    });
+    let gpu_times = |options, path| {
+        let mut rows = listed(&report(options, path)["rows"], &["label", "by", "gpu_total_ns"]);
+        rows.sort();
+        rows
+    };
+    assert_eq!(
+        gpu_times("--by rank", folder.path()),
+        ["attn 0 100000", "attn 1 200000", "mlp 0 500000", "mlp 1 500000"]
+    );
+    assert_eq!(gpu_times("--from 200us", &last), ["mlp null 500000"]);
+    let frames = frames("report --gpu", &last, &folder);
+    assert_eq!(frames, ["all (700,000", "attn (200,000", "mlp (500,000"]);
 }
 
 #[test]
@@ -305,7 +338,7 @@ fn a_flame_graph_never_replaces_a_trace() {
 fn labels_stay_text_in_a_flame_graph() {
     let folder = TempDir::new().unwrap();
     assert_eq!(
-        frames(&odd_labels(&folder), &folder),
+        frames("report", &odd_labels(&folder), &folder),
         [
             "#\u{a0}a_\u{200b}[k] (1,000",
             "&lt;/text&gt;&lt;script&gt;alert(1)&lt;/script&gt; (4,000",
