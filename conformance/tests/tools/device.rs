@@ -307,7 +307,7 @@ fn threads_that_come_and_go_use_their_tracks_again() {
         let recorder = Recorder::start("trace.json").unwrap();
         for _ in 0..30 {
             let work = || scoped_range!("timed", stream = raw_stream(), {});
-            (0..100).for_each(|_| _ = std::thread::spawn(work).join().unwrap());
+            (0..100).for_each(|_| std::thread::spawn(work).join().unwrap());
             _ = recorder.snapshot();
         }
     });
