@@ -90,7 +90,8 @@ fn a_path_crosses_any_number_of_threads_in_any_order() {
                 (std::sync::mpsc::channel(), std::sync::mpsc::channel());
             let own = std::mem::replace(&mut next, vec![sender]);
             threads.push(thread::spawn(move || {
-                ready.send(gpu_range::mark!("ready")).unwrap();
+                gpu_range::mark!("ready");
+                ready.send(()).unwrap();
                 hop(parents.recv().unwrap(), &own);
             }));
             is_ready.recv().unwrap();
