@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use std::{
     fs,
     io::{BufRead, BufReader},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 use tempfile::TempDir;
@@ -103,8 +103,8 @@ fn steps(count: u64) -> Trace {
     trace
 }
 
-fn refusal(words: &str, path: &PathBuf) -> String {
-    let ran = command(words, &[path]);
+fn refusal(words: &str, path: &Path) -> String {
+    let ran = command(words, &[&path]);
     assert_eq!((ran.code, &*ran.stdout), (2, ""));
     ran.stderr
 }
@@ -280,9 +280,9 @@ fn labels_stay_text_in_csv() {
 }
 
 /// What each frame says when it is pointed at.
-fn frames(words: &str, trace: &PathBuf, folder: &TempDir) -> Vec<String> {
+fn frames(words: &str, trace: &Path, folder: &TempDir) -> Vec<String> {
     let picture = folder.path().join("flame.svg");
-    assert_eq!(command(words, &[trace, &"--flame", &picture]).code, 0);
+    assert_eq!(command(words, &[&trace, &"--flame", &picture]).code, 0);
     let picture = fs::read_to_string(picture).unwrap();
     assert_eq!(picture.matches("<script").count(), 1);
     let title = |rest: &str| rest.split_once(" ns, ").unwrap().0.to_owned();
