@@ -218,7 +218,9 @@ impl Output for Producer {
         let adopt = |ring: &mut RingWriter| {
             ring.write(Tag::Adopt, 1, |out| out.put(path & !(3 << FATE_SHIFT)))
         };
-        let written = (!sampling::is_hiding()).then(|| with_ring(adopt)).flatten();
+        // Even between samples, since the next may begin inside it.
+        let is_needed = sampling::fate() != Some(Fate::PassedOver);
+        let written = is_needed.then(|| with_ring(adopt)).flatten();
         Some(FATED | before | written.map_or(UNWRITTEN, |()| 0))
     }
 

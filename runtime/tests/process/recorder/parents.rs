@@ -73,6 +73,22 @@ fn stolen_work_keeps_its_own_path_and_id() {
 }
 
 #[test]
+fn a_call_that_is_sampled_after_it_was_stolen_leaves_its_host_s_path() {
+    let mut scenario = scenario(|| {
+        for _ in 0..100 {
+            let other = gpu_range::start_range!("call elsewhere");
+            scoped_range!("call of the host");
+            drop(other);
+            scoped_range!("call stolen", parent = Parent::default());
+        }
+    });
+    traced(&mut scenario).env("GPU_RANGE_WINDOW", "every:2:call*").run();
+    let mut paths = paths(&scenario.read("trace.json"));
+    paths.retain(|path| path.contains("stolen"));
+    assert!(paths.len() == 1 && paths[0].starts_with("/call stolen x"), "{paths:?}");
+}
+
+#[test]
 fn a_path_crosses_any_number_of_threads_in_any_order() {
     #[gpu_range(parent = parent)]
     fn hop(parent: Parent, next: &[std::sync::mpsc::Sender<Parent>]) {
