@@ -112,6 +112,10 @@ impl Analysis {
         let end = event.ts.0.saturating_add(event.dur.0);
         let is_inside = self.views.slice.holds(event.ts.0, end);
         if event.tid >= FIRST_GPU_TRACK && !is_inside {
+            // What is only drawn over the work is in no figure.
+            if event.tid < FIRST_WORK_TRACK || event.work.is_some() {
+                self.views.slice.leave_out(event.ts.0, end);
+            }
             return Ok(());
         }
         if event.tid >= FIRST_WORK_TRACK {
@@ -320,7 +324,8 @@ impl Analysis {
     fn count(&mut self, range: &Range) -> Result<()> {
         let (Range { span: Span { row, node, thread, begin }, times, is_open, .. }, views) =
             (*range, &mut self.views);
-        if !views.slice.holds_range(begin, range.end()) {
+        if !views.slice.holds(begin, range.end()) {
+            views.slice.leave_out(begin, range.end());
             return Ok(());
         }
         views

@@ -7,7 +7,7 @@ use std::{fmt, time::Duration};
 pub struct Slice {
     from: u64,
     to: u64,
-    /// The ranges that lie partly inside.
+    /// The ranges and pieces of GPU work that lie partly inside.
     pub crossing: u64,
 }
 
@@ -36,11 +36,9 @@ impl Slice {
         self.from <= begin && end <= self.to
     }
 
-    #[inline]
-    pub fn holds_range(&mut self, begin: u64, end: u64) -> bool {
-        let holds = self.holds(begin, end);
-        self.crossing += u64::from(!holds && begin < self.to && self.from < end);
-        holds
+    /// For what it does not hold.
+    pub fn leave_out(&mut self, begin: u64, end: u64) {
+        self.crossing += u64::from(begin < self.to && self.from < end);
     }
 }
 
@@ -49,7 +47,10 @@ impl fmt::Display for Slice {
         match self.crossing {
             0 => Ok(()),
             count => {
-                writeln!(f, "Ranges that cross an edge of this slice, and are left out: {count}.")
+                writeln!(
+                    f,
+                    "Ranges and GPU work that cross an edge of this slice, and are left out: {count}."
+                )
             }
         }
     }

@@ -245,6 +245,16 @@ fn a_slice_has_what_lies_inside_it_and_counts_what_crosses_it() {
 }
 
 #[test]
+fn a_slice_counts_a_stream_s_range_that_crosses_it() {
+    let (folder, mut trace) = (TempDir::new().unwrap(), Trace::new(0));
+    trace.leaf("upload", 5);
+    trace.thread = gpu_range_trace::format::FIRST_GPU_TRACK;
+    trace.add("X", "upload", json!({ "ts": 1, "dur": 100, "row": 0 }));
+    let text = command("report --to 50us", &[&trace.save(&folder)]).stdout;
+    assert!(text.ends_with("are left out: 1.\n"), "{text}");
+}
+
+#[test]
 fn counters_and_marks_follow_the_table() {
     let report = report("", &stored("version-3.json"));
     assert_eq!(
@@ -321,6 +331,8 @@ fn kernels_are_drawn_split_by_rank_and_sliced() {
         ["attn 0 100000", "attn 1 200000", "mlp 0 500000", "mlp 1 500000"]
     );
     assert_eq!(gpu_times("--from 200us", &last), ["mlp null 500000"]);
+    assert_eq!(report("--to 300us", &last)["crossing"], 1);
+    assert_eq!(report("--from 100us --to 300us", &last)["crossing"], 2);
     let frames = frames("report --gpu", &last, &folder);
     assert_eq!(frames, ["all (700,000", "attn (200,000", "mlp (500,000"]);
 }
