@@ -8,7 +8,7 @@ use crate::{
     input,
     instants::Instants,
     kernels::Kernels,
-    metadata::{Amounts, Lost, NodeDefinition, NumberedName, Picked, RowDefinition},
+    metadata::{Amounts, Lost, NodeDefinition, NumberedName, Picked, RowDefinition, Usage},
     range::{Owner, Range, Span},
     slice::Slice,
     slowest::Slowest,
@@ -261,6 +261,8 @@ impl Analysis {
             let Amounts { node, flops, bytes } = event.args()?;
             let node = process.nodes.get(node).into_iter();
             node.for_each(|node| self.table.work.add_amounts(*node, [flops, bytes]));
+        } else if event.name == format::USAGE {
+            self.count_usage(event, process)?;
         } else if event.name == format::LOST {
             let Lost { dropped, unfinished, untimed, missing, cause } = event.args()?;
             self.table.work.add_losses(Losses { dropped, unfinished, untimed, missing, cause });
@@ -289,6 +291,19 @@ impl Analysis {
             length,
             event.bytes(),
         );
+        Ok(())
+    }
+
+    fn count_usage(&mut self, event: &Event, process: &Process) -> Result<()> {
+        let node = event.node.and_then(|node| process.nodes.get(node));
+        let &node = node.filter(|node| **node != ROOT).context("the usage's node is unknown")?;
+        if self.views.slice.holds(event.ts.0, event.ts.0.saturating_add(event.dur.0)) {
+            let Usage(usage) = event.args()?;
+            self.table.work.add_usage(node, &usage);
+            if let Some(split) = &mut self.views.split {
+                split.add_usage(&process.owner, node, &usage, &self.table);
+            }
+        }
         Ok(())
     }
 

@@ -3,8 +3,7 @@
 use gpu_range_core::notice_once;
 use gpu_range_trace::{
     NodeId, ROOT, Table,
-    layout::{Column, LABEL_COLUMNS, cut_apart, time, write_table},
-    rate,
+    layout::{Column, LABEL_COLUMNS, cut_apart, rate, time, write_table},
 };
 use std::{cmp::Reverse, collections::HashMap, fmt, iter, time::Duration};
 

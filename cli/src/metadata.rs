@@ -1,9 +1,9 @@
 //! The arguments of the recorder's metadata events.
 
 use anyhow::{Context, Result};
-use gpu_range_trace::{Rule, Selection};
+use gpu_range_trace::{Figure, GpuUsage, Rule, Selection};
 use serde::Deserialize;
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 #[derive(Deserialize)]
 pub struct RowDefinition {
@@ -32,6 +32,20 @@ pub struct Amounts {
     pub node: usize,
     pub flops: f64,
     pub bytes: f64,
+}
+
+#[derive(Deserialize)]
+#[serde(from = "BTreeMap<String, u64>")]
+pub struct Usage(pub GpuUsage);
+
+impl From<BTreeMap<String, u64>> for Usage {
+    fn from(numbers: BTreeMap<String, u64>) -> Self {
+        let mut usage = GpuUsage::default();
+        for (figure, name) in Figure::ALL {
+            usage[*figure] = numbers.get(*name).copied().unwrap_or(0);
+        }
+        Self(usage)
+    }
 }
 
 #[derive(Deserialize)]

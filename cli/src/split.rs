@@ -6,7 +6,7 @@ use crate::{
 };
 use anyhow::{Result, ensure};
 use gpu_range_core::notice_once;
-use gpu_range_trace::{Key, NodeId, Piece, ROOT, Row, RowId, Table};
+use gpu_range_trace::{GpuUsage, Key, NodeId, Piece, ROOT, Row, RowId, Table};
 use std::{borrow::Cow, collections::HashMap};
 
 const PART_LIMIT: usize = 1024;
@@ -165,6 +165,15 @@ impl Split {
             let part = self.part(owner, 0, Fields::default());
             let node = part.node(piece.node, whole);
             part.table.add_work(Piece { node, window: None, ..piece });
+        }
+    }
+
+    /// The same goes for this.
+    pub fn add_usage(&mut self, owner: &Owner, node: NodeId, usage: &GpuUsage, whole: &Table) {
+        if self.by == By::Rank {
+            let part = self.part(owner, 0, Fields::default());
+            let node = part.node(node, whole);
+            part.table.work.add_usage(node, usage);
         }
     }
 

@@ -173,7 +173,7 @@ pub use status::Status;
 #[cfg(feature = "recorder")]
 pub mod recorder {
     pub use gpu_range_recorder::{
-        Device, GpuWork, Gpus, Kind, Recorder, Row, Rule, Selection, Summary,
+        Device, Finding, GpuUsage, GpuWork, Gpus, Kind, Recorder, Row, Rule, Selection, Summary,
     };
 }
 

@@ -19,7 +19,7 @@ pub const HEARTBEAT: &str = "gpu_range_heartbeat";
 /// The metadata event that says which calls a process picked. Its latest holds.
 pub const SELECTION: &str = "gpu_range_selection";
 /// The metadata events whose `ts` is a time.
-pub const TIMED_METADATA: [&str; 3] = [PAUSE, RESUME, HEARTBEAT];
+pub const TIMED_METADATA: [&str; 4] = [PAUSE, RESUME, HEARTBEAT, USAGE];
 /// The name of the event for a time in which the recorder made a thread wait.
 pub const WAIT: &str = "(waiting for the recorder)";
 
@@ -31,6 +31,10 @@ pub const KERNEL: &str = "gpu_range_kernel";
 pub const KERNEL_NAME_LIMIT: usize = 4096;
 /// The metadata event that gives the fields `flops` and `bytes` of a range that has GPU work.
 pub const AMOUNTS: &str = "gpu_range_amounts";
+/// The metadata event that gives what a node's [`GpuUsage`](crate::GpuUsage) gained in a short time.
+pub const USAGE: &str = "gpu_range_usage";
+/// The name of the counter of live device memory.
+pub const MEMORY: &str = "GPU memory";
 /// The metadata event that counts GPU work which has no event.
 pub const LOST: &str = "gpu_range_lost";
 /// The label of the row for GPU work that no range owns.

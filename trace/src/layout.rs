@@ -17,6 +17,32 @@ pub fn time(time: Duration) -> Option<String> {
     Some(format!("{time:.2?}"))
 }
 
+/// A cell that holds a rate, to three digits at least.
+pub fn rate(rate: f64) -> String {
+    match rate {
+        0.1..10.0 => format!("{rate:.3}"),
+        10.0..1e7 => format!("{rate:.1}"),
+        _ => format!("{rate:.2e}"),
+    }
+}
+
+/// A cell that holds a number of bytes.
+pub fn size(bytes: u64) -> String {
+    let power = (bytes.max(1).ilog10() / 3).min(4);
+    let unit = ["B", "kB", "MB", "GB", "TB"][power as usize];
+    format!(
+        "{:.*}{unit}",
+        if power == 0 { 0 } else { 2 },
+        bytes as f64 / 1e3_f64.powi(power as i32)
+    )
+}
+
+/// `None` for a column with no cell.
+pub(crate) fn width_of<T>((heading, cell): &Column<T>, items: &[T]) -> Option<usize> {
+    let widest = items.iter().filter_map(cell).map(|cell| cell.chars().count()).max()?;
+    Some(widest.max(heading.len()).max(9))
+}
+
 /// Writes a line for each item. Its title goes last, where its width cannot disturb the columns.
 pub fn write_table<T>(
     out: &mut dyn fmt::Write,
@@ -24,12 +50,8 @@ pub fn write_table<T>(
     items: &[T],
     titles: impl IntoIterator<Item = String>,
 ) -> fmt::Result {
-    let is_filled = |(_, cell): &&Column<T>| items.iter().any(|item| cell(item).is_some());
-    let width = |(heading, cell): &Column<T>| {
-        let widths = items.iter().filter_map(cell).map(|cell| cell.chars().count());
-        widths.fold(heading.len().max(9), usize::max)
-    };
-    let columns: Vec<_> = columns.iter().filter(is_filled).map(|c| (c.0, c.1, width(c))).collect();
+    let filled = |column: &Column<T>| Some((column.0, column.1, width_of(column, items)?));
+    let columns: Vec<_> = columns.iter().filter_map(filled).collect();
     if columns.is_empty() {
         return writeln!(out, "No range was recorded.");
     }

@@ -4,7 +4,9 @@
 
 mod busy;
 mod duration;
+mod findings;
 pub mod format;
+mod gpu_columns;
 mod histogram;
 mod key;
 pub mod layout;
@@ -18,9 +20,12 @@ mod summary;
 mod table;
 mod times;
 mod tree;
+mod usage;
 mod work;
 
+pub use busy::Busy;
 pub use duration::parse_time;
+pub use findings::Finding;
 pub use histogram::Histogram;
 pub use key::{Key, Kind};
 pub use pauses::Pauses;
@@ -32,4 +37,5 @@ pub use summary::Summary;
 pub use table::{NodeId, ROOT, RowId, Table};
 pub use times::Times;
 pub use tree::{Branch, Tree};
-pub use work::{Device, GpuWork, Gpus, Losses, Piece, WorkTally, rate};
+pub use usage::{Figure, GpuUsage};
+pub use work::{Device, GpuWork, Gpus, Losses, Piece, WorkTally};

@@ -34,6 +34,13 @@ impl Pauses {
         if self.latest_end <= span.start { None } else { self.search(span) }
     }
 
+    /// Whether the recording was paused all the time from `begin` to `end`.
+    #[inline]
+    pub fn cover(&self, [begin, end]: [u64; 2]) -> bool {
+        let pause = || self.all.get(self.all.partition_point(|pause| pause.end <= end));
+        self.latest_end > end && pause().is_some_and(|pause| pause.start <= begin)
+    }
+
     #[cold]
     fn search(&self, span: Range<u64>) -> Option<u64> {
         let pause = self.all.get(self.all.partition_point(|pause| pause.end <= span.start))?;

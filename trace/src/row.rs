@@ -1,10 +1,12 @@
 //! One line of the table.
 
 use crate::{
+    gpu_columns::{UsesGpu, write_table},
     histogram::Histogram,
     key::{Key, Kind},
-    layout::{Column, time, write_table},
-    work::{self, GpuWork, HasWork},
+    layout::{Column, time},
+    usage::GpuUsage,
+    work::GpuWork,
 };
 use std::{cmp::Reverse, fmt, time::Duration};
 
@@ -61,13 +63,19 @@ pub struct Row {
     pub gpu: Option<Duration>,
     /// The kernels, copies and sets that they launched, if any. A row may have these and no calls.
     pub work: Option<GpuWork>,
+    /// The GPU's idle time in them, their waits for it, and their device memory.
+    pub usage: GpuUsage,
     pub(crate) lengths: Histogram,
     pub(crate) gpu_lengths: Histogram,
 }
 
-impl HasWork for Row {
+impl UsesGpu for Row {
     fn work(&self) -> Option<GpuWork> {
         self.work
+    }
+
+    fn usage(&self) -> &GpuUsage {
+        &self.usage
     }
 }
 
@@ -97,6 +105,7 @@ impl Row {
             max: at(calls),
             gpu: None,
             work: None,
+            usage: GpuUsage::default(),
             lengths,
             gpu_lengths,
         }
@@ -104,8 +113,12 @@ impl Row {
 
     /// Those that hold anything: the most GPU work first, and then the largest total.
     pub(crate) fn ranked(rows: impl Iterator<Item = Self>) -> Vec<Self> {
-        let holds_any =
-            |row: &Self| row.calls + row.open != 0 || row.gpu.is_some() || row.work.is_some();
+        let holds_any = |row: &Self| {
+            row.calls + row.open != 0
+                || row.gpu.is_some()
+                || row.work.is_some()
+                || row.usage.holds_any()
+        };
         let mut rows: Vec<_> = rows.filter(holds_any).collect();
         rows.sort_by_cached_key(|row| {
             (Reverse((row.work.map(|work| work.total), row.total)), row.key())
@@ -125,6 +138,7 @@ impl Row {
             open_age: self.open_age,
             gpu: gpu.map(|gpu| gpu.saturating_sub(earlier.gpu.unwrap_or_default())),
             work: self.work.and_then(|work| work.since(earlier.work.unwrap_or_default()).if_any()),
+            usage: self.usage.since(&earlier.usage),
             ..Self::of_calls(self.key(), lengths, gpu_lengths)
         }
     }
@@ -146,8 +160,9 @@ impl Row {
         out: &mut dyn fmt::Write,
         rows: &[Self],
         titles: impl IntoIterator<Item = String>,
+        is_wide: bool,
     ) -> fmt::Result {
-        write_table(out, &[COLUMNS, &work::columns()].concat(), rows, titles)
+        write_table(out, COLUMNS, rows, titles, is_wide)
     }
 
     fn sum(&self, value: Duration) -> Option<String> {

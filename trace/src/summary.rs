@@ -1,6 +1,12 @@
 //! The ranges by row.
 
-use crate::{layout::titles, row::Row, selection::Selection, work::Gpus};
+use crate::{
+    findings::{self, Finding},
+    layout::titles,
+    row::Row,
+    selection::Selection,
+    work::Gpus,
+};
 use gpu_range_core::sys::terminal::Printable;
 use std::{cmp::Reverse, collections::HashMap, fmt, iter::zip, path::PathBuf, time::Duration};
 
@@ -8,7 +14,7 @@ use std::{cmp::Reverse, collections::HashMap, fmt, iter::zip, path::PathBuf, tim
 const OPEN_ROWS_NAMED: usize = 3;
 
 /// What a recording held. It displays as a table, and says where the trace is. A precision, as in
-/// `{:.20}`, is the most rows to show.
+/// `{:.20}`, is the most rows to show. With the feature `cupti`, only `{:#}` shows every column.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -66,7 +72,12 @@ impl Summary {
         }
     }
 
-    fn titles(&self) -> Vec<String> {
+    /// Up to three reasons why the program is slow, as they stand under the table.
+    pub fn findings(&self) -> Vec<Finding<'_>> {
+        findings::of(self)
+    }
+
+    pub(crate) fn titles(&self) -> Vec<String> {
         titles(&self.rows.iter().map(Row::key).collect::<Vec<_>>())
     }
 
@@ -94,7 +105,22 @@ impl Summary {
         }
         self.write_wait(out)?;
         write!(out, "{}", self.gpus)?;
-        self.selections.iter().try_for_each(|selection| write!(out, "{selection}"))
+        self.write_unplaced_idle(out)?;
+        self.selections.iter().try_for_each(|selection| write!(out, "{selection}"))?;
+        self.findings().iter().try_for_each(|finding| writeln!(out, "{finding}"))
+    }
+
+    /// A gap goes to its ranges only once no earlier work can still come.
+    fn write_unplaced_idle(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+        let placed: Duration = self.rows.iter().map(|row| row.usage.gpu_idle()).sum();
+        let rest = self.gpus.idle().saturating_sub(placed);
+        if placed.is_zero() || rest <= placed / 100 {
+            return Ok(());
+        }
+        writeln!(
+            out,
+            "Idle time in no row, at an edge or behind work that was still due: {rest:.2?}."
+        )
     }
 
     /// The one of those that holds for single ranges too.
@@ -113,7 +139,8 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown = self.rows.len().min(f.precision().unwrap_or(usize::MAX));
-        Row::write_table(f, &self.rows, self.titles().into_iter().take(shown))?;
+        let is_wide = f.alternate();
+        Row::write_table(f, &self.rows, self.titles().into_iter().take(shown), is_wide)?;
         if shown < self.rows.len() {
             let more = self.rows.len() - shown;
             writeln!(f, "… and {more} more, cut to fit: `gpu-range report` prints every row.")?;

@@ -9,6 +9,7 @@ use crate::{
     summary::Summary,
     times::Times,
     tree::{Branch, Tree},
+    usage::GpuUsage,
     work::{GpuWork, Piece, WorkTally},
 };
 use std::{collections::HashMap, iter, time::Duration};
@@ -241,7 +242,10 @@ impl Table {
         self.nodes[1..].iter().for_each(|node| sums[node.row].add(node.sums));
         open.into_iter().for_each(|(node, times)| sums[self.nodes[node].row].add_open(times));
         let work = self.work.by_row(self.rows.len(), |node| self.place(node));
-        let rows = (0..self.rows.len()).map(|id| self.rows[id].row(sums[id], work[id]));
+        let mut usage = vec![GpuUsage::default(); self.rows.len()];
+        let by_node = self.work.usage_by_node(|node| self.place(node));
+        self.nodes.iter().zip(by_node).skip(1).for_each(|(node, own)| usage[node.row].add(&own));
+        let rows = (0..self.rows.len()).map(|id| self.rows[id].row(sums[id], work[id], usage[id]));
         Summary {
             rows: Row::ranked(rows),
             recorder_wait: Duration::from_nanos(self.waited),
@@ -255,9 +259,12 @@ impl Table {
     pub fn tree(&self) -> Tree {
         let work = self.work.by_node(|node| self.place(node));
         let work = |node: NodeId| work.get(node).copied().and_then(GpuWork::if_any);
+        let mut usage = self.work.usage_by_node(|node| self.place(node));
+        usage.resize(self.nodes.len(), GpuUsage::default());
         let mut children = vec![Vec::new(); self.nodes.len()];
         for (id, node) in self.nodes.iter().enumerate().skip(1).rev() {
-            if !node.sums.is_empty() || work(id).is_some() || !children[id].is_empty() {
+            let has_used_gpu = work(id).is_some() || usage[id].holds_any();
+            if !node.sums.is_empty() || has_used_gpu || !children[id].is_empty() {
                 children[node.parent].push(id);
             }
         }
@@ -274,6 +281,7 @@ impl Table {
                 open: sums.open,
                 open_age: time(sums.oldest),
                 work: work(id),
+                usage: usage[id],
             };
             branches.extend(level.checked_sub(1).map(branch));
             children[id].sort_by_key(|child| {
@@ -291,7 +299,7 @@ fn outwards(nodes: &[Node], node: NodeId) -> impl Iterator<Item = NodeId> {
 }
 
 impl RowTally {
-    fn row(&self, sums: Sums, work: GpuWork) -> Row {
+    fn row(&self, sums: Sums, work: GpuWork, usage: GpuUsage) -> Row {
         let time = Duration::from_nanos;
         Row {
             total: time(sums.total_of_row()),
@@ -301,6 +309,7 @@ impl RowTally {
             open_age: time(sums.oldest),
             gpu: self.gpu.map(time),
             work: work.if_any(),
+            usage,
             ..Row::of_calls(self.key.clone(), self.lengths.clone(), self.gpu_lengths.clone())
         }
     }

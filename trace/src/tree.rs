@@ -1,9 +1,11 @@
 //! The ranges by the path of ranges that they were nested in.
 
 use crate::{
+    gpu_columns::{UsesGpu, write_table},
     key::Key,
-    layout::{Column, time, titles, write_table},
-    work::{self, GpuWork, HasWork},
+    layout::{Column, time, titles},
+    usage::GpuUsage,
+    work::GpuWork,
 };
 use std::{fmt, time::Duration};
 
@@ -41,11 +43,17 @@ pub struct Branch {
     pub open_age: Duration,
     /// The kernels, copies and sets that they launched, if any.
     pub work: Option<GpuWork>,
+    /// The GPU's idle time in them, their waits for it, and their device memory.
+    pub usage: GpuUsage,
 }
 
-impl HasWork for Branch {
+impl UsesGpu for Branch {
     fn work(&self) -> Option<GpuWork> {
         self.work
+    }
+
+    fn usage(&self) -> &GpuUsage {
+        &self.usage
     }
 }
 
@@ -60,16 +68,11 @@ const COLUMNS: &[Column<Branch>] = &[
 
 impl fmt::Display for Tree {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let titles = titles(&self.keys);
+        let (titles, is_wide) = (titles(&self.keys), f.alternate());
         let indented = |&Branch { row, depth, .. }: &Branch| {
             let number = if depth > INDENT_LIMIT { format!("[{depth}] ") } else { String::new() };
             format!("{}{number}{}", "  ".repeat(depth.min(INDENT_LIMIT)), titles[row])
         };
-        write_table(
-            f,
-            &[COLUMNS, &work::columns()].concat(),
-            &self.branches,
-            self.branches.iter().map(indented),
-        )
+        write_table(f, COLUMNS, &self.branches, self.branches.iter().map(indented), is_wide)
     }
 }

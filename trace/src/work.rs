@@ -2,7 +2,8 @@
 
 use crate::{
     busy::Busy,
-    layout::{Column, shortened, time},
+    layout::shortened,
+    usage::{Figure, GpuUsage},
 };
 use gpu_range_core::sys::terminal::Printable;
 use std::{fmt, time::Duration};
@@ -75,30 +76,6 @@ impl GpuWork {
     }
 }
 
-/// What has a line in a table, and may have GPU work.
-pub(crate) trait HasWork {
-    fn work(&self) -> Option<GpuWork>;
-}
-
-pub(crate) fn columns<T: HasWork>() -> [Column<T>; 5] {
-    [
-        ("GPU total", |item| time(item.work()?.total)),
-        ("GPU self", |item| time(item.work()?.self_time)),
-        ("launches", |item| Some(item.work()?.launches.to_string())),
-        ("TFLOP/s", |item| item.work()?.teraflops_per_second().map(rate)),
-        ("GB/s", |item| item.work()?.gigabytes_per_second().map(rate)),
-    ]
-}
-
-/// A cell that holds a rate, to three digits at least.
-pub fn rate(rate: f64) -> String {
-    match rate {
-        0.1..10.0 => format!("{rate:.3}"),
-        10.0..1e7 => format!("{rate:.1}"),
-        _ => format!("{rate:.2e}"),
-    }
-}
-
 /// What the GPUs did in all. It displays as a line for each, and one for any loss.
 ///
 /// ```
@@ -153,6 +130,11 @@ impl Device {
 }
 
 impl Gpus {
+    /// How long the devices had no work, all together.
+    pub fn idle(&self) -> Duration {
+        self.devices.iter().map(|device| device.span - device.busy).sum()
+    }
+
     pub(crate) fn since(&self, earlier: &Self) -> Self {
         let added = |Device { name, busy, span }: &Device| {
             let old = earlier.devices.iter().find(|old| old.name == *name);
@@ -232,7 +214,7 @@ pub struct Piece {
     pub first_of: usize,
     /// As [`WorkTally::device`] numbered it.
     pub device: usize,
-    /// Counts the times that the recording's window had opened. `None` if the work round it may
+    /// Rises across any time in which work was not recorded. `None` if the work round it may
     /// have been left out, so that it says nothing of how busy the device was.
     pub window: Option<u64>,
     /// In nanoseconds.
@@ -246,6 +228,8 @@ pub struct Piece {
 pub struct WorkTally {
     /// By node, without what belongs to nested ranges.
     own: Vec<GpuWork>,
+    /// The same.
+    usage: Vec<GpuUsage>,
     devices: Vec<(String, Busy)>,
     /// Without its devices.
     lost: Gpus,
@@ -266,6 +250,12 @@ impl WorkTally {
     pub fn add_amounts(&mut self, node: usize, [flops, bytes]: [f64; 2]) {
         let own = self.own(node);
         (own.flops, own.bytes) = (own.flops + flops, own.bytes + bytes);
+    }
+
+    /// Counts what passed while a node's range was the innermost.
+    pub fn add_usage(&mut self, node: usize, usage: &GpuUsage) {
+        self.usage.resize(self.usage.len().max(node + 1), GpuUsage::default());
+        self.usage[node].add(usage);
     }
 
     /// Counts work that has no record, or no time.
@@ -305,6 +295,16 @@ impl WorkTally {
         for node in (1..nodes.len()).rev() {
             let nested = nodes[node];
             nodes[place(node).0].add_launches(&nested);
+        }
+        nodes
+    }
+
+    /// The same for their usage, in which a node has the peaks of those under it too.
+    pub(crate) fn usage_by_node(&self, place: impl Fn(usize) -> (usize, usize)) -> Vec<GpuUsage> {
+        let mut nodes = self.usage.clone();
+        for node in (1..nodes.len()).rev() {
+            let peak = nodes[node].peak_bytes();
+            nodes[place(node).0].count(Figure::PeakBytes, peak);
         }
         nodes
     }

@@ -7,7 +7,7 @@ use crate::{
     kernels::Line,
     slowest::Single,
 };
-use gpu_range_trace::{Branch, Device, GpuWork, Key, Row, Rule, Selection};
+use gpu_range_trace::{Branch, Device, Finding, GpuUsage, GpuWork, Key, Row, Rule, Selection};
 use serde_json::{Value, json};
 use std::time::Duration;
 
@@ -30,6 +30,22 @@ fn with_work(work: Option<GpuWork>, mut object: Value) -> Value {
         object["gb_per_s"] = json!(work.gigabytes_per_second());
     }
     object
+}
+
+fn with_usage(usage: Option<&GpuUsage>, mut object: Value) -> Value {
+    if let Some(usage) = usage {
+        object["gpu_idle_ns"] = json!(nanoseconds(usage.gpu_idle()));
+        object["waiting_ns"] = json!(nanoseconds(usage.waiting()));
+        object["allocating_ns"] = json!(nanoseconds(usage.allocating()));
+        object["loading_ns"] = json!(nanoseconds(usage.loading()));
+        object["gpu_allocated_bytes"] = json!(usage.allocated_bytes());
+        object["gpu_peak_bytes"] = json!(usage.peak_bytes());
+    }
+    object
+}
+
+fn finding_to_json(finding: &Finding) -> Value {
+    with_key(&finding.row.key(), json!({ "cause": finding.cause, "text": finding.to_string() }))
 }
 
 fn kernel_to_json(Line { name, path, sums }: &Line) -> Value {
@@ -71,6 +87,12 @@ fn selection_to_json(selection: &Selection) -> Value {
 
 pub fn to_json(answers: &Answers, with_tree: bool) -> Value {
     let Answers { table, summary, .. } = answers;
+    // Where usage was not recorded, a zero would be a wrong figure.
+    let is_recorded = |row: &Row| row.usage != GpuUsage::default();
+    let has_usage = match &answers.parts {
+        Some((_, parts)) => parts.iter().any(|(row, _)| is_recorded(row)),
+        None => summary.rows.iter().any(is_recorded),
+    };
     let row = |row: &Row| {
         let numbers = json!({
             "calls": row.calls,
@@ -85,7 +107,10 @@ pub fn to_json(answers: &Answers, with_tree: bool) -> Value {
             "max_ns": nanoseconds(row.max),
             "gpu_ns": row.gpu.map(nanoseconds),
         });
-        with_key(&row.key(), with_work(row.work, numbers))
+        with_key(
+            &row.key(),
+            with_usage(has_usage.then_some(&row.usage), with_work(row.work, numbers)),
+        )
     };
     let branch = |branch: &Branch| {
         let numbers = json!({
@@ -97,7 +122,10 @@ pub fn to_json(answers: &Answers, with_tree: bool) -> Value {
             "open": branch.open,
             "open_ns": nanoseconds(branch.open_age),
         });
-        with_key(table.key(branch.row), with_work(branch.work, numbers))
+        with_key(
+            table.key(branch.row),
+            with_usage(has_usage.then_some(&branch.usage), with_work(branch.work, numbers)),
+        )
     };
     let single = |range: &Single| {
         let numbers = json!({
@@ -124,6 +152,7 @@ pub fn to_json(answers: &Answers, with_tree: bool) -> Value {
         None => summary.rows.iter().map(row).collect(),
     };
     answers.straggler.iter().for_each(|straggler| report["straggler"] = straggler.to_json());
+    report["findings"] = summary.findings().iter().map(finding_to_json).collect();
     answers.instants.add_to(&mut report);
     report["crossing"] = json!(answers.slice.crossing);
     report["selections"] = summary.selections.iter().map(selection_to_json).collect();

@@ -49,6 +49,6 @@ pub fn run(options: &Options) -> Result<String> {
         return Ok(format!("{:#}\n", json::to_json(&answers, options.tree)));
     }
     let mut text = String::new();
-    text::write(&mut text, &answers, options.tree)?;
+    text::write(&mut text, &answers, options)?;
     Ok(text)
 }

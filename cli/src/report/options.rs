@@ -12,6 +12,9 @@ pub struct Options {
     /// Show each range under those that it was nested in
     #[arg(long)]
     pub tree: bool,
+    /// Show every column, however wide the table gets
+    #[arg(long)]
+    pub wide: bool,
     /// Show the GPU's kernels, copies and sets, under the ranges that launched them
     #[arg(long)]
     pub kernels: bool,

@@ -1,6 +1,6 @@
 //! The report for a terminal.
 
-use super::answers::Answers;
+use super::{answers::Answers, options::Options};
 use crate::{kernels, slowest};
 use gpu_range_trace::{
     Row,
@@ -9,11 +9,13 @@ use gpu_range_trace::{
 use std::fmt::{self, Write};
 
 /// Each part that was asked for, or else the table.
-pub fn write(text: &mut String, answers: &Answers, with_tree: bool) -> fmt::Result {
+pub fn write(text: &mut String, answers: &Answers, options: &Options) -> fmt::Result {
     let Answers { table, summary, .. } = answers;
     let gap = |text: &mut String| text.extend((!text.is_empty()).then_some('\n'));
-    if with_tree {
-        write!(text, "{}", table.tree())?;
+    let show =
+        |item: &dyn fmt::Display| if options.wide { format!("{item:#}") } else { item.to_string() };
+    if options.tree {
+        text.push_str(&show(&table.tree()));
     }
     if let Some((by, parts)) = &answers.parts {
         let (rows, values): (Vec<_>, Vec<_>) = parts.iter().cloned().unzip();
@@ -22,7 +24,7 @@ pub fn write(text: &mut String, answers: &Answers, with_tree: bool) -> fmt::Resu
             None => title,
         };
         let titles = titles(&rows.iter().map(Row::key).collect::<Vec<_>>());
-        Row::write_table(text, &rows, titles.into_iter().zip(values).map(title))?;
+        Row::write_table(text, &rows, titles.into_iter().zip(values).map(title), options.wide)?;
         answers.straggler.iter().try_for_each(|straggler| write!(text, "{straggler}"))?;
     }
     let has_notes = !text.is_empty();
@@ -43,7 +45,7 @@ pub fn write(text: &mut String, answers: &Answers, with_tree: bool) -> fmt::Resu
         summary.write_wait(text)?;
     }
     if text.is_empty() {
-        write!(text, "{summary}{}", answers.slice)?;
+        write!(text, "{}{}", show(summary), answers.slice)?;
         answers.instants.write(text)
     } else if has_notes {
         write!(text, "{}", answers.slice)

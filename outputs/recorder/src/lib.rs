@@ -29,7 +29,9 @@ mod window;
 mod work;
 mod writer;
 
-pub use gpu_range_trace::{Device, GpuWork, Gpus, Kind, Row, Rule, Selection, Summary};
+pub use gpu_range_trace::{
+    Device, Finding, GpuUsage, GpuWork, Gpus, Kind, Row, Rule, Selection, Summary,
+};
 pub use output::{PLUG, gpu_range, is_recording};
 pub use session::{collect_with, status};
 
