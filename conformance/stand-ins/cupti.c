@@ -11,15 +11,17 @@
 #if CUDA_VERSION >= 13000
 typedef CUpti_ActivityKernel11 Kernel;
 typedef CUpti_ActivityMemcpy6 Copy;
+typedef CUpti_ActivityOverhead3 Overhead;
 #else
 typedef CUpti_ActivityKernel9 Kernel;
 typedef CUpti_ActivityMemcpy5 Copy;
+typedef CUpti_ActivityOverhead Overhead;
 #endif
 typedef CUpti_ActivityMemset4 Set;
 typedef CUpti_ActivityMemcpyPtoP4 PeerCopy;
 
 // `amount` is a copy's or a set's bytes. Work with a negative time fails, and never finishes.
-typedef struct { uint64_t id; CUpti_ActivityKind kind; const char* name; long nanoseconds, amount; } Node;
+typedef struct { uint64_t id; CUpti_ActivityKind kind; const char* name; long nanoseconds, amount; int is_download; } Node;
 typedef struct { int count; Node nodes[64]; } Graph;
 typedef struct { uint32_t device, id; uint64_t free_at; Graph* capture; int is_recapture, recaptured; } Stream;
 typedef struct Buffer { struct Buffer* next; pthread_t thread; uint8_t* data; size_t size, used, records, limit; uint64_t done_at; int is_full; } Buffer;
@@ -31,10 +33,12 @@ static CUpti_BuffersCallbackCompleteFunc complete;
 static CUpti_TimestampCallbackFunc own_clock;
 static Buffer* buffers;
 static _Atomic char is_enabled[8][1024], is_traced[64], is_initialized, is_torn_down, is_per_thread;
-static _Atomic char is_finalized, has_no_kernel_records, is_clock_early, is_born_traced, is_instrumented;
+static _Atomic char is_finalized, has_no_kernel_records, is_clock_early, is_born_traced, is_instrumented, has_system_ids;
 static _Atomic uint32_t launches, streams, subscriber, to_drop, dropped, to_leave_untimed;
 static _Atomic uint64_t nodes;
 static __thread int in_callback;
+static __thread long lazy_load;
+static const CUcontext the_context = (CUcontext)0x1000;
 
 static uint64_t wall_clock(void) {
     struct timespec time;
@@ -77,7 +81,7 @@ static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const vo
 }
 
 static uint32_t call_with(CUpti_CallbackId id, uint32_t launch, CUresult result, const void* parameters) {
-    CUpti_CallbackData data = {.callbackSite = launch ? CUPTI_API_EXIT : CUPTI_API_ENTER, .functionParams = parameters};
+    CUpti_CallbackData data = {.callbackSite = launch ? CUPTI_API_EXIT : CUPTI_API_ENTER, .functionParams = parameters, .context = the_context};
     data.correlationId = launch ? launch : ++launches;
     data.functionReturnValue = &result;
     call_back(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
@@ -88,7 +92,7 @@ static uint32_t call(CUpti_CallbackId id, uint32_t launch, CUresult result) { re
 
 static void resource(CUpti_CallbackId id, void* stream, Node* node, Node* original) {
     CUpti_GraphData graph = {.node = (CUgraphNode)node, .originalNode = (CUgraphNode)original};
-    CUpti_ResourceData data = {.resourceHandle.stream = stream, .resourceDescriptor = node ? &graph : NULL};
+    CUpti_ResourceData data = {.context = the_context, .resourceHandle.stream = stream, .resourceDescriptor = node ? &graph : NULL};
     call_back(CUPTI_CB_DOMAIN_RESOURCE, id, &data);
 }
 
@@ -96,7 +100,7 @@ static void resource(CUpti_CallbackId id, void* stream, Node* node, Node* origin
 
 static size_t size_of(CUpti_ActivityKind kind) {
 #define SIZE(name, Record) if (kind == CUPTI_ACTIVITY_KIND_##name) return sizeof(Record);
-    EACH_KIND(SIZE)
+    EACH_KIND(SIZE) SIZE(OVERHEAD, Overhead)
     return 0;
 }
 
@@ -117,7 +121,7 @@ static void give_back(int must_be_full, int is_forced) {
         if (!r->end || r->end > time) r->start = r->end = 0; \
         else r->start += client_lead, r->end += client_lead; \
     }
-            EACH_KIND(CONVERT)
+            EACH_KIND(CONVERT) CONVERT(OVERHEAD, Overhead)
         }
         *place = buffer->next;
         in_callback++;
@@ -169,7 +173,11 @@ static void run(Stream* stream, const Node* node, uint32_t launch) {
         Kernel* k = record;
         k->name = node->name, k->gridX = 4, k->gridY = 2, k->gridZ = 1, k->blockX = 128, k->blockY = 1, k->blockZ = 3;
     } else if (record && node->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
-        ((Copy*)record)->bytes = node->amount, ((Copy*)record)->copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
+        Copy* c = record;
+        c->bytes = node->amount, c->flags = CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC;
+        c->copyKind = node->is_download ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOH : CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
+        c->srcKind = node->is_download ? CUPTI_ACTIVITY_MEMORY_KIND_DEVICE : CUPTI_ACTIVITY_MEMORY_KIND_PINNED;
+        c->dstKind = node->is_download ? CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE : CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
     } else if (record && node->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
         ((Set*)record)->bytes = node->amount;
     } else if (record) {
@@ -178,7 +186,28 @@ static void run(Stream* stream, const Node* node, uint32_t launch) {
     pthread_mutex_unlock(&mutex);
 }
 
+static void note_overhead(CUpti_ActivityOverheadKind kind, uint64_t start) {
+    pthread_mutex_lock(&mutex);
+    uint64_t end = now();
+    if (is_traced[CUPTI_ACTIVITY_KIND_OVERHEAD]) {
+        Overhead* o = room(sizeof *o, end);
+        o->kind = CUPTI_ACTIVITY_KIND_OVERHEAD, o->overheadKind = kind, o->start = start, o->end = end;
+        o->objectKind = CUPTI_ACTIVITY_OBJECT_THREAD, o->objectId.pt.threadId = has_system_ids ? gettid() : pthread_self();
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+// Half of it is a record of its own, inside the whole.
+static void load(long nanoseconds) {
+    uint64_t start = now();
+    for (int half = 0; half < 2; half++) usleep(nanoseconds / 2000), note_overhead(CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER, start);
+}
+
+void gpu_wait(Stream* stream) { while (now() < stream->free_at) usleep(100); }
+
 #define CALLS(X) \
+    X(cuStreamSynchronize) X(cuMemcpyDtoHAsync_v2) X(cuModuleLoadData) X(cuMemAlloc_v2) X(cuMemAllocPitch_v2) X(cuMemAllocAsync) \
+    X(cuMemFree_v2) X(cuMemCreate) X(cuMemMap) X(cuMemUnmap) X(cuMemRelease) \
     X(cuLaunchKernel) X(cuLaunchKernelEx_ptsz) X(cuMemcpyHtoDAsync_v2) X(cuMemcpyPeerAsync) X(cuMemsetD8Async) \
     X(cuGraphInstantiateWithFlags) X(cuStreamBeginRecaptureToGraph) X(cuGraphLaunch) X(cuStreamBeginCapture_v2) X(cuStreamEndCapture) X(cuLaunchHostFunc) X(cuStreamQuery)
 // As in CUPTI 13.3.
@@ -195,7 +224,9 @@ static void submit(CUpti_CallbackId id, Stream* stream, Node node) {
         *added = node, added->id = ++nodes;
         resource(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, NULL, added, NULL);
     } else if (stream) {
+        if (lazy_load) load(lazy_load), lazy_load = 0;
         run(stream, &node, launch);
+        if (node.is_download) gpu_wait(stream);
     }
     call(id, launch, stream ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE);
 }
@@ -217,8 +248,10 @@ Stream* gpu_stream(uint32_t device) {
 }
 
 void gpu_destroy_stream(Stream* stream) { resource(CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING, stream, NULL, NULL), free(stream); }
-void gpu_wait(Stream* stream) { while (now() < stream->free_at) usleep(100); }
-void gpu_destroy_context(Stream* stream) { gpu_wait(stream), give_back(0, 1), gpu_destroy_stream(stream); }
+void gpu_destroy_context(Stream* stream) {
+    gpu_wait(stream), resource(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, NULL, NULL, NULL);
+    give_back(0, 1), gpu_destroy_stream(stream);
+}
 void gpu_drop_records(uint32_t count) { to_drop = count; }
 // The next work starts before the last has ended, as a programmatic dependent launch does.
 void gpu_overlap(Stream* stream, long nanoseconds) { stream->free_at -= nanoseconds; }
@@ -285,6 +318,57 @@ void gpu_kernel(Stream* stream, const char* name, long nanoseconds) {
 void gpu_copy(Stream* stream, long bytes, long nanoseconds) { submit(ID(cuMemcpyHtoDAsync_v2), stream, (Node){0, CUPTI_ACTIVITY_KIND_MEMCPY, NULL, nanoseconds, bytes}); }
 void gpu_peer_copy(Stream* stream, long bytes, long nanoseconds) { submit(ID(cuMemcpyPeerAsync), stream, (Node){0, CUPTI_ACTIVITY_KIND_MEMCPY2, NULL, nanoseconds, bytes}); }
 void gpu_set(Stream* stream, long bytes, long nanoseconds) { submit(ID(cuMemsetD8Async), stream, (Node){0, CUPTI_ACTIVITY_KIND_MEMSET, NULL, nanoseconds, bytes}); }
+
+// To pageable memory, so the call waits.
+void gpu_download(Stream* stream, long bytes, long nanoseconds) { submit(ID(cuMemcpyDtoHAsync_v2), stream, (Node){0, CUPTI_ACTIVITY_KIND_MEMCPY, NULL, nanoseconds, bytes, 1}); }
+
+#define DRIVER_CALL(name, result, work, ...)                                    \
+    name##_params parameters = {__VA_ARGS__};                                   \
+    uint32_t launch = call_with(ID(name), 0, CUDA_SUCCESS, &parameters);        \
+    work;                                                                       \
+    call_with(ID(name), launch, result, &parameters)
+
+static uint64_t fresh_address(void) {
+    static _Atomic uint64_t count;
+    return ++count << 40;
+}
+
+void gpu_synchronize(Stream* stream) { DRIVER_CALL(cuStreamSynchronize, CUDA_SUCCESS, gpu_wait(stream)); }
+void gpu_load_module(long nanoseconds) { DRIVER_CALL(cuModuleLoadData, CUDA_SUCCESS, load(nanoseconds)); }
+void gpu_load_at_next_launch(long nanoseconds) { lazy_load = nanoseconds; }
+void gpu_free(uint64_t address) { DRIVER_CALL(cuMemFree_v2, CUDA_SUCCESS, , address); }
+void gpu_map(uint64_t address, uint64_t bytes, uint64_t handle) { DRIVER_CALL(cuMemMap, CUDA_SUCCESS, , address, bytes, 0, handle); }
+void gpu_unmap(uint64_t address, uint64_t bytes) { DRIVER_CALL(cuMemUnmap, CUDA_SUCCESS, , address, bytes); }
+void gpu_release(uint64_t handle) { DRIVER_CALL(cuMemRelease, CUDA_SUCCESS, , handle); }
+
+// The GPU has less than a tebibyte.
+uint64_t gpu_allocate(uint64_t bytes, long nanoseconds) {
+    CUdeviceptr address = 0;
+    DRIVER_CALL(cuMemAlloc_v2, bytes >> 40 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS,
+                (usleep(nanoseconds / 1000), address = fresh_address()), &address, bytes);
+    return address;
+}
+
+uint64_t gpu_allocate_rows(uint64_t width, uint64_t height) {
+    CUdeviceptr address = 0;
+    size_t pitch = 0;
+    DRIVER_CALL(cuMemAllocPitch_v2, CUDA_SUCCESS, (address = fresh_address(), pitch = (width + 511) & -512), &address, &pitch, width, height);
+    return address;
+}
+
+uint64_t gpu_allocate_from_pool(Stream* stream, uint64_t bytes) {
+    CUdeviceptr address = fresh_address();
+    Node node = {++nodes};
+    DRIVER_CALL(cuMemAllocAsync, CUDA_SUCCESS, if (stream->capture) resource(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, NULL, &node, NULL), &address, bytes);
+    return address;
+}
+
+uint64_t gpu_create(uint64_t bytes, int is_on_device) {
+    CUmemGenericAllocationHandle handle = 0;
+    CUmemAllocationProp properties = {.location.type = is_on_device ? CU_MEM_LOCATION_TYPE_DEVICE : CU_MEM_LOCATION_TYPE_HOST_NUMA};
+    DRIVER_CALL(cuMemCreate, CUDA_SUCCESS, handle = fresh_address(), &handle, bytes, &properties);
+    return handle;
+}
 
 void gpu_begin_capture(Stream* stream) {
     uint32_t launch = call(ID(cuStreamBeginCapture_v2), 0, CUDA_SUCCESS);
@@ -385,6 +469,8 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 
 CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t* id) { return enter_cupti(), *id = ((Node*)node)->id, CUPTI_SUCCESS; }
 CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t flag, uint32_t* id) { return enter_cupti(), *id = ((Stream*)stream)->id, CUPTI_SUCCESS; }
+
+CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type) { return enter_cupti(), has_system_ids = type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM, CUPTI_SUCCESS; }
 
 CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t* size, void* value) {
     enter_cupti();

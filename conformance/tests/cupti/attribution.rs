@@ -57,8 +57,9 @@ fn work_belongs_to_the_ranges_open_on_its_thread() {
             report.0["devices"][1]["name"].as_str().map(|name| name.starts_with("GPU ")),
             Some(true)
         );
-        let tree = stdout(&mut command(&scenario, "report --tree trace.json"));
-        assert!(tree.contains("12.00ms   12.00ms      4000    layer\n"), "{tree}");
+        let tree = stdout(&mut command(&scenario, "report --tree --wide trace.json"));
+        let layer = tree.lines().find(|line| line.ends_with("    layer"));
+        assert!(layer.is_some_and(|line| line.contains("12.00ms   12.00ms      4000 ")), "{tree}");
         let kernels = stdout(&mut command(&scenario, "report --kernels trace.json"));
         assert!(kernels.contains("10.00µs     0.410  move: memcpy HtoD\n"), "{kernels}");
     }

@@ -116,6 +116,7 @@ fn memory_stays_flat_over_ten_million_launches() {
                 kernels(59);
                 gpu::copy(stream, 1, 1);
                 gpu::Stream(0).launch(c"refused", 1);
+                gpu::free(gpu::allocate_from_pool(stream, 1));
                 gpu::destroy_graph(graph);
                 gpu::destroy_stream(stream);
             }
@@ -125,13 +126,14 @@ fn memory_stays_flat_over_ten_million_launches() {
         });
         println!("peaks in MiB: {peaks:?}");
         assert!(peaks[4] - peaks[1] < 32, "{peaks:?}");
+        let rows = gpu_range::recorder::Recorder::in_memory().unwrap().snapshot().rows;
+        let launches = rows.iter().filter_map(|row| Some((&*row.label, row.work?.launches)));
+        assert_eq!(Vec::from_iter(launches), [("step", 10_000_000), ("layer", 4_000_000)]);
     });
     let ran = install(&mut scenario, 13).env("GPU_RANGE_TRACE", "/dev/null").run();
     println!("{}", ran.stdout);
-    let has_all =
-        ran.stderr.contains(" 10000000  step\n") && ran.stderr.contains(" 4000000  layer\n");
     assert!(
-        has_all && !ran.stderr.contains("outside") && !ran.stderr.contains("left out"),
+        !ran.stderr.contains("no known launch") && !ran.stderr.contains("left out"),
         "{}",
         ran.stderr
     );

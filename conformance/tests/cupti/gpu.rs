@@ -15,6 +15,7 @@ use std::{
 
 pub const VERSIONS: [u32; 2] = [12, 13];
 pub const MICROSECOND: i64 = 1000;
+pub const MILLISECOND: i64 = 1_000_000;
 
 /// The installation that `CUPTI_12` or `CUPTI_13` names.
 pub fn installation(version: u32) -> PathBuf {
@@ -80,6 +81,18 @@ functions! {
     copy(stream: Stream, bytes: i64, nanoseconds: i64);
     peer_copy(stream: Stream, bytes: i64, nanoseconds: i64);
     set(stream: Stream, bytes: i64, nanoseconds: i64);
+    download(stream: Stream, bytes: i64, nanoseconds: i64);
+    synchronize(stream: Stream);
+    load_module(nanoseconds: i64);
+    load_at_next_launch(nanoseconds: i64);
+    allocate(bytes: u64, nanoseconds: i64) -> u64;
+    allocate_rows(width: u64, height: u64) -> u64;
+    allocate_from_pool(stream: Stream, bytes: u64) -> u64;
+    free(address: u64);
+    create(bytes: u64, is_on_device: i32) -> u64;
+    map(address: u64, bytes: u64, handle: u64);
+    unmap(address: u64, bytes: u64);
+    release(handle: u64);
     begin_capture(stream: Stream);
     begin_recapture(stream: Stream, graph: Graph);
     end_capture(stream: Stream) -> Graph;
@@ -161,6 +174,10 @@ impl Report {
 
     pub fn row(&self, label: &str) -> &Value {
         self.0["rows"].as_array().unwrap().iter().find(|row| row["label"] == label).expect(label)
+    }
+
+    pub fn number(&self, label: &str, name: &str) -> i64 {
+        self.row(label)[name].as_i64().expect(name)
     }
 
     /// A row's launches, and its GPU total and self time in microseconds.

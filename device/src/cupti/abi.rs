@@ -17,6 +17,7 @@ pub const API_ENTER: u32 = 0;
 pub const CBID_STATE_FATAL_ERROR: u32 = 1;
 
 pub const CBID_RESOURCE_CONTEXT_CREATED: u32 = 1;
+pub const CBID_RESOURCE_CONTEXT_DESTROY_STARTING: u32 = 2;
 pub const CBID_RESOURCE_STREAM_CREATED: u32 = 3;
 pub const CBID_RESOURCE_STREAM_DESTROY_STARTING: u32 = 4;
 pub const CBID_RESOURCE_CU_INIT_FINISHED: u32 = 5;
@@ -30,10 +31,20 @@ pub const ACTIVITY_KIND_MEMCPY: u32 = 1;
 pub const ACTIVITY_KIND_MEMSET: u32 = 2;
 pub const ACTIVITY_KIND_KERNEL: u32 = 3;
 pub const ACTIVITY_KIND_CONCURRENT_KERNEL: u32 = 10;
+pub const ACTIVITY_KIND_OVERHEAD: u32 = 17;
 pub const ACTIVITY_KIND_MEMCPY2: u32 = 22;
 pub const ACTIVITY_FLAG_FLUSH_FORCED: u32 = 1;
 /// Older versions have one buffer for all threads, and refuse this.
 pub const ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER: u32 = 9;
+pub const ACTIVITY_FLAG_MEMCPY_ASYNC: u8 = 1;
+pub const ACTIVITY_MEMORY_KIND_PAGEABLE: u8 = 1;
+pub const ACTIVITY_MEMORY_KIND_PINNED: u8 = 2;
+pub const ACTIVITY_OBJECT_THREAD: u32 = 2;
+pub const ACTIVITY_THREAD_ID_TYPE_SYSTEM: u32 = 1;
+pub const ACTIVITY_OVERHEAD_DRIVER_COMPILER: u32 = 1;
+/// CUPTI 12.2 has neither of these.
+pub const ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING: u32 = 4 << 16;
+pub const ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING: u32 = 5 << 16;
 
 /// Each `CUPTI_ACTIVITY_MEMCPY_KIND_`, from 1.
 pub const MEMCPY_KINDS: [&str; 10] =
@@ -43,6 +54,7 @@ pub const MEMCPY_KINDS: [&str; 10] =
 pub const CUDA_ERROR_ILLEGAL_STATE: Status = 401;
 pub const CUDA_ERROR_STREAM_CAPTURE_UNMATCHED: Status = 903;
 pub const CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD: Status = 908;
+pub const CU_MEM_LOCATION_TYPE_DEVICE: u32 = 1;
 
 #[repr(C)]
 pub struct CallbackData {
@@ -50,7 +62,9 @@ pub struct CallbackData {
     _name: Handle,
     pub function_params: *const Handle,
     pub function_return_value: *const Status,
-    _context: [Handle; 4],
+    _symbol: Handle,
+    pub context: Handle,
+    _correlation: [Handle; 2],
     pub correlation_id: u32,
 }
 
@@ -97,6 +111,9 @@ pub struct ActivityKernel {
 pub struct ActivityMemcpy {
     _kind: u32,
     pub copy_kind: u8,
+    pub src_kind: u8,
+    pub dst_kind: u8,
+    pub flags: u8,
     pub bytes: u64,
     pub start: u64,
     pub end: u64,
@@ -137,6 +154,24 @@ pub struct ActivityMemcpyPtoP {
     pub graph_node_id: u64,
 }
 
+#[repr(C)]
+pub struct ActivityOverhead {
+    _kind: u32,
+    pub overhead_kind: u32,
+    pub object_kind: u32,
+    _process: u32,
+    pub thread_id: u32,
+    pub start: u64,
+    pub end: u64,
+}
+
+/// `CUmemAllocationProp`.
+#[repr(C)]
+pub struct AllocationProperties {
+    _kinds: [u32; 2],
+    pub location_type: u32,
+}
+
 pub type Callback = unsafe extern "C" fn(Handle, u32, u32, *const c_void);
 pub type BufferRequested = extern "C" fn(&mut *mut u8, &mut usize, &mut usize);
 pub type BufferCompleted = unsafe extern "C" fn(Handle, u32, *mut u8, usize, usize);
@@ -155,6 +190,7 @@ macro_rules! functions {
             callback_name c"cuptiGetCallbackName" (u32, u32, &mut *const c_char);
             graph_node_id c"cuptiGetGraphNodeId" (Handle, &mut u64);
             stream_id c"cuptiGetStreamIdEx" (Handle, Handle, u8, &mut u32);
+            set_thread_id_type c"cuptiSetThreadIdType" (u32);
             set_attribute c"cuptiActivitySetAttribute" (u32, &mut usize, *mut c_void);
             register_clock c"cuptiActivityRegisterTimestampCallback" (extern "C" fn() -> u64);
             register_buffers c"cuptiActivityRegisterCallbacks" (BufferRequested, BufferCompleted);

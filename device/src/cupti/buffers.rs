@@ -15,6 +15,7 @@ use std::{
         Mutex,
         atomic::{AtomicIsize, AtomicUsize, Ordering::Relaxed},
     },
+    time::Instant,
 };
 
 /// A buffer takes this many records. Each new one costs a launch some microseconds.
@@ -27,8 +28,8 @@ const STRAY_LAUNCHES: isize = 16;
 /// Launches wait once this much work has not been taken.
 const BACKLOG_LIMIT: usize = 1 << 16;
 
-/// By address.
-static LENT: Mutex<BTreeMap<usize, Layout>> = Mutex::new(BTreeMap::new());
+/// By address, each with the time of its lending.
+static LENT: Mutex<BTreeMap<usize, (Layout, Instant)>> = Mutex::new(BTreeMap::new());
 /// How many more launches fit before CUPTI must ask for a buffer.
 static ROOM: AtomicIsize = AtomicIsize::new(0);
 /// About how much work has finished in the last four flushes.
@@ -37,6 +38,11 @@ static RECENT_WORK: AtomicUsize = AtomicUsize::new(0);
 /// Whether CUPTI may still have records to give.
 pub(super) fn are_lent() -> bool {
     !lock(&LENT).is_empty()
+}
+
+/// A launch takes its place in a buffer at once, so all work that is still due was launched later.
+pub(super) fn lent_since() -> Option<Instant> {
+    lock(&LENT).values().map(|(_, since)| *since).min()
 }
 
 #[inline]
@@ -70,7 +76,7 @@ pub(super) extern "C" fn lend(buffer: &mut *mut u8, size: &mut usize, record_lim
     if State::get().is_some() {
         unrecorded(|| {
             let mut lent = lock(&LENT);
-            lent.insert(memory.addr(), layout);
+            lent.insert(memory.addr(), (layout, Instant::now()));
             ROOM.store(records as isize, Relaxed);
         });
     }
@@ -87,7 +93,7 @@ pub(super) unsafe extern "C" fn take_back(
     used: usize,
 ) {
     let Some(state) = State::get() else { return };
-    let Some(layout) = lock(&LENT).get(&buffer.addr()).copied() else { return };
+    let Some((layout, _)) = lock(&LENT).get(&buffer.addr()).copied() else { return };
     unrecorded(|| {
         let mut record = ptr::null();
         // SAFETY: the caller vouches for the buffer, and CUPTI walks it.

@@ -2,8 +2,9 @@
 
 use super::{
     abi::{self, CallbackData, Handle, ResourceData, StateData},
+    allocations::Allocations,
     buffers,
-    calls::DriverCall,
+    calls::{DriverCall, MemoryCall},
     state::{STATE, State, report_loss},
     switch,
 };
@@ -28,6 +29,8 @@ thread_local! {
     static MADE_NODE: Cell<bool> = const { Cell::new(false) };
     /// It is a launch that must get a record.
     static NEEDS_RECORD: Cell<bool> = const { Cell::new(false) };
+    /// The recipient wants to know when it returns.
+    static IS_TIMED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// # Safety
@@ -80,19 +83,22 @@ impl CallbackData {
 #[inline]
 unsafe fn on_call(state: &State, id: u32, data: &CallbackData) {
     let call = state.calls.get(id as usize).copied().unwrap_or(DriverCall::Other);
-    let is_launch = DriverCall::LAUNCHES.contains(&call);
     if data.callback_site == abi::API_ENTER {
-        MADE_NODE.set(false);
-        if is_launch {
-            // SAFETY: the caller vouches for the data.
-            unsafe { before_launch(state, call, data) };
-        }
-        return;
+        // SAFETY: the caller vouches for the data.
+        return unsafe { before_call(state, call, data) };
+    }
+    if IS_TIMED.take() {
+        state.recipient.returned();
     }
     // SAFETY: on the way out, it is null or points to the function's result.
     let result = unsafe { data.function_return_value.as_ref() }.copied().unwrap_or(abi::SUCCESS);
     match (call, result) {
-        _ if is_launch => after_launch(state, call, data.correlation_id, result),
+        _ if call.is_launch() => after_launch(state, call, data.correlation_id, result),
+        // What is captured has no memory until it is replayed, and then the driver tells nothing.
+        (DriverCall::Memory(call), abi::SUCCESS) if !call.frees() && !MADE_NODE.get() => {
+            // SAFETY: the caller vouches for the data.
+            unsafe { follow_memory(state, call, data) }
+        }
         (DriverCall::Instantiate, abi::SUCCESS) => {
             // SAFETY: each variant's first parameter points to the handle that it has written.
             if let Some(graph) = unsafe { data.first_parameter().cast::<usize>().as_ref() } {
@@ -109,6 +115,40 @@ unsafe fn on_call(state: &State, id: u32, data: &CallbackData) {
         (DriverCall::EndCapture, _) => count_captures(state, -1),
         _ => {}
     }
+}
+
+#[inline]
+unsafe fn before_call(state: &State, call: DriverCall, data: &CallbackData) {
+    MADE_NODE.set(false);
+    // SAFETY: the caller vouches for the data.
+    unsafe {
+        match call {
+            _ if call.is_launch() => before_launch(state, call, data),
+            // Once it has returned, another thread may have been given the address.
+            DriverCall::Memory(call) if call.frees() => follow_memory(state, call, data),
+            _ => {}
+        }
+    }
+    let is_timed = |stall| state.is_started.load(Relaxed) && state.recipient.stalling(stall);
+    IS_TIMED.set(call == DriverCall::Copy || call.stall().is_some_and(is_timed));
+}
+
+unsafe fn follow_memory(state: &State, call: MemoryCall, data: &CallbackData) {
+    // SAFETY: the caller vouches for the data.
+    change_memory(state, |allocations| unsafe { allocations.follow(call, data) });
+}
+
+/// The recipient hears of it under the lock, and so in order.
+fn change_memory(state: &State, change: impl FnOnce(&mut Allocations) -> u64) {
+    unrecorded(|| {
+        let mut allocations = lock(&state.allocations);
+        let allocated = change(&mut allocations);
+        if state.live_bytes.swap(allocations.live, Relaxed) != allocations.live
+            && state.is_started.load(Relaxed)
+        {
+            state.recipient.memory_changed(allocated, allocations.live);
+        }
+    });
 }
 
 #[inline]
@@ -137,8 +177,8 @@ fn after_launch(state: &State, call: DriverCall, launch: u32, result: abi::Statu
     } else if needs_record {
         buffers::count_launch();
         // Reading first keeps the threads from fighting over the flag.
-        if !state.has_launched.load(Relaxed) {
-            state.has_launched.store(true, Relaxed);
+        if !state.has_news.load(Relaxed) {
+            state.has_news.store(true, Relaxed);
         }
     }
 }
@@ -176,6 +216,10 @@ unsafe fn on_resource(state: &State, id: u32, data: *const ResourceData) -> Opti
     };
     let both_nodes = || node(|data| data.node).zip(node(|data| data.original_node));
     match id {
+        abi::CBID_RESOURCE_CONTEXT_DESTROY_STARTING => change_memory(state, |allocations| {
+            allocations.end_context(data.context.addr());
+            0
+        }),
         abi::CBID_RESOURCE_STREAM_CREATED => {
             let id = stream()?;
             lock(&state.streams).create(id, data.resource_handle.addr());

@@ -146,6 +146,12 @@ pub fn collect() {
     }
 }
 
+/// The device memory that the process has, of what it got since CUPTI was loaded. `None` before that.
+#[inline]
+pub fn live_bytes() -> Option<u64> {
+    Some(State::get()?.live_bytes.load(Relaxed))
+}
+
 fn request(drains: bool) -> Receiver<()> {
     let (_done, done) = mpsc::channel();
     REQUESTS.get().map(|requests| requests.send(Request { drains, _done }));
@@ -180,8 +186,8 @@ fn subscribe(
         abi::ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED => return Err(TAKEN.to_owned()),
         status => cupti.check("cuptiSubscribe", status)?,
     }
-    let [is_started, is_finishing, expects_records, is_behind, has_launched] = Default::default();
-    let (stop_cause, reader, streams) = Default::default();
+    let [is_started, is_finishing, expects_records, is_behind, has_news] = Default::default();
+    let (stop_cause, reader, streams, allocations, live_bytes) = Default::default();
     let state = STATE.get_or_init(|| State {
         calls: DriverCall::by_id(&cupti),
         cupti,
@@ -192,10 +198,12 @@ fn subscribe(
         is_finishing,
         expects_records,
         is_behind,
-        has_launched,
+        has_news,
         stop_cause,
         reader,
         streams,
+        allocations,
+        live_bytes,
     });
     let (sender, requests) = mpsc::channel();
     match os_thread::spawn(c"gpu-range CUPTI", move || run(state, &requests)) {
@@ -277,16 +285,20 @@ fn flush(state: &State, flags: u32) {
 
 /// Launches that have had no record are news too.
 fn deliver(state: &State) {
-    let has_launched = state.has_launched.swap(false, Relaxed);
+    let has_news = state.has_news.swap(false, Relaxed);
+    let complete_until = buffers::lent_since().unwrap_or_else(Instant::now);
     let mut reader = lock(&state.reader);
     let mut batch = mem::take(&mut reader.batch);
     batch.forgotten.append(&mut reader.graphs.forgotten);
     state.is_behind.store(false, Relaxed);
     drop(reader);
-    let records = batch.work.len() + batch.untimed.len();
-    if !has_launched && records == 0 && batch.forgotten.is_empty() && batch.dropped == 0 {
+    let records = batch.work.len() + batch.untimed.len() + batch.loads.len();
+    if !has_news && records == 0 && batch.forgotten.is_empty() && batch.dropped == 0 {
         return;
     }
+    // So is it that nothing ran before this work, which a later batch may be the first to know.
+    state.has_news.fetch_or(batch.work.iter().any(|work| work.begin > complete_until), Relaxed);
+    batch.complete_until = Some(complete_until);
     batch.work.sort_by_key(|work| work.begin);
     for stream in batch.work.iter().map(|work| work.stream).collect::<BTreeSet<_>>() {
         batch.streams.push((stream, lock(&state.streams).name(stream.id)));

@@ -1,8 +1,10 @@
 //! CUPTI's activity records become `Work`.
 
-use super::work::{Batch, Size, Stream, Untimed, Work};
+use super::work::{Batch, Load, Size, Stream, Untimed, Work};
 use super::{
-    abi::{self, ActivityKernel, ActivityMemcpy, ActivityMemcpyPtoP, ActivityMemset},
+    abi::{
+        self, ActivityKernel, ActivityMemcpy, ActivityMemcpyPtoP, ActivityMemset, ActivityOverhead,
+    },
     clock,
     graphs::Graphs,
 };
@@ -14,12 +16,21 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(super) const KINDS: [u32; 4] = [
+pub(super) const KINDS: [u32; 5] = [
     abi::ACTIVITY_KIND_CONCURRENT_KERNEL,
     abi::ACTIVITY_KIND_MEMCPY,
     abi::ACTIVITY_KIND_MEMCPY2,
     abi::ACTIVITY_KIND_MEMSET,
+    abi::ACTIVITY_KIND_OVERHEAD,
 ];
+/// The other kinds of overhead are CUPTI's own.
+const LOADS: [u32; 3] = [
+    abi::ACTIVITY_OVERHEAD_DRIVER_COMPILER,
+    abi::ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING,
+    abi::ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING,
+];
+/// The driver queues a pageable source of up to this many bytes with the copy itself.
+const QUEUED_BYTES: u64 = 64 << 10;
 /// A program that compiles kernels as it runs has no end of names.
 const NAME_LIMIT: usize = 4096;
 /// Work that ended longer ago says nothing of the GPU's pace now.
@@ -68,7 +79,9 @@ impl Reader {
                     let copy = &*record.cast::<ActivityMemcpy>();
                     let way = abi::MEMCPY_KINDS.get(usize::from(copy.copy_kind).wrapping_sub(1));
                     let way = way.unwrap_or(&"unknown").as_bytes();
-                    add!(copy, &[b"memcpy ", way], Size::Bytes(copy.bytes));
+                    if let Some(work) = add!(copy, &[b"memcpy ", way], Size::Bytes(copy.bytes)) {
+                        work.is_blocking = copy.graph_node_id == 0 && is_blocking(copy);
+                    }
                 }
                 abi::ACTIVITY_KIND_MEMCPY2 => {
                     let copy = &*record.cast::<ActivityMemcpyPtoP>();
@@ -78,6 +91,7 @@ impl Reader {
                     let set = &*record.cast::<ActivityMemset>();
                     add!(set, &[b"memset"], Size::Bytes(set.bytes));
                 }
+                abi::ACTIVITY_KIND_OVERHEAD => self.batch.loads.extend(load(&*record.cast())),
                 _ => {}
             }
         }
@@ -90,12 +104,13 @@ impl Reader {
         times: [u64; 2],
         name: &[&[u8]],
         size: Size,
-    ) {
+    ) -> Option<&mut Work> {
         let (launch, node) = ids;
         let ([Some(begin), Some(end)], true) = (times.map(clock::instant), times.is_sorted())
         else {
             let cause = if self.is_forced { Untimed::Unfinished } else { Untimed::NotMeasured };
-            return self.batch.untimed.push((launch.into(), cause));
+            self.batch.untimed.push((launch.into(), cause));
+            return None;
         };
         let capture = (node != 0).then(|| self.graphs.capture_of(node, launch)).flatten();
         let name = match name {
@@ -105,6 +120,7 @@ impl Reader {
         self.batch.work.push(Work {
             launch: launch.into(),
             is_alone: node == 0 && matches!(size, Size::Threads { .. }),
+            is_blocking: false,
             capture,
             stream,
             begin,
@@ -112,6 +128,7 @@ impl Reader {
             name,
             size,
         });
+        self.batch.work.last_mut()
     }
 
     fn name(&mut self, symbol: &[u8]) -> Arc<str> {
@@ -123,6 +140,27 @@ impl Reader {
         }
         self.names.entry(symbol.into()).or_insert(demangle(symbol).as_str().into()).clone()
     }
+}
+
+/// Even an asynchronous call waits, if the GPU cannot reach the host's memory.
+fn is_blocking(copy: &ActivityMemcpy) -> bool {
+    use abi::{ACTIVITY_MEMORY_KIND_PAGEABLE as PAGEABLE, ACTIVITY_MEMORY_KIND_PINNED as PINNED};
+    match [copy.src_kind, copy.dst_kind] {
+        ends if copy.flags & abi::ACTIVITY_FLAG_MEMCPY_ASYNC == 0 => {
+            ends.contains(&PAGEABLE) || ends.contains(&PINNED)
+        }
+        [from, to] => to == PAGEABLE || from == PAGEABLE && copy.bytes > QUEUED_BYTES,
+    }
+}
+
+fn load(record: &ActivityOverhead) -> Option<Load> {
+    let (begin, end) = (clock::instant(record.start)?, clock::instant(record.end)?);
+    let is_load = LOADS.contains(&record.overhead_kind) && begin <= end;
+    (is_load && record.object_kind == abi::ACTIVITY_OBJECT_THREAD).then_some(Load {
+        thread: record.thread_id,
+        begin,
+        end,
+    })
 }
 
 fn demangle(symbol: &[u8]) -> Text {

@@ -2,6 +2,7 @@
 //! into CUPTI that could call back.
 
 use super::{
+    allocations::Allocations,
     calls::DriverCall,
     library::Cupti,
     records::Reader,
@@ -13,7 +14,7 @@ use gpu_range_core::sys::terminal::notice;
 use std::sync::{
     Mutex, OnceLock,
     atomic::{
-        AtomicBool,
+        AtomicBool, AtomicU64,
         Ordering::{Acquire, Relaxed},
     },
 };
@@ -39,12 +40,15 @@ pub(super) struct State {
     pub(super) expects_records: AtomicBool,
     /// Launches wait while this is set, which bounds memory.
     pub(super) is_behind: AtomicBool,
-    /// Whether there has been a launch since the last batch.
-    pub(super) has_launched: AtomicBool,
+    /// Whether a batch is due even if it has no work, as after a launch.
+    pub(super) has_news: AtomicBool,
     /// Why no more records will come. From then on, CUPTI's tracing is left as it is.
     pub(super) stop_cause: OnceLock<String>,
     pub(super) reader: Mutex<Reader>,
     pub(super) streams: Mutex<Streams>,
+    pub(super) allocations: Mutex<Allocations>,
+    /// Their sum, for those who must not wait for that lock.
+    pub(super) live_bytes: AtomicU64,
 }
 
 impl State {

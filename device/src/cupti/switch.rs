@@ -33,18 +33,19 @@ pub(super) fn is_awaiting_cuda() -> bool {
     *lock(&PHASE) == Phase::AwaitingCuda
 }
 
-/// Asks for the callbacks that are rare enough to stay on outside a window.
+/// Asks for the callbacks that stay on outside a window.
 pub(super) fn subscribed(state: &State) {
     // CUPTI ties the GPU's clock to this one as CUDA starts. `prepare` reports any failure.
     if !state.driver.is_initialized() && !clock::is_replaced(&state.cupti) {
         _ = clock::register(&state.cupti);
     }
     let _phase = lock(&PHASE);
-    set_calls(state, DriverCall::RARE, true);
+    set_calls(state, DriverCall::is_always_heard, true);
     set_callback(state, abi::CB_DOMAIN_STATE, abi::CBID_STATE_FATAL_ERROR, true);
     for id in [
         abi::CBID_RESOURCE_CU_INIT_FINISHED,
         abi::CBID_RESOURCE_CONTEXT_CREATED,
+        abi::CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
         abi::CBID_RESOURCE_STREAM_CREATED,
         abi::CBID_RESOURCE_STREAM_DESTROY_STARTING,
         abi::CBID_RESOURCE_GRAPHNODE_CREATED,
@@ -65,8 +66,8 @@ fn set_callback(state: &State, domain: u32, id: u32, is_on: bool) {
     unsafe { (state.cupti.enable_callback)(is_on.into(), subscriber(state), domain, id) };
 }
 
-fn set_calls(state: &State, wanted: [DriverCall; 3], is_on: bool) {
-    for (id, _) in (0..).zip(&state.calls).filter(|(_, call)| wanted.contains(call)) {
+fn set_calls(state: &State, is_wanted: fn(DriverCall) -> bool, is_on: bool) {
+    for (id, _) in (0..).zip(&state.calls).filter(|(_, call)| is_wanted(**call)) {
         set_callback(state, abi::CB_DOMAIN_DRIVER_API, id, is_on);
     }
 }
@@ -95,6 +96,7 @@ fn register(State { cupti, .. }: &State) -> Result<(), String> {
         // One buffer keeps a stream's work in order, whichever threads launch it.
         let (attribute, mut value) = (abi::ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, 0_u8);
         (cupti.set_attribute)(attribute, &mut 1, (&raw mut value).cast());
+        (cupti.set_thread_id_type)(abi::ACTIVITY_THREAD_ID_TYPE_SYSTEM);
         (cupti.register_buffers)(buffers::lend, buffers::take_back)
     };
     cupti.check("cuptiActivityRegisterCallbacks", status)
@@ -130,7 +132,7 @@ pub(super) fn turn_on(state: &State) {
     let mut phase = lock(&PHASE);
     if *phase == Phase::Off {
         *phase = Phase::On;
-        set_calls(state, DriverCall::LAUNCHES, true);
+        set_calls(state, DriverCall::is_launch, true);
         if is_ours(state)
             && let Err(cause) = enable(state)
         {
@@ -160,7 +162,7 @@ pub(super) fn turn_off(state: &State) {
             disable(state);
         }
     }
-    set_calls(state, DriverCall::LAUNCHES, false);
+    set_calls(state, DriverCall::is_launch, false);
     *phase = Phase::Off;
 }
 

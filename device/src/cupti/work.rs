@@ -12,6 +12,12 @@ pub trait Recipient: Sync {
     /// The calling thread is about to launch work, which will have this origin. With
     /// `needs_record`, that work is lost unless a later batch names the origin.
     fn launching(&self, launch: u32, needs_record: bool);
+    /// The calling thread enters a call that may hold it up. Says whether its return is of interest.
+    fn stalling(&self, stall: Stall) -> bool;
+    /// That call returns, or one that has launched a copy.
+    fn returned(&self);
+    /// The calling thread has got this many bytes of device memory, or with 0 given some back.
+    fn memory_changed(&self, allocated: u64, live: u64);
     /// Holds the calling thread up while it launches work faster than that is taken.
     fn wait_while(&self, is_behind: &dyn Fn() -> bool);
     /// The calling thread has captured work, to be replayed. This lasts until it is forgotten.
@@ -22,11 +28,37 @@ pub trait Recipient: Sync {
     fn deliver(&self, batch: Batch);
 }
 
+/// What a thread does in the driver, besides launching.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stall {
+    /// It waits for the GPU.
+    Waiting,
+    /// It allocates or frees.
+    Allocating,
+    /// It loads or compiles kernels.
+    Loading,
+}
+
+/// The driver loaded or compiled kernels, perhaps inside a launch or another load.
+#[derive(Debug)]
+pub struct Load {
+    /// The system's id of the thread that waited for it.
+    pub thread: u32,
+    /// When it began.
+    pub begin: Instant,
+    /// When it ended.
+    pub end: Instant,
+}
+
 /// What has finished since the last batch.
 #[derive(Debug, Default)]
 pub struct Batch {
     /// In the order in which it began.
     pub work: Vec<Work>,
+    /// No later batch has work that began before this.
+    pub complete_until: Option<Instant>,
+    /// In any order.
+    pub loads: Vec<Load>,
     /// The name of each device in `work`.
     pub devices: Vec<(u32, String)>,
     /// The name of each stream in `work`.
@@ -66,6 +98,8 @@ pub struct Work {
     pub launch: Origin,
     /// Whether it is known to be all that its launch did.
     pub is_alone: bool,
+    /// Whether it is a copy that its call waited for.
+    pub is_blocking: bool,
     /// Where it was captured, if it is a replay and that is known.
     pub capture: Option<Origin>,
     /// Where it ran.

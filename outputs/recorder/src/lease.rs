@@ -1,4 +1,4 @@
-//! The quickest way into a ring, for bare pushes, pops and launches: a stretch that is known to be free.
+//! The quickest way into a ring, for bare pushes, pops and calls of the driver: a stretch that is known to be free.
 
 use crate::{
     clock::stamp_of,
@@ -73,7 +73,7 @@ pub(crate) fn write<const N: usize>(tag: Tag, body: [u64; N]) -> Option<()> {
         let offset = Some(position.wrapping_sub(lease.start)).filter(|at| *at < lease.length)?;
         let head = lease.words.add(offset);
         (1..).zip(body).for_each(|(index, word)| (*head.add(index)).store(word, Relaxed));
-        let ticks = if tag == Tag::Launch { 0 } else { lease.counter.assume_init().read() };
+        let ticks = lease.counter.assume_init().read();
         (*head).store(record::head(tag, stamp_of(ticks)), Relaxed);
         (*lease.written).store(position.wrapping_add(1 + N), Release);
     }

@@ -22,6 +22,11 @@ pub(crate) fn with_ring(write: impl FnOnce(&mut RingWriter)) -> Option<()> {
     )?
 }
 
+#[cfg(feature = "work")]
+pub(crate) fn has_ring() -> bool {
+    NoDropLocal::with(&RING, |slot| slot.is_some()) == Some(true)
+}
+
 #[cold]
 fn connect(slot: &mut Option<RingWriter>) -> Option<&mut RingWriter> {
     *slot = None;

@@ -34,7 +34,7 @@ pub(crate) enum Tag {
     Name,
     /// A hit: a range that only GPU work may show.
     HiddenPush,
-    /// A `LaunchCall`. Its stamp means nothing.
+    /// A `LaunchCall`.
     Launch,
     /// The origin of GPU work that will be replayed.
     Capture,
@@ -50,6 +50,12 @@ pub(crate) enum Tag {
     Leave,
     /// A start/end range's id or `INNERMOST`, and a hit whose values that range gets.
     Fields,
+    /// The number of a `Stall`: the thread enters such a call of the driver's.
+    Stall,
+    /// That call returns, or one that has launched a copy.
+    Returned,
+    /// The bytes of device memory that the thread has got, if they count, and all that are live.
+    Memory,
 }
 
 /// A ring's number, and which of that thread's lent paths it is, from 1.
@@ -106,9 +112,9 @@ pub(crate) fn stamp_if(tag: Tag, head: u64) -> Option<u64> {
 
 pub(crate) fn split_head(head: u64) -> (Tag, u64) {
     use Tag::*;
-    const TAGS: [Tag; 18] = [
+    const TAGS: [Tag; 21] = [
         Push, Pop, Return, Start, End, Mark, Counter, Gpu, Name, HiddenPush, Launch, Capture, Wait,
-        Abandon, Lend, Adopt, Leave, Fields,
+        Abandon, Lend, Adopt, Leave, Fields, Stall, Returned, Memory,
     ];
     (TAGS[(head & TAG_MASK) as usize], head & !TAG_MASK)
 }

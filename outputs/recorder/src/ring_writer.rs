@@ -70,7 +70,8 @@ impl RingWriter {
     #[inline(always)]
     pub(crate) fn write(&mut self, tag: Tag, size: usize, body: impl FnOnce(&mut Cursor)) {
         // A range's time leaves out the making of room at either end.
-        let ended = matches!(tag, Tag::Pop | Tag::Return | Tag::End).then(|| self.ticker.stamp());
+        let ended = matches!(tag, Tag::Pop | Tag::Return | Tag::End | Tag::Returned)
+            .then(|| self.ticker.stamp());
         if self.allowance() <= size && !self.make_room(size + 1) {
             return;
         }
@@ -128,6 +129,7 @@ impl RingWriter {
         match tag {
             Tag::Push | Tag::HiddenPush => return self.depth += usize::from(is_early),
             Tag::Start | Tag::Name | Tag::Launch | Tag::Capture | Tag::Wait => return,
+            Tag::Stall | Tag::Returned | Tag::Memory => return,
             Tag::Lend | Tag::Adopt | Tag::Leave | Tag::Fields => return,
             Tag::Pop | Tag::Return => self.depth = self.depth.saturating_sub(1),
             _ => {}

@@ -3,17 +3,36 @@
 use crate::{
     hub::Hub,
     lease,
-    own_ring::with_ring,
+    own_ring::{has_ring, with_ring},
     record::{LaunchCall, Tag},
     sampling, session, window,
 };
-use gpu_range_core::{gate, notice_once, sys::env, thread::unrecorded};
-use gpu_range_device::cupti::{self, Batch, Loading, Origin, Recipient};
+use gpu_range_core::{
+    gate, notice_once,
+    sys::env,
+    thread::{is_busy, unrecorded},
+};
+use gpu_range_device::cupti::{self, Batch, Loading, Origin, Recipient, Stall};
 use std::{thread, time::Duration};
 
 const SETTING: &str = "GPU_RANGE_KERNELS";
 
 struct Recording;
+
+/// The window's period, if what the calling thread does now is recorded.
+fn open_window() -> Option<u64> {
+    window::period().filter(|_| window::is_recording() && !sampling::is_hiding())
+}
+
+fn write<const N: usize>(tag: Tag, words: [u64; N]) {
+    if lease::write(tag, words).is_none() {
+        unrecorded(|| write_to_ring(tag, words));
+    }
+}
+
+fn write_to_ring<const N: usize>(tag: Tag, words: [u64; N]) {
+    with_ring(|ring| ring.write(tag, N, |out| words.into_iter().for_each(|word| out.put(word))));
+}
 
 impl Recipient for Recording {
     fn wants_work(&self) -> bool {
@@ -21,11 +40,21 @@ impl Recipient for Recording {
     }
 
     fn launching(&self, origin: u32, needs_record: bool) {
-        let window = window::period().filter(|_| window::is_recording() && !sampling::is_hiding());
-        let word = LaunchCall { origin, window, needs_record }.to_word();
-        if lease::write(Tag::Launch, [word]).is_none() {
-            unrecorded(|| with_ring(|ring| ring.write(Tag::Launch, 1, |out| out.put(word))));
-        }
+        write(Tag::Launch, [LaunchCall { origin, window: open_window(), needs_record }.to_word()]);
+    }
+
+    fn stalling(&self, stall: Stall) -> bool {
+        // A `sync` range's wait is the program's, and that of the thread which reads streams is not.
+        let is_timed = open_window().is_some() && (!is_busy() || has_ring());
+        is_timed.then(|| write(Tag::Stall, [stall as u64])).is_some()
+    }
+
+    fn returned(&self) {
+        write(Tag::Returned, []);
+    }
+
+    fn memory_changed(&self, allocated: u64, live: u64) {
+        write_to_ring(Tag::Memory, [open_window().map_or(0, |_| allocated), live]);
     }
 
     fn wait_while(&self, is_behind: &dyn Fn() -> bool) {
@@ -38,7 +67,7 @@ impl Recipient for Recording {
     }
 
     fn captured(&self, origin: Origin) {
-        with_ring(|ring| ring.write(Tag::Capture, 1, |out| out.put(origin)));
+        write_to_ring(Tag::Capture, [origin]);
     }
 
     fn set_capturing(&self, is_capturing: bool) {

@@ -1,7 +1,7 @@
 //! What the writer knows of one thread.
 
 #[cfg(feature = "work")]
-use super::scope::Chain;
+use super::gpu_lane::GpuLane;
 use crate::{details, record::Path};
 use gpu_range_core::Site;
 use gpu_range_trace::{NodeId, ROOT, Stack};
@@ -27,9 +27,8 @@ pub(crate) struct Lane {
     pub(super) name: Option<Arc<str>>,
     /// Since when it has had a name that the trace has not been told.
     pub(super) untold_since: Option<u64>,
-    /// The ranges that were open at its latest launch.
     #[cfg(feature = "work")]
-    pub(super) chain: Chain,
+    pub(super) gpu: GpuLane,
 }
 
 /// An open push/pop range.
@@ -46,6 +45,14 @@ pub(super) struct Open {
 }
 
 impl Lane {
+    /// From its latest record on, the thread is in this node.
+    #[inline(always)]
+    pub(super) fn enter(&mut self, node: NodeId) {
+        #[cfg(feature = "work")]
+        self.gpu.note_stay(self.node, self.latest);
+        self.node = node;
+    }
+
     /// The node of the range round the one at this depth, unless that is its parent in the tree.
     #[inline(always)]
     pub(super) fn host_of(&self, depth: usize) -> Option<NodeId> {

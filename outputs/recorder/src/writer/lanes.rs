@@ -53,10 +53,12 @@ impl Lanes {
         for number in self.sources.keys().copied().collect::<Vec<_>>() {
             self.read(reader, number, None);
         }
-        self.sources.retain(|_, source| {
-            let ended = source.take_if(|source| source.ring.is_none());
-            ended.map(|mut source| reader.close_lane(&mut source.lane, now)).is_none()
-        });
+        for source in self.sources.values_mut().flatten().filter(|source| source.ring.is_none()) {
+            reader.close_lane(&mut source.lane, now);
+        }
+        #[cfg(feature = "work")]
+        reader.end_pass(self.iter(), now);
+        self.sources.retain(|_, source| source.as_ref().is_none_or(|source| source.ring.is_some()));
     }
 
     /// Reads what one thread has published, or only up to the lending of a path.
@@ -69,6 +71,10 @@ impl Lanes {
         }
         let Some(mut source) = self.sources.get_mut(&number).and_then(Option::take) else { return };
         source.lane.wanted = until;
+        #[cfg(feature = "work")]
+        {
+            source.lane.gpu.is_followed = gpu_range_device::cupti::live_bytes().is_some();
+        }
         while let Some(ring) = &source.ring {
             let (successor, mut words) = (ring.successor(), ring.unread());
             reader.read_pauses();

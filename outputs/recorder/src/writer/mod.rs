@@ -6,6 +6,8 @@
 mod event;
 mod flight;
 mod flows;
+#[cfg(feature = "work")]
+mod gpu_lane;
 mod heartbeat;
 mod json;
 mod lane;

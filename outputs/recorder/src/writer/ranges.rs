@@ -34,7 +34,7 @@ impl Reader {
             lane.latest,
             &self.pauses,
         );
-        lane.node = node;
+        lane.enter(node);
         Some(())
     }
 
@@ -56,7 +56,8 @@ impl Reader {
             self.count(node, &event, times, is_open);
         }
         lane.details.truncate(open.details);
-        (lane.node, lane.announced) = (open.outer, lane.announced.min(depth));
+        lane.announced = lane.announced.min(depth);
+        lane.enter(open.outer);
         Some(())
     }
 
@@ -77,7 +78,7 @@ impl Reader {
     /// A path that is forgotten, or from another recording, leads to the top.
     pub(super) fn adopt(&mut self, lane: &mut Lane, path: Path) {
         lane.nodes_before.push(lane.node);
-        lane.node = self.paths.get(path).unwrap_or(ROOT);
+        lane.enter(self.paths.get(path).unwrap_or(ROOT));
     }
 
     pub(super) fn start(&mut self, lane: &mut Lane, words: &mut Unread) -> Option<()> {
@@ -143,6 +144,12 @@ impl Reader {
         let (begin, end) = (begin.min(lane.latest), lane.latest);
         lane.stack.wait(begin, end, &self.pauses);
         self.table.add_wait(end - begin);
+        #[cfg(feature = "work")]
+        if lane.gpu.is_followed {
+            let row = self.table.row(gpu_range_trace::Key::labelled(format::WAIT));
+            lane.gpu.note_stay(lane.node, begin);
+            lane.gpu.note_stay(self.table.node(ROOT, row), end);
+        }
         let event = Event {
             thread: lane.thread,
             begin,
@@ -166,7 +173,7 @@ impl Reader {
     pub(super) fn abandon(&mut self, lane: &mut Lane, now: u64) {
         lane.latest = now.max(lane.latest);
         while self.pop(lane, true).is_some() {}
-        lane.node = ROOT;
+        lane.enter(ROOT);
         lane.nodes_before.clear();
     }
 

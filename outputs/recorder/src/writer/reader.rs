@@ -142,10 +142,9 @@ impl Reader {
         words: &mut Unread,
     ) -> Option<()> {
         #[cfg(feature = "work")]
-        if matches!(tag, Tag::Launch | Tag::Capture) {
-            let members = &mut self.timeline.renderer.members;
-            self.ledger.note_origin(tag, words.next()?, lane, members, &mut self.table);
-            return Some(());
+        if matches!(tag, Tag::Launch | Tag::Capture | Tag::Stall | Tag::Returned | Tag::Memory) {
+            let (time, members) = (self.clock.time(stamp), &mut self.timeline.renderer.members);
+            return self.ledger.read(tag, time, words, lane, members, &mut self.table);
         }
         let (earliest, time) = (lane.latest + 1, self.advance(lane, stamp));
         match tag {
@@ -183,8 +182,12 @@ impl Reader {
                 }
             },
             Tag::Fields => self.add_fields(lane, words)?,
-            Tag::Leave => lane.node = lane.nodes_before.pop().unwrap_or(ROOT),
+            Tag::Leave => {
+                let before = lane.nodes_before.pop().unwrap_or(ROOT);
+                lane.enter(before);
+            }
             Tag::Push | Tag::Pop | Tag::Launch | Tag::Capture => return None,
+            Tag::Stall | Tag::Returned | Tag::Memory => return None,
         }
         Some(())
     }
@@ -252,10 +255,20 @@ impl Reader {
         }
     }
 
+    /// Every lane has been read up to `now`.
+    #[cfg(feature = "work")]
+    pub(super) fn end_pass<'a>(&mut self, lanes: impl Iterator<Item = &'a mut Lane>, now: u64) {
+        self.ledger.end_pass(lanes, now, &self.pauses, &mut self.timeline, &mut self.table);
+    }
+
     /// The thread has ended, or the recording has.
     pub(super) fn close_lane(&mut self, lane: &mut Lane, now: u64) {
         let end = if lane.stack.frames().is_empty() { lane.latest } else { now.max(lane.latest) };
         self.abandon(lane, now);
+        #[cfg(feature = "work")]
+        {
+            lane.gpu.has_ended = true;
+        }
         if let (Some(since), Some(name), true) =
             (lane.untold_since.take(), &lane.name, self.timeline.out.is_wanted())
         {

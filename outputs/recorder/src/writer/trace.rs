@@ -186,7 +186,10 @@ impl Trace {
         self.lanes.iter().for_each(|lane| reader.close_lane(lane, now));
         reader.abandon_started(now);
         #[cfg(feature = "work")]
-        reader.ledger.finish(&mut reader.timeline);
+        {
+            reader.end_pass(self.lanes.iter(), now);
+            reader.ledger.finish(&mut reader.timeline, &mut reader.table);
+        }
         self.write_picked();
         let Timeline { out, renderer, .. } = &mut self.reader.timeline;
         renderer.flows.link(u64::MAX, out);

@@ -1,9 +1,10 @@
 //! Launches, from when a thread makes them until their work has come, in bounded memory.
 
+use super::outside::ThreadName;
 use crate::writer::scope::{Chain, Replay};
 use gpu_range_device::cupti::Origin;
 use gpu_range_trace::NodeId;
-use std::{collections::HashMap, mem, sync::Arc};
+use std::{collections::HashMap, mem};
 
 /// More than the driver's queues and CUPTI's buffers hold. Only lost records leave a launch waiting.
 const WAITING_LIMIT: usize = 1 << 17;
@@ -15,11 +16,15 @@ pub(super) struct Launch {
     pub(super) chain: Chain,
     /// For work that has no range: its thread's parent, and its thread's name.
     pub(super) node: NodeId,
-    pub(super) name: Option<Arc<str>>,
+    pub(super) name: ThreadName,
     /// `None` if the recorder was paused.
     pub(super) window: Option<u64>,
-    /// The thread that its arrow starts on, until that is drawn.
-    pub(super) thread: Option<u32>,
+    pub(super) thread: u32,
+    pub(super) time: u64,
+    pub(super) needs_arrow: bool,
+    /// Of a copy: when its call returned, and whether it waited. Either may be known first.
+    pub(super) returned_at: Option<u64>,
+    pub(super) is_blocking: bool,
     pub(super) replay: Option<Box<Replay>>,
     /// Whether it must get a record, and has had none.
     pub(super) is_awaited: bool,
@@ -65,6 +70,13 @@ impl Launches {
         let mut launch = self.waiting.remove(origin).or_else(|| self.served.remove(origin))?;
         self.awaited -= u64::from(mem::take(&mut launch.is_awaited));
         Some(launch)
+    }
+
+    pub(super) fn get(&mut self, origin: Origin) -> Option<&mut Launch> {
+        let Self { waiting, served, .. } = self;
+        [&mut waiting.young, &mut served.young, &mut waiting.old, &mut served.old]
+            .into_iter()
+            .find_map(|launches| launches.get_mut(&origin))
     }
 
     /// Keeps a launch for any more of its work.

@@ -1,14 +1,20 @@
 //! Gives each piece of work to its ranges.
 
 use super::{
+    gaps::Launched,
+    history::Call,
     kernel_names::KernelNames,
     launches::{Launch, Launches},
     open_chain::open_chain,
+    outside::Outside,
+    threads::Threads,
     tracks::Tracks,
 };
 use crate::{
     record::{LaunchCall, Tag},
+    ring::Unread,
     writer::{
+        gpu_lane::OpenCall,
         json::Json,
         lane::Lane,
         members::Members,
@@ -18,17 +24,13 @@ use crate::{
     },
 };
 use gpu_range_core::{Value, notice_once};
-use gpu_range_device::cupti::{Batch, Origin, Size, Untimed, Work};
-use gpu_range_trace::{Key, Losses, NodeId, Piece, ROOT, Table, format};
+use gpu_range_device::cupti::{Batch, Origin, Size, Stall, Untimed, Work};
+use gpu_range_trace::{Losses, Pauses, Piece, Table, format};
 use std::{
     collections::{BTreeMap, HashMap},
     mem,
-    sync::Arc,
     time::Instant,
 };
-
-/// The work of threads with further names shares the row of those with none.
-const OUTSIDE_ROWS: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Ledger {
@@ -38,9 +40,12 @@ pub(crate) struct Ledger {
     kernel_names: KernelNames,
     /// By ordinal: each device's number in the table, and its name.
     devices: BTreeMap<u32, (usize, String)>,
-    /// By the name of the threads.
-    outside: HashMap<Arc<str>, NodeId>,
-    window: u64,
+    outside: Outside,
+    threads: Threads,
+    /// The window's period when the latest work was launched.
+    period: u64,
+    /// How much work has come that is not recorded. The time round it is not known to be idle.
+    unrecorded: u64,
     /// What the table has been told so far.
     dropped: u64,
     missing: u64,
@@ -52,27 +57,82 @@ pub(crate) struct Ledger {
 type Books<'a> = (&'a mut Timeline, &'a mut Table, Instant);
 
 impl Ledger {
-    /// Keeps a thread's open ranges for the GPU work that it launches or captures now.
-    pub(crate) fn note_origin(
+    /// Reads what a thread has told of its calls of the driver.
+    pub(crate) fn read(
         &mut self,
         tag: Tag,
-        word: u64,
+        time: u64,
+        words: &mut Unread,
         lane: &mut Lane,
         members: &mut Members,
         table: &mut Table,
-    ) {
-        let chain = open_chain(lane, members, table);
-        if tag == Tag::Capture {
-            self.captures.insert(word, chain);
-            return;
+    ) -> Option<()> {
+        match tag {
+            Tag::Launch => {
+                let chain = open_chain(lane, members, table);
+                self.note_launch(LaunchCall::from_word(words.next()?), time, chain, lane);
+            }
+            Tag::Capture => {
+                _ = self.captures.insert(words.next()?, open_chain(lane, members, table))
+            }
+            Tag::Stall => {
+                let stall =
+                    [Stall::Waiting, Stall::Allocating, Stall::Loading][words.next()? as usize];
+                lane.gpu.call = Some(OpenCall::Stall { stall, begin: time, counted_until: time });
+            }
+            Tag::Returned => self.note_return(time, lane),
+            _ => self.threads.memory_changed(lane, time, [words.next()?, words.next()?]),
         }
-        let LaunchCall { origin, window, needs_record } = LaunchCall::from_word(word);
-        let name = chain.is_none().then(|| lane.name.clone()).flatten();
-        let (thread, is_awaited) = (Some(lane.thread), needs_record && window.is_some());
-        self.launches.add(
-            origin.into(),
-            Launch { chain, node: lane.node, name, window, thread, replay: None, is_awaited },
-        );
+        Some(())
+    }
+
+    /// Keeps a thread's open ranges for the GPU work that it launches now.
+    fn note_launch(&mut self, call: LaunchCall, time: u64, chain: Chain, lane: &mut Lane) {
+        let LaunchCall { origin, window, needs_record } = call;
+        let launch = Launch {
+            node: lane.node,
+            name: chain.is_none().then(|| lane.name.clone()).flatten(),
+            chain,
+            window,
+            thread: lane.thread,
+            time,
+            needs_arrow: true,
+            is_awaited: needs_record && window.is_some(),
+            ..Launch::default()
+        };
+        self.launches.add(origin.into(), launch);
+        lane.gpu.call = Some(OpenCall::Launch(origin.into()));
+        if window.is_some() {
+            self.threads.launched(lane, time);
+        }
+    }
+
+    fn note_return(&mut self, time: u64, lane: &mut Lane) {
+        match lane.gpu.call.take() {
+            Some(OpenCall::Stall { stall, begin, counted_until }) => {
+                let call = Call { stall, node: lane.node, span: [begin, time.max(begin)] };
+                self.threads.stalled(lane.thread, &lane.name, call, counted_until);
+            }
+            Some(OpenCall::Launch(origin)) => {
+                let Some(launch) = self.launches.get(origin) else { return };
+                launch.returned_at = Some(time.max(launch.time));
+                count_blocking_copy(launch, &mut self.threads);
+            }
+            None => {}
+        }
+    }
+
+    /// Every lane has been read up to `now`.
+    pub(crate) fn end_pass<'a>(
+        &mut self,
+        lanes: impl Iterator<Item = &'a mut Lane>,
+        now: u64,
+        pauses: &Pauses,
+        timeline: &mut Timeline,
+        table: &mut Table,
+    ) {
+        self.threads.end_pass(lanes, now, pauses, timeline);
+        self.threads.gains.write(&mut self.outside, timeline, table);
     }
 
     /// Every ring must have been read since the batch was made.
@@ -89,6 +149,14 @@ impl Ledger {
             self.add(work, (timeline, table, zero));
             timeline.out.flush_if_full();
         }
+        let time = |instant: Instant| (instant - zero).as_nanos() as u64;
+        for load in &batch.loads {
+            self.threads.loaded(load.thread, [load.begin, load.end].map(time));
+        }
+        batch
+            .complete_until
+            .into_iter()
+            .for_each(|until| self.settle(time(until), timeline, table));
         let mut losses = Losses { dropped: batch.dropped, ..Losses::default() };
         for (origin, cause) in &batch.untimed {
             let launch = self.launches.take(*origin);
@@ -108,7 +176,13 @@ impl Ledger {
         self.tracks.close_idle(timeline);
     }
 
-    pub(crate) fn finish(&mut self, timeline: &mut Timeline) {
+    fn settle(&mut self, complete_until: u64, timeline: &mut Timeline, table: &mut Table) {
+        self.threads.settle(complete_until);
+        self.threads.gains.write(&mut self.outside, timeline, table);
+    }
+
+    pub(crate) fn finish(&mut self, timeline: &mut Timeline, table: &mut Table) {
+        self.settle(u64::MAX, timeline, table);
         self.tracks.close_all(timeline);
     }
 
@@ -144,30 +218,18 @@ impl Ledger {
         }
     }
 
-    /// The node for work that no range owns.
-    fn outside(&mut self, thread: Option<&Arc<str>>, table: &mut Table) -> NodeId {
-        let has_row = |name: &&Arc<str>| {
-            self.outside.len() < OUTSIDE_ROWS || self.outside.contains_key(*name)
-        };
-        let name =
-            thread.filter(has_row).filter(|name| ***name != *"main").cloned().unwrap_or_default();
-        *self.outside.entry(name).or_insert_with_key(|name| {
-            let label =
-                if name.is_empty() { format::OUTSIDE.into() } else { format::outside_on(name) };
-            let row = table.row(Key::labelled(&label));
-            table.node(ROOT, row)
-        })
-    }
-
     fn add(&mut self, work: &Work, books: Books) {
         let mut launch = self.launches.take(work.launch).unwrap_or_else(|| {
             notice_once!(
                 "some GPU work came with no known launch, and counts as outside any range"
             );
-            Launch { window: Some(self.window), ..Launch::default() }
+            Launch { window: Some(self.period), ..Launch::default() }
         });
-        if let Some(window) = launch.window {
-            self.window = window;
+        self.unrecorded += u64::from(launch.window.is_none());
+        if let Some(period) = launch.window {
+            self.period = period;
+            launch.is_blocking |= work.is_blocking;
+            count_blocking_copy(&mut launch, &mut self.threads);
             let chain = match work.capture.and_then(|origin| self.captures.get(&origin)) {
                 Some(captured) => {
                     launch.replay.get_or_insert_default().chain(&launch.chain, captured, books.1)
@@ -190,18 +252,23 @@ impl Ledger {
     ) {
         let Some((device, _)) = self.devices.get(&work.stream.device) else { return };
         let (device, node) = (*device, chain.as_ref().map_or(launch.node, |scope| scope.node));
-        let node = if node == ROOT { self.outside(launch.name.as_ref(), table) } else { node };
+        let node = self.outside.owner(node, &launch.name, table);
         let first_of = start_runs(chain, timeline, table);
         let begin = (work.begin - zero).as_nanos() as u64;
         let length = (work.end - work.begin).as_nanos() as u64;
-        let piece = Piece { node, first_of, device, window: Some(self.window), begin, length };
+        let window = self.period + self.unrecorded;
+        let piece = Piece { node, first_of, device, window: Some(window), begin, length };
+        let mut count = |piece, table: &mut Table| {
+            table.add_work(piece);
+            self.threads.gaps.add(Launched { piece, thread: launch.thread, time: launch.time });
+        };
         if !timeline.out.is_wanted() {
-            return table.add_work(piece);
+            return count(piece, table);
         }
         timeline.out.define_node(node, table);
         let track = self.tracks.free_at(work.stream, begin, &mut timeline.out);
         let begin = track.place(chain, begin, length, timeline);
-        table.add_work(Piece { begin, ..piece });
+        count(Piece { begin, ..piece }, table);
 
         // Work belongs with the call that launched it, though that may have ended before it ran.
         let call = timeline.flight.as_mut().and_then(|flight| {
@@ -212,18 +279,27 @@ impl Ledger {
         timeline.add_text(since, [begin, begin + length], |text| {
             text.raw(&track.prefix).span(begin, begin + length);
             text.raw(r#","work":["#).integer(node).raw(",").integer(first_of).raw(",");
-            text.integer(work.stream.device).raw(",").integer(self.window).raw("]").raw(name);
+            text.integer(work.stream.device).raw(",").integer(window).raw("]").raw(name);
             write_size(work.size, text);
         });
-        if let Some((thread, scope)) = launch.thread.take().zip(launch.chain.as_deref())
+        if let (true, Some(scope)) = (mem::take(&mut launch.needs_arrow), launch.chain.as_deref())
             && timeline.is_direct()
         {
             let (out, flows) = (&mut timeline.out, &mut timeline.renderer.flows);
             // Perfetto would tie an arrow that starts later to a nested range which has ended.
-            let arrow =
-                scope.arrow.get_or_init(|| flows.start((thread, scope.range.begin + 1), out));
+            let arrow = scope
+                .arrow
+                .get_or_init(|| flows.start((launch.thread, scope.range.begin + 1), out));
             flows.finish(*arrow, (track.number as u32, begin + length.min(1)), out);
         }
+    }
+}
+
+/// Counts its call as a wait, once both that it has returned and that it waited are known.
+fn count_blocking_copy(launch: &mut Launch, threads: &mut Threads) {
+    if let Some(end) = launch.returned_at.take_if(|_| launch.is_blocking) {
+        let call = Call { stall: Stall::Waiting, node: launch.node, span: [launch.time, end] };
+        threads.stalled(launch.thread, &launch.name, call, 0);
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) fn open_chain(lane: &mut Lane, members: &mut Members, table: &Table) 
     let is_open = |scope: &&Arc<Scope>| {
         frames.get(scope.frame).is_some_and(|open| open.begin == scope.range.begin)
     };
-    let mut chain = outwards(&lane.chain).find(is_open).cloned();
+    let mut chain = outwards(&lane.gpu.chain).find(is_open).cloned();
     let mut text = Vec::new();
     for (depth, frame) in frames.iter().enumerate().skip(chain.as_ref().map_or(0, |s| s.frame + 1))
     {
@@ -31,7 +31,7 @@ pub(super) fn open_chain(lane: &mut Lane, members: &mut Members, table: &Table) 
         let outer = chain.filter(|outer| outer.node == open.outer);
         chain = Some(Scope::new(outer, range, depth, open.node));
     }
-    lane.chain.clone_from(&chain);
+    lane.gpu.chain.clone_from(&chain);
     chain.filter(|innermost| innermost.node == lane.node)
 }
 
