@@ -4,11 +4,13 @@
 use candle_core::{DType, Device, Result, Shape, Tensor};
 use candle_nn::{Init, VarBuilder, var_builder::SimpleBackend};
 use candle_transformers::models::llama::{Cache, Config, Llama};
-use gpu_range::{TracingLayer, scoped_range};
+use gpu_range::{Capture, TracingLayer, scoped_range};
+use std::time::Instant;
 use tracing_subscriber::prelude::*;
 
 const PROMPT: usize = 1024;
 const TOKENS: usize = 32;
+const REQUESTS: usize = 5;
 
 struct RandomWeights;
 
@@ -26,6 +28,15 @@ impl SimpleBackend for RandomWeights {
     }
 }
 
+fn request(model: &Llama, mut cache: Cache, prompt: &Tensor) -> Result<()> {
+    let mut logits = scoped_range!("prefill", { model.forward(prompt, 0, &mut cache)? });
+    for position in PROMPT..PROMPT + TOKENS {
+        scoped_range!("decode", payload = position);
+        logits = model.forward(&logits.argmax_keepdim(1)?, position, &mut cache)?;
+    }
+    scoped_range!("finish", { prompt.device().synchronize() })
+}
+
 fn main() -> Result<()> {
     tracing_subscriber::registry().with(TracingLayer::new()).init();
     let device = Device::new_cuda(0)?;
@@ -40,12 +51,12 @@ fn main() -> Result<()> {
     };
     let weights = VarBuilder::from_backend(Box::new(RandomWeights), DType::BF16, device.clone());
     let model = Llama::load(weights, &config)?;
-    let mut cache = Cache::new(true, DType::BF16, &config, &device)?;
+    let cache = Cache::new(true, DType::BF16, &config, &device)?;
     let prompt = Tensor::arange(0, PROMPT as u32, &device)?.unsqueeze(0)?;
-    let mut logits = scoped_range!("prefill", { model.forward(&prompt, 0, &mut cache)? });
-    for position in PROMPT..PROMPT + TOKENS {
-        scoped_range!("decode", payload = position);
-        logits = model.forward(&logits.argmax_keepdim(1)?, position, &mut cache)?;
-    }
-    device.synchronize()
+    request(&model, cache.clone(), &prompt)?;
+    // Kernels are loaded by now.
+    let (_window, start) = (Capture::start(), Instant::now());
+    (0..REQUESTS).try_for_each(|_| request(&model, cache.clone(), &prompt))?;
+    println!("{:.1?} a request", start.elapsed() / REQUESTS as u32);
+    Ok(())
 }

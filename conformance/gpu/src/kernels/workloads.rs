@@ -1,5 +1,7 @@
 //! The programs whose GPU work `check-kernels` looks for in the recorder's table.
 
+#[path = "causes.rs"]
+mod causes;
 #[path = "../../../../examples/src/bin/cuda/kernels.rs"]
 mod kernels;
 
@@ -289,6 +291,7 @@ pub fn run(command: &str) {
         ["launches", ranges, count] => launches(ranges, count.parse().unwrap()),
         ["in_flight", rounds] => in_flight(rounds.parse().unwrap()),
         ["busy", rounds] => busy(rounds.parse().unwrap()),
+        ["cause", cause] => causes::run(cause),
         ["failed"] => failed(),
         ["destroyed"] => destroyed(),
         ["forks"] => forks(),
