@@ -11,11 +11,9 @@
 #if CUDA_VERSION >= 13000
 typedef CUpti_ActivityKernel11 Kernel;
 typedef CUpti_ActivityMemcpy6 Copy;
-typedef CUpti_ActivityOverhead3 Overhead;
 #else
 typedef CUpti_ActivityKernel9 Kernel;
 typedef CUpti_ActivityMemcpy5 Copy;
-typedef CUpti_ActivityOverhead Overhead;
 #endif
 typedef CUpti_ActivityMemset4 Set;
 typedef CUpti_ActivityMemcpyPtoP4 PeerCopy;
@@ -33,7 +31,7 @@ static CUpti_BuffersCallbackCompleteFunc complete;
 static CUpti_TimestampCallbackFunc own_clock;
 static Buffer* buffers;
 static _Atomic char is_enabled[8][1024], is_traced[64], is_initialized, is_torn_down, is_per_thread;
-static _Atomic char is_finalized, has_no_kernel_records, is_clock_early, is_born_traced, is_instrumented, has_system_ids;
+static _Atomic char is_finalized, has_no_kernel_records, is_clock_early, is_born_traced, is_instrumented;
 static _Atomic uint32_t launches, streams, subscriber, to_drop, dropped, to_leave_untimed;
 static _Atomic uint64_t nodes;
 static __thread int in_callback;
@@ -100,7 +98,7 @@ static void resource(CUpti_CallbackId id, void* stream, Node* node, Node* origin
 
 static size_t size_of(CUpti_ActivityKind kind) {
 #define SIZE(name, Record) if (kind == CUPTI_ACTIVITY_KIND_##name) return sizeof(Record);
-    EACH_KIND(SIZE) SIZE(OVERHEAD, Overhead)
+    EACH_KIND(SIZE)
     return 0;
 }
 
@@ -121,7 +119,7 @@ static void give_back(int must_be_full, int is_forced) {
         if (!r->end || r->end > time) r->start = r->end = 0; \
         else r->start += client_lead, r->end += client_lead; \
     }
-            EACH_KIND(CONVERT) CONVERT(OVERHEAD, Overhead)
+            EACH_KIND(CONVERT)
         }
         *place = buffer->next;
         in_callback++;
@@ -186,23 +184,6 @@ static void run(Stream* stream, const Node* node, uint32_t launch) {
     pthread_mutex_unlock(&mutex);
 }
 
-static void note_overhead(CUpti_ActivityOverheadKind kind, uint64_t start) {
-    pthread_mutex_lock(&mutex);
-    uint64_t end = now();
-    if (is_traced[CUPTI_ACTIVITY_KIND_OVERHEAD]) {
-        Overhead* o = room(sizeof *o, end);
-        o->kind = CUPTI_ACTIVITY_KIND_OVERHEAD, o->overheadKind = kind, o->start = start, o->end = end;
-        o->objectKind = CUPTI_ACTIVITY_OBJECT_THREAD, o->objectId.pt.threadId = has_system_ids ? gettid() : pthread_self();
-    }
-    pthread_mutex_unlock(&mutex);
-}
-
-// Half of it is a record of its own, inside the whole.
-static void load(long nanoseconds) {
-    uint64_t start = now();
-    for (int half = 0; half < 2; half++) usleep(nanoseconds / 2000), note_overhead(CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER, start);
-}
-
 void gpu_wait(Stream* stream) { while (now() < stream->free_at) usleep(100); }
 
 #define CALLS(X) \
@@ -224,7 +205,7 @@ static void submit(CUpti_CallbackId id, Stream* stream, Node node) {
         *added = node, added->id = ++nodes;
         resource(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, NULL, added, NULL);
     } else if (stream) {
-        if (lazy_load) load(lazy_load), lazy_load = 0;
+        if (lazy_load) usleep(lazy_load / 1000), lazy_load = 0;
         run(stream, &node, launch);
         if (node.is_download) gpu_wait(stream);
     }
@@ -334,7 +315,7 @@ static uint64_t fresh_address(void) {
 }
 
 void gpu_synchronize(Stream* stream) { DRIVER_CALL(cuStreamSynchronize, CUDA_SUCCESS, gpu_wait(stream)); }
-void gpu_load_module(long nanoseconds) { DRIVER_CALL(cuModuleLoadData, CUDA_SUCCESS, load(nanoseconds)); }
+void gpu_load_module(long nanoseconds) { DRIVER_CALL(cuModuleLoadData, CUDA_SUCCESS, usleep(nanoseconds / 1000)); }
 void gpu_load_at_next_launch(long nanoseconds) { lazy_load = nanoseconds; }
 void gpu_free(uint64_t address) { DRIVER_CALL(cuMemFree_v2, CUDA_SUCCESS, , address); }
 void gpu_map(uint64_t address, uint64_t bytes, uint64_t handle) { DRIVER_CALL(cuMemMap, CUDA_SUCCESS, , address, bytes, 0, handle); }
@@ -469,8 +450,6 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 
 CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t* id) { return enter_cupti(), *id = ((Node*)node)->id, CUPTI_SUCCESS; }
 CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t flag, uint32_t* id) { return enter_cupti(), *id = ((Stream*)stream)->id, CUPTI_SUCCESS; }
-
-CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type) { return enter_cupti(), has_system_ids = type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM, CUPTI_SUCCESS; }
 
 CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t* size, void* value) {
     enter_cupti();

@@ -5,14 +5,12 @@ use std::collections::VecDeque;
 /// Work comes nearly in order, so only this many of the latest busy stretches are kept apart.
 const STRETCH_LIMIT: usize = 1 << 16;
 
-/// Stretches of time, with each moment counted once.
 #[derive(Default)]
-pub struct Busy {
+pub(crate) struct Busy {
     /// In order, and none touches another.
     stretches: VecDeque<(u64, u64)>,
-    /// The end of those that are no longer kept.
-    floor: u64,
-    total: u64,
+    /// The end of those that are no longer kept, and their time.
+    settled: (u64, u64),
     /// The latest window of the recording, and when its work began and ended.
     window: Option<(u64, u64, u64)>,
     /// From first work to last, in the windows before that, and where those end.
@@ -21,7 +19,7 @@ pub struct Busy {
 }
 
 impl Busy {
-    pub(crate) fn add(&mut self, window: u64, begin: u64, end: u64) {
+    pub(crate) fn add(&mut self, window: u64, mut begin: u64, mut end: u64) {
         let (latest, first, last) = self.window.get_or_insert((window, begin, end));
         if window > *latest && begin > *last {
             self.earlier_spans += *last - *first;
@@ -31,17 +29,13 @@ impl Busy {
             *first = begin.min(*first);
         }
         *last = end.max(*last);
-        self.cover([begin, end]);
-    }
 
-    /// Adds a stretch, and says how much of it is new.
-    pub fn cover(&mut self, [mut begin, mut end]: [u64; 2]) -> u64 {
-        let before = self.total;
         // What is this late may overlap work that is forgotten. It counts in full.
-        self.total = self.total.saturating_add(end.min(self.floor).saturating_sub(begin));
-        begin = begin.max(self.floor);
+        let (floor, settled) = &mut self.settled;
+        *settled = settled.saturating_add(end.min(*floor).saturating_sub(begin));
+        begin = begin.max(*floor);
         if begin >= end {
-            return self.total - before;
+            return;
         }
         let from = match self.stretches.back() {
             Some((_, last)) if *last >= begin => self.stretches.partition_point(|s| s.1 < begin),
@@ -50,22 +44,20 @@ impl Busy {
         while let Some(&(first, last)) = self.stretches.get(from).filter(|next| next.0 <= end) {
             (begin, end) = (begin.min(first), end.max(last));
             self.stretches.remove(from);
-            self.total -= last - first;
         }
         self.stretches.insert(from, (begin, end));
-        self.total = self.total.saturating_add(end - begin);
         if self.stretches.len() > STRETCH_LIMIT
-            && let Some((_, last)) = self.stretches.pop_front()
+            && let Some((first, last)) = self.stretches.pop_front()
         {
-            self.floor = last;
+            self.settled = (last, self.settled.1.saturating_add(last - first));
         }
-        self.total - before
     }
 
     /// The busy time, and the time from the first work to the last in each window.
     pub(crate) fn times(&self) -> (u64, u64) {
         let span = self.earlier_spans + self.window.map_or(0, |(_, first, last)| last - first);
-        (self.total.min(span), span)
+        let kept = self.stretches.iter().map(|(first, last)| last - first).sum();
+        (self.settled.1.saturating_add(kept).min(span), span)
     }
 }
 

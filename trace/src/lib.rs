@@ -23,7 +23,6 @@ mod tree;
 mod usage;
 mod work;
 
-pub use busy::Busy;
 pub use duration::parse_time;
 pub use findings::Finding;
 pub use histogram::Histogram;

@@ -33,19 +33,15 @@ fn check(version: u32, claims: &[(String, String)]) {
 
 #[test]
 fn constants_match_the_headers() {
-    const NEWER: [&str; 4] = [
-        "CBID_RESOURCE_GRAPH_NODE_UPDATED",
-        "ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER",
-        "ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING",
-        "ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING",
-    ];
+    const NEWER: [&str; 2] =
+        ["CBID_RESOURCE_GRAPH_NODE_UPDATED", "ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER"];
     for version in VERSIONS {
         let lines = SOURCE.lines().filter_map(|line| line.strip_prefix("pub const "));
         let numbers = lines.filter_map(|line| {
             let (name, value) = (line.split_once(':')?.0, line.split_once("= ")?.1);
             let prefix = if name.starts_with("CU") { "" } else { "CUPTI_" };
             (version > 12 || !NEWER.contains(&name))
-                .then(|| (format!("{prefix}{name}"), format!("({})", value.replace(';', ""))))
+                .then(|| (format!("{prefix}{name}"), value.replace(';', "")))
         });
         let copies = (1..).zip(MEMCPY_KINDS).map(|(number, kind): (u32, _)| {
             (format!("CUPTI_ACTIVITY_MEMCPY_KIND_{}", kind.to_uppercase()), number.to_string())
@@ -121,24 +117,18 @@ fn structs_match_every_record_version_since_cupti_12_0() {
             )*)*};
         }
         let (kernels, copies) = if version == 12 { (9..=9, 5..=5) } else { (9..=11, 5..=6) };
-        let overheads: &[_] = if version == 12 { &[""] } else { &["", "2", "3"] };
         claim! {
             CallbackData [""] => callback_site function_params function_return_value context correlation_id;
             ResourceData [""] => context resource_handle resource_descriptor;
             GraphData [""] => node original_node;
             ActivityKernel kernels.clone() => start end device_id stream_id grid block correlation_id name graph_node_id;
             ActivityMemcpy copies.clone() => copy_kind src_kind dst_kind flags bytes start end device_id stream_id correlation_id graph_node_id;
-            ActivityOverhead overheads.iter() => overhead_kind object_kind start end;
             ActivityMemset [4] => bytes start end device_id stream_id correlation_id graph_node_id;
             ActivityMemcpyPtoP [4] => bytes start end device_id stream_id correlation_id graph_node_id;
         }
         let nested = [
             ("CUpti_StateData, notification.result", offset_of!(StateData, result)),
             ("CUpti_StateData, notification.message", offset_of!(StateData, message)),
-            (
-                "CUpti_ActivityOverhead, objectId.pt.threadId",
-                offset_of!(ActivityOverhead, thread_id),
-            ),
             ("CUmemAllocationProp, location.type", offset_of!(AllocationProperties, location_type)),
         ];
         claims.extend(nested.map(|(member, at)| (format!("offsetof({member})"), at.to_string())));

@@ -104,7 +104,8 @@ fn time_in_which_work_is_not_recorded_is_not_idle() {
             two_runs(stream);
             scoped_range!("switched off", {
                 gpu_range::set_enabled(false);
-                (stream.launch(c"hidden", 20_000), gpu::wait(stream));
+                stream.launch(c"hidden", 20_000);
+                gpu::wait(stream);
                 gpu_range::set_enabled(true);
             });
             two_runs(stream);
@@ -125,7 +126,9 @@ fn snapshots_and_their_intervals_add_up_too() {
     let mut scenario = scenario(|| {
         let (recorder, stream) = (Recorder::in_memory().unwrap(), gpu::stream(0));
         let snapshots = ["first", "second"].map(|label| {
-            (stream.run("work", 1), host(label, 10), stream.run("work", 1));
+            stream.run("work", 1);
+            host(label, 10);
+            stream.run("work", 1);
             recorder.snapshot()
         });
         let interval = snapshots[1].since(&snapshots[0]);
@@ -142,7 +145,9 @@ fn snapshots_and_their_intervals_add_up_too() {
 fn a_slice_a_merged_trace_and_ranks_keep_it() {
     let mut scenario = scenario(|| {
         let stream = gpu::stream(0);
-        (stream.run("work", 1), host("gap", 20), stream.run("work", 1));
+        stream.run("work", 1);
+        host("gap", 20);
+        stream.run("work", 1);
     });
     let whole = Report::of_run(install(&mut scenario, 13));
     gpu_range_conformance::run(&mut gpu::command(&scenario, "merge trace.json -o merged.json"));

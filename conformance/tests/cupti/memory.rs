@@ -59,7 +59,8 @@ fn mapped_memory_lasts_until_it_is_released_and_unmapped() {
         for (address, bytes) in [(4096, 100), (4196, 20)] {
             scoped_range!("grow");
             let handle = gpu::create(bytes, 1);
-            (gpu::map(address, bytes, handle), gpu::release(handle));
+            gpu::map(address, bytes, handle);
+            gpu::release(handle);
         }
         let unmapped = gpu::create(3, 1);
         scoped_range!("on the host", { gpu::create(1000, 0) });

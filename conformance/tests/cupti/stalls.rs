@@ -16,6 +16,8 @@ fn each_stall_counts_once_in_its_own_range_and_column() {
             scoped_range!("compile", { gpu::load_module(60 * MILLISECOND) });
             gpu::load_at_next_launch(60 * MILLISECOND);
             scoped_range!("first launch", { stream.launch(c"k", 1) });
+            gpu::load_at_next_launch(MILLISECOND);
+            scoped_range!("held up later", { stream.launch(c"k", 1) });
             scoped_range!("scratch", { gpu::free(gpu::allocate(1, 60 * MILLISECOND)) });
             scoped_range!("download", { gpu::download(stream, 4, 60 * MILLISECOND) });
             scoped_range!("upload", { gpu::copy(stream, 1 << 20, MILLISECOND) });
@@ -29,12 +31,12 @@ fn each_stall_counts_once_in_its_own_range_and_column() {
             ("scratch", "allocating_ns"),
             ("download", "waiting_ns"),
             ("wait", "waiting_ns"),
+            ("held up later", ""),
             ("upload", ""),
             ("outer", ""),
         ] {
             for name in KINDS {
-                // CUPTI's clock and the recorder's differ a little.
-                let own = report.number(label, "self_ns") + MILLISECOND;
+                let own = report.number(label, "self_ns");
                 let expected = if name == kind { 59 * MILLISECOND..own } else { 0..1 };
                 assert!(
                     expected.contains(&report.number(label, name)),

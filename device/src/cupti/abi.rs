@@ -31,7 +31,6 @@ pub const ACTIVITY_KIND_MEMCPY: u32 = 1;
 pub const ACTIVITY_KIND_MEMSET: u32 = 2;
 pub const ACTIVITY_KIND_KERNEL: u32 = 3;
 pub const ACTIVITY_KIND_CONCURRENT_KERNEL: u32 = 10;
-pub const ACTIVITY_KIND_OVERHEAD: u32 = 17;
 pub const ACTIVITY_KIND_MEMCPY2: u32 = 22;
 pub const ACTIVITY_FLAG_FLUSH_FORCED: u32 = 1;
 /// Older versions have one buffer for all threads, and refuse this.
@@ -39,12 +38,6 @@ pub const ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER: u32 = 9;
 pub const ACTIVITY_FLAG_MEMCPY_ASYNC: u8 = 1;
 pub const ACTIVITY_MEMORY_KIND_PAGEABLE: u8 = 1;
 pub const ACTIVITY_MEMORY_KIND_PINNED: u8 = 2;
-pub const ACTIVITY_OBJECT_THREAD: u32 = 2;
-pub const ACTIVITY_THREAD_ID_TYPE_SYSTEM: u32 = 1;
-pub const ACTIVITY_OVERHEAD_DRIVER_COMPILER: u32 = 1;
-/// CUPTI 12.2 has neither of these.
-pub const ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING: u32 = 4 << 16;
-pub const ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING: u32 = 5 << 16;
 
 /// Each `CUPTI_ACTIVITY_MEMCPY_KIND_`, from 1.
 pub const MEMCPY_KINDS: [&str; 10] =
@@ -154,17 +147,6 @@ pub struct ActivityMemcpyPtoP {
     pub graph_node_id: u64,
 }
 
-#[repr(C)]
-pub struct ActivityOverhead {
-    _kind: u32,
-    pub overhead_kind: u32,
-    pub object_kind: u32,
-    _process: u32,
-    pub thread_id: u32,
-    pub start: u64,
-    pub end: u64,
-}
-
 /// `CUmemAllocationProp`.
 #[repr(C)]
 pub struct AllocationProperties {
@@ -190,7 +172,6 @@ macro_rules! functions {
             callback_name c"cuptiGetCallbackName" (u32, u32, &mut *const c_char);
             graph_node_id c"cuptiGetGraphNodeId" (Handle, &mut u64);
             stream_id c"cuptiGetStreamIdEx" (Handle, Handle, u8, &mut u32);
-            set_thread_id_type c"cuptiSetThreadIdType" (u32);
             set_attribute c"cuptiActivitySetAttribute" (u32, &mut usize, *mut c_void);
             register_clock c"cuptiActivityRegisterTimestampCallback" (extern "C" fn() -> u64);
             register_buffers c"cuptiActivityRegisterCallbacks" (BufferRequested, BufferCompleted);

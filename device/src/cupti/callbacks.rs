@@ -130,7 +130,8 @@ unsafe fn before_call(state: &State, call: DriverCall, data: &CallbackData) {
         }
     }
     let is_timed = |stall| state.is_started.load(Relaxed) && state.recipient.stalling(stall);
-    IS_TIMED.set(call == DriverCall::Copy || call.stall().is_some_and(is_timed));
+    let may_stall = matches!(call, DriverCall::LaunchKernel | DriverCall::Copy);
+    IS_TIMED.set(may_stall || call.stall().is_some_and(is_timed));
 }
 
 unsafe fn follow_memory(state: &State, call: MemoryCall, data: &CallbackData) {

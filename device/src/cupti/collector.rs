@@ -292,7 +292,7 @@ fn deliver(state: &State) {
     batch.forgotten.append(&mut reader.graphs.forgotten);
     state.is_behind.store(false, Relaxed);
     drop(reader);
-    let records = batch.work.len() + batch.untimed.len() + batch.loads.len();
+    let records = batch.work.len() + batch.untimed.len();
     if !has_news && records == 0 && batch.forgotten.is_empty() && batch.dropped == 0 {
         return;
     }

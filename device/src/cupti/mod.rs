@@ -19,4 +19,4 @@ mod switch;
 mod work;
 
 pub use collector::{Loading, collect, finish, live_bytes, pause, resume, start};
-pub use work::{Batch, Load, Origin, Recipient, Size, Stall, Stream, Untimed, Work};
+pub use work::{Batch, Origin, Recipient, Size, Stall, Stream, Untimed, Work};

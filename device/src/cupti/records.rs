@@ -1,10 +1,8 @@
 //! CUPTI's activity records become `Work`.
 
-use super::work::{Batch, Load, Size, Stream, Untimed, Work};
+use super::work::{Batch, Size, Stall, Stream, Untimed, Work};
 use super::{
-    abi::{
-        self, ActivityKernel, ActivityMemcpy, ActivityMemcpyPtoP, ActivityMemset, ActivityOverhead,
-    },
+    abi::{self, ActivityKernel, ActivityMemcpy, ActivityMemcpyPtoP, ActivityMemset},
     clock,
     graphs::Graphs,
 };
@@ -16,18 +14,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(super) const KINDS: [u32; 5] = [
+/// Not `OVERHEAD`: it holds a busy stream's records back, and CUPTI 13.0 names no lazy load in it.
+pub(super) const KINDS: [u32; 4] = [
     abi::ACTIVITY_KIND_CONCURRENT_KERNEL,
     abi::ACTIVITY_KIND_MEMCPY,
     abi::ACTIVITY_KIND_MEMCPY2,
     abi::ACTIVITY_KIND_MEMSET,
-    abi::ACTIVITY_KIND_OVERHEAD,
-];
-/// The other kinds of overhead are CUPTI's own.
-const LOADS: [u32; 3] = [
-    abi::ACTIVITY_OVERHEAD_DRIVER_COMPILER,
-    abi::ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING,
-    abi::ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING,
 ];
 /// The driver queues a pageable source of up to this many bytes with the copy itself.
 const QUEUED_BYTES: u64 = 64 << 10;
@@ -80,7 +72,8 @@ impl Reader {
                     let way = abi::MEMCPY_KINDS.get(usize::from(copy.copy_kind).wrapping_sub(1));
                     let way = way.unwrap_or(&"unknown").as_bytes();
                     if let Some(work) = add!(copy, &[b"memcpy ", way], Size::Bytes(copy.bytes)) {
-                        work.is_blocking = copy.graph_node_id == 0 && is_blocking(copy);
+                        let waits = copy.graph_node_id == 0 && is_blocking(copy);
+                        work.stall = waits.then_some(Stall::Waiting);
                     }
                 }
                 abi::ACTIVITY_KIND_MEMCPY2 => {
@@ -91,7 +84,6 @@ impl Reader {
                     let set = &*record.cast::<ActivityMemset>();
                     add!(set, &[b"memset"], Size::Bytes(set.bytes));
                 }
-                abi::ACTIVITY_KIND_OVERHEAD => self.batch.loads.extend(load(&*record.cast())),
                 _ => {}
             }
         }
@@ -113,14 +105,15 @@ impl Reader {
             return None;
         };
         let capture = (node != 0).then(|| self.graphs.capture_of(node, launch)).flatten();
-        let name = match name {
+        let (name, is_new) = match name {
             [whole] => self.name(whole),
             parts => self.name(&parts.concat()),
         };
+        let is_alone = node == 0 && matches!(size, Size::Threads { .. });
         self.batch.work.push(Work {
             launch: launch.into(),
-            is_alone: node == 0 && matches!(size, Size::Threads { .. }),
-            is_blocking: false,
+            is_alone,
+            stall: (is_alone && is_new).then_some(Stall::Loading),
             capture,
             stream,
             begin,
@@ -131,14 +124,15 @@ impl Reader {
         self.batch.work.last_mut()
     }
 
-    fn name(&mut self, symbol: &[u8]) -> Arc<str> {
+    /// Says too whether it is new.
+    fn name(&mut self, symbol: &[u8]) -> (Arc<str>, bool) {
         if let Some(name) = self.names.get(symbol) {
-            return name.clone();
+            return (name.clone(), false);
         }
         if self.names.len() == NAME_LIMIT {
             self.names.clear();
         }
-        self.names.entry(symbol.into()).or_insert(demangle(symbol).as_str().into()).clone()
+        (self.names.entry(symbol.into()).or_insert(demangle(symbol).as_str().into()).clone(), true)
     }
 }
 
@@ -151,16 +145,6 @@ fn is_blocking(copy: &ActivityMemcpy) -> bool {
         }
         [from, to] => to == PAGEABLE || from == PAGEABLE && copy.bytes > QUEUED_BYTES,
     }
-}
-
-fn load(record: &ActivityOverhead) -> Option<Load> {
-    let (begin, end) = (clock::instant(record.start)?, clock::instant(record.end)?);
-    let is_load = LOADS.contains(&record.overhead_kind) && begin <= end;
-    (is_load && record.object_kind == abi::ACTIVITY_OBJECT_THREAD).then_some(Load {
-        thread: record.thread_id,
-        begin,
-        end,
-    })
 }
 
 fn demangle(symbol: &[u8]) -> Text {

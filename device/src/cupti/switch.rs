@@ -96,7 +96,6 @@ fn register(State { cupti, .. }: &State) -> Result<(), String> {
         // One buffer keeps a stream's work in order, whichever threads launch it.
         let (attribute, mut value) = (abi::ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, 0_u8);
         (cupti.set_attribute)(attribute, &mut 1, (&raw mut value).cast());
-        (cupti.set_thread_id_type)(abi::ACTIVITY_THREAD_ID_TYPE_SYSTEM);
         (cupti.register_buffers)(buffers::lend, buffers::take_back)
     };
     cupti.check("cuptiActivityRegisterCallbacks", status)

@@ -14,7 +14,7 @@ pub trait Recipient: Sync {
     fn launching(&self, launch: u32, needs_record: bool);
     /// The calling thread enters a call that may hold it up. Says whether its return is of interest.
     fn stalling(&self, stall: Stall) -> bool;
-    /// That call returns, or one that has launched a copy.
+    /// That call returns, or one that has launched a kernel or a copy.
     fn returned(&self);
     /// The calling thread has got this many bytes of device memory, or with 0 given some back.
     fn memory_changed(&self, allocated: u64, live: u64);
@@ -35,19 +35,8 @@ pub enum Stall {
     Waiting,
     /// It allocates or frees.
     Allocating,
-    /// It loads or compiles kernels.
+    /// It loads or compiles kernels, unless it finds them loaded.
     Loading,
-}
-
-/// The driver loaded or compiled kernels, perhaps inside a launch or another load.
-#[derive(Debug)]
-pub struct Load {
-    /// The system's id of the thread that waited for it.
-    pub thread: u32,
-    /// When it began.
-    pub begin: Instant,
-    /// When it ended.
-    pub end: Instant,
 }
 
 /// What has finished since the last batch.
@@ -57,8 +46,6 @@ pub struct Batch {
     pub work: Vec<Work>,
     /// No later batch has work that began before this.
     pub complete_until: Option<Instant>,
-    /// In any order.
-    pub loads: Vec<Load>,
     /// The name of each device in `work`.
     pub devices: Vec<(u32, String)>,
     /// The name of each stream in `work`.
@@ -98,8 +85,8 @@ pub struct Work {
     pub launch: Origin,
     /// Whether it is known to be all that its launch did.
     pub is_alone: bool,
-    /// Whether it is a copy that its call waited for.
-    pub is_blocking: bool,
+    /// What its call did besides launching: wait for this copy, or perhaps load this new kernel.
+    pub stall: Option<Stall>,
     /// Where it was captured, if it is a replay and that is known.
     pub capture: Option<Origin>,
     /// Where it ran.

@@ -52,7 +52,7 @@ pub(crate) enum Tag {
     Fields,
     /// The number of a `Stall`: the thread enters such a call of the driver's.
     Stall,
-    /// That call returns, or one that has launched a copy.
+    /// That call returns, or one that has launched a kernel or a copy.
     Returned,
     /// The bytes of device memory that the thread has got, if they count, and all that are live.
     Memory,

@@ -22,7 +22,7 @@ pub fn run(cause: &str) {
     for step in 0..STEPS {
         scoped_range!("step");
         scoped_range!("prepare", { spin(500) });
-        scoped_range!("compute", { compute(50_000) });
+        scoped_range!("compute", { compute(120_000) });
         scoped_range!("culprit");
         match cause {
             "host" => spin(2000),

@@ -5,7 +5,7 @@ use crate::writer::{json::Json, timeline::Timeline};
 use gpu_range_trace::{Figure, GpuUsage, NodeId, ROOT, Table, format};
 
 /// What ends within one such stretch shares an event, which keeps the trace small.
-const TICK: u64 = 5_000_000;
+const TICK: u64 = 10_000_000;
 
 struct Gain {
     node: NodeId,

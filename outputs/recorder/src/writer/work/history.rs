@@ -50,10 +50,6 @@ impl History {
         self.stays.partition_point(|stay| stay.end <= time)
     }
 
-    pub(super) fn node_at(&self, time: u64) -> NodeId {
-        self.stays.get(self.first_stay_after(time)).map_or(self.node, |stay| stay.node)
-    }
-
     /// Cuts a span into the parts that passed in one node.
     pub(super) fn parts_of(
         &self,

@@ -2,7 +2,7 @@
 
 use super::outside::ThreadName;
 use crate::writer::scope::{Chain, Replay};
-use gpu_range_device::cupti::Origin;
+use gpu_range_device::cupti::{Origin, Stall};
 use gpu_range_trace::NodeId;
 use std::{collections::HashMap, mem};
 
@@ -22,9 +22,9 @@ pub(super) struct Launch {
     pub(super) thread: u32,
     pub(super) time: u64,
     pub(super) needs_arrow: bool,
-    /// Of a copy: when its call returned, and whether it waited. Either may be known first.
+    /// When its call returned, and what its work says of that call. Either may be known first.
     pub(super) returned_at: Option<u64>,
-    pub(super) is_blocking: bool,
+    pub(super) stall: Option<Stall>,
     pub(super) replay: Option<Box<Replay>>,
     /// Whether it must get a record, and has had none.
     pub(super) is_awaited: bool,

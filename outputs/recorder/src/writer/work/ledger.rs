@@ -116,7 +116,7 @@ impl Ledger {
             Some(OpenCall::Launch(origin)) => {
                 let Some(launch) = self.launches.get(origin) else { return };
                 launch.returned_at = Some(time.max(launch.time));
-                count_blocking_copy(launch, &mut self.threads);
+                count_stall(launch, &mut self.threads);
             }
             None => {}
         }
@@ -149,14 +149,9 @@ impl Ledger {
             self.add(work, (timeline, table, zero));
             timeline.out.flush_if_full();
         }
-        let time = |instant: Instant| (instant - zero).as_nanos() as u64;
-        for load in &batch.loads {
-            self.threads.loaded(load.thread, [load.begin, load.end].map(time));
+        if let Some(until) = batch.complete_until {
+            self.settle((until - zero).as_nanos() as u64, timeline, table);
         }
-        batch
-            .complete_until
-            .into_iter()
-            .for_each(|until| self.settle(time(until), timeline, table));
         let mut losses = Losses { dropped: batch.dropped, ..Losses::default() };
         for (origin, cause) in &batch.untimed {
             let launch = self.launches.take(*origin);
@@ -228,8 +223,8 @@ impl Ledger {
         self.unrecorded += u64::from(launch.window.is_none());
         if let Some(period) = launch.window {
             self.period = period;
-            launch.is_blocking |= work.is_blocking;
-            count_blocking_copy(&mut launch, &mut self.threads);
+            launch.stall = launch.stall.or(work.stall);
+            count_stall(&mut launch, &mut self.threads);
             let chain = match work.capture.and_then(|origin| self.captures.get(&origin)) {
                 Some(captured) => {
                     launch.replay.get_or_insert_default().chain(&launch.chain, captured, books.1)
@@ -238,7 +233,7 @@ impl Ledger {
             };
             self.write(work, &chain, &mut launch, books);
         }
-        if !work.is_alone {
+        if !work.is_alone || work.stall.is_some() {
             self.launches.put_back(work.launch, launch);
         }
     }
@@ -295,11 +290,13 @@ impl Ledger {
     }
 }
 
-/// Counts its call as a wait, once both that it has returned and that it waited are known.
-fn count_blocking_copy(launch: &mut Launch, threads: &mut Threads) {
-    if let Some(end) = launch.returned_at.take_if(|_| launch.is_blocking) {
-        let call = Call { stall: Stall::Waiting, node: launch.node, span: [launch.time, end] };
-        threads.stalled(launch.thread, &launch.name, call, 0);
+/// Counts a launch's call as a stall, once it is known both to have returned and to be one.
+fn count_stall(launch: &mut Launch, threads: &mut Threads) {
+    if let Some(stall) = launch.stall
+        && let Some(end) = launch.returned_at.take()
+    {
+        let call = Call { stall, node: launch.node, span: [launch.time, end] };
+        threads.stalled(launch.thread, &launch.name, call, launch.time);
     }
 }
 

@@ -13,7 +13,7 @@ use crate::writer::{
     timeline::Timeline,
 };
 use gpu_range_device::cupti::Stall;
-use gpu_range_trace::{Busy, Figure, NodeId, Pauses, ROOT};
+use gpu_range_trace::{Figure, NodeId, Pauses, ROOT};
 use std::collections::{BTreeMap, VecDeque};
 
 /// How many of a thread's latest stays are kept in order: enough for a record's delay if it has
@@ -25,6 +25,8 @@ const ENDED_LIMIT: usize = 4096;
 const AFTERLIFE: u64 = 1_000_000_000;
 /// A stall that lasts longer is counted before it ends.
 const LONG_STALL: u64 = 200_000_000;
+/// A call that returns sooner has found its kernel loaded.
+const SHORTEST_LOAD: u64 = 50_000;
 /// Kernels and gaps up to this length are those of a host that cannot launch fast enough.
 const SHORT: u64 = 50_000;
 
@@ -32,8 +34,6 @@ const SHORT: u64 = 50_000;
 struct Thread {
     name: ThreadName,
     history: History,
-    /// They nest in each other.
-    loads: Busy,
     /// Up to when its peaks are counted, and the highest of its present stay.
     peaks: (u64, u64),
     ended_at: Option<u64>,
@@ -63,13 +63,6 @@ fn figures(stall: Stall) -> (Figure, Option<Figure>, Figure) {
 }
 
 impl Thread {
-    /// Gives the time that it has counted.
-    fn count_stall(&mut self, Call { stall, node, span }: Call, gains: &mut Gains) -> u64 {
-        let time = if stall == Stall::Loading { self.loads.cover(span) } else { span[1] - span[0] };
-        gains.of(node, &self.name, span).count(figures(stall).0, time);
-        time
-    }
-
     fn count_peak(&mut self, stay: Stay, memory: &Memory, pauses: &Pauses, gains: &mut Gains) {
         let span = [self.peaks.0.min(stay.end), stay.end];
         let peak = if stay.node == ROOT || pauses.cover(span) { 0 } else { memory.peak_in(span) };
@@ -120,29 +113,16 @@ impl Threads {
     }
 
     /// A call has returned. Its time before `counted_until` has been counted.
-    pub(super) fn stalled(
-        &mut self,
-        id: u32,
-        name: &ThreadName,
-        mut call: Call,
-        counted_until: u64,
-    ) {
-        let (thread, [begin, end]) = (self.by_id.entry(id).or_default(), call.span);
-        thread.name = thread.name.take().or_else(|| name.clone());
-        let counted = counted_until.clamp(begin, end);
-        let time = thread.count_stall(Call { span: [counted, end], ..call }, &mut self.gains);
-        if let Some(count) = figures(call.stall).1 {
-            self.gains.of(call.node, &thread.name, [end; 2]).count(count, 1);
+    pub(super) fn stalled(&mut self, id: u32, name: &ThreadName, call: Call, counted_until: u64) {
+        let Call { stall, node, span: [begin, end] } = call;
+        if stall == Stall::Loading && end - begin < SHORTEST_LOAD {
+            return;
         }
-        call.span[0] = end - time - (counted - begin);
-        thread.history.add_call(call);
-    }
-
-    /// The driver has loaded kernels, in a call that has been read or is not heard at all.
-    pub(super) fn loaded(&mut self, id: u32, span: [u64; 2]) {
-        let id = if self.by_id.contains_key(&id) { id } else { 0 };
-        let node = self.by_id.get(&id).map_or(ROOT, |thread| thread.history.node_at(span[1]));
-        self.stalled(id, &None, Call { stall: Stall::Loading, node, span }, 0);
+        let (counted, (time, count, _)) = (counted_until.min(end), figures(stall));
+        let usage = self.gains.of(node, name, [counted, end]);
+        usage.count(time, end - counted);
+        count.into_iter().for_each(|count| usage.count(count, 1));
+        self.by_id.entry(id).or_default().history.add_call(call);
     }
 
     /// Every lane has been read up to `now`.
@@ -184,7 +164,7 @@ impl Threads {
             && now > *counted_until + LONG_STALL.max((*counted_until - *begin) / 100)
         {
             let span = [std::mem::replace(counted_until, now), now];
-            thread.count_stall(Call { stall: *stall, node: lane.node, span }, &mut self.gains);
+            self.gains.of(lane.node, &lane.name, span).count(figures(*stall).0, now - span[0]);
         }
         match (gpu.has_ended, gpu.has_launched) {
             (true, true) => self.ended.push_back((lane.thread, until)),
