@@ -119,6 +119,28 @@ fn fields_give_rates_and_recursion_counts_once() {
 }
 
 #[test]
+fn fields_that_are_added_after_a_launch_give_rates_too() {
+    let mut scenario = scenario(|| {
+        let stream = gpu::stream(0);
+        let late = |label: &str, meanwhile: &dyn Fn()| {
+            scoped_range!("{label}", fields(bytes = 1));
+            scoped_range!("inner", { stream.launch(c"late", 10) });
+            meanwhile();
+            gpu_range::add_fields!(flops = 2e9, bytes = 4_000_000);
+        };
+        late("after its record", &|| gpu::await_in_trace(r#""name":"late""#, 1));
+        late("before its record", &|| {});
+        let graph = stream.capture(|| late("captured", &|| {}));
+        (0..3).for_each(|_| gpu::replay(stream, graph));
+    });
+    let report = Report::of_run(install(&mut scenario, 13));
+    for label in ["after its record", "before its record", "captured"] {
+        let rate = |rate| report.row(label)[rate].as_f64().map(f64::round);
+        assert_eq!(["tflops_per_s", "gb_per_s"].map(rate), [Some(200.0), Some(400.0)], "{label}");
+    }
+}
+
+#[test]
 fn a_replay_belongs_to_the_ranges_of_its_capture_under_those_of_its_launch() {
     for version in VERSIONS {
         let mut scenario = scenario(|| {

@@ -115,6 +115,8 @@ impl Reader {
             let joined =
                 details::joined((open.site, &lane.details[open.details..]), (site, &added));
             lane.details.splice(open.details.., joined);
+            #[cfg(feature = "work")]
+            super::work::follow_added_fields(lane, &mut self.timeline, &mut self.table);
         }
         Some(())
     }

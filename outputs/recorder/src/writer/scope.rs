@@ -1,11 +1,12 @@
 //! A range that has launched or captured GPU work, kept until that work has come.
 
+use gpu_range_core::sys::lock;
 use gpu_range_trace::{NodeId, ROOT, RowId, Table};
 use std::{
     collections::HashMap,
     iter,
     sync::{
-        Arc, OnceLock,
+        Arc, Mutex, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
@@ -21,12 +22,12 @@ pub(crate) struct Range {
     pub(crate) begin: u64,
     /// The end of its trace event, from its name on.
     pub(crate) members: Arc<[u8]>,
-    /// Its fields `flops` and `bytes`.
-    pub(crate) amounts: [f64; 2],
 }
 
 pub(crate) struct Scope {
     pub(crate) range: Range,
+    /// Its fields `flops` and `bytes`, which may be added after a launch.
+    pub(crate) amounts: Mutex<[f64; 2]>,
     pub(crate) parent: Chain,
     /// How many ranges it is nested in.
     pub(crate) depth: usize,
@@ -44,10 +45,17 @@ pub(crate) fn outwards(chain: &Chain) -> impl Iterator<Item = &Arc<Scope>> {
 }
 
 impl Scope {
-    pub(crate) fn new(parent: Chain, range: Range, frame: usize, node: NodeId) -> Arc<Self> {
+    pub(crate) fn new(
+        parent: Chain,
+        range: Range,
+        amounts: [f64; 2],
+        frame: usize,
+        node: NodeId,
+    ) -> Arc<Self> {
         let depth = parent.as_ref().map_or(0, |outer| outer.depth + 1);
         Arc::new(Self {
             range,
+            amounts: Mutex::new(amounts),
             parent,
             depth,
             frame,
@@ -57,9 +65,13 @@ impl Scope {
         })
     }
 
+    pub(crate) fn has_run(&self) -> bool {
+        self.has_run.load(Relaxed)
+    }
+
     /// Says whether this is the first work that it hears of.
     pub(crate) fn starts_running(&self) -> bool {
-        !self.has_run.load(Relaxed) && !self.has_run.swap(true, Relaxed)
+        !self.has_run() && !self.has_run.swap(true, Relaxed)
     }
 }
 
@@ -95,7 +107,13 @@ impl Replay {
             if !is_shared {
                 let node =
                     table.node(chain.as_ref().map_or(ROOT, |outer| outer.node), scope.range.row);
-                chain = Some(Scope::new(chain, scope.range.clone(), scope.frame, node));
+                chain = Some(Scope::new(
+                    chain,
+                    scope.range.clone(),
+                    *lock(&scope.amounts),
+                    scope.frame,
+                    node,
+                ));
             }
             self.grafts
                 .insert(Arc::as_ptr(scope).addr(), (scope.clone(), chain.clone(), is_shared));

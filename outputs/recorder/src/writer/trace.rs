@@ -140,7 +140,7 @@ impl Trace {
             self.told = (now, news);
             out.write_selection(&selection);
             #[cfg(feature = "work")]
-            self.reader.ledger.tell_losses(out);
+            self.reader.ledger.losses.write(out);
         }
     }
 
@@ -151,7 +151,7 @@ impl Trace {
         let Reader { ledger, timeline, table, clock, .. } = &mut *self.reader;
         ledger.take(batch, (timeline, table, clock.zero()));
         if timeline.out.is_whole() {
-            ledger.tell_losses(&mut timeline.out);
+            ledger.losses.write(&mut timeline.out);
         }
         timeline.out.flush();
     }

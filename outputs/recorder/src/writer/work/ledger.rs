@@ -1,30 +1,25 @@
 //! Gives each piece of work to its ranges.
 
 use super::{
+    amounts::start_runs,
+    driver_calls::count_stall,
     gaps::Launched,
-    history::Call,
     kernel_names::KernelNames,
     launches::{Launch, Launches},
-    open_chain::open_chain,
+    losses::LossLog,
     outside::Outside,
     threads::Threads,
     tracks::Tracks,
 };
-use crate::{
-    record::{LaunchCall, Tag},
-    ring::Unread,
-    writer::{
-        gpu_lane::OpenCall,
-        json::Json,
-        lane::Lane,
-        members::Members,
-        out::Out,
-        scope::{Chain, outwards},
-        timeline::Timeline,
-    },
+use crate::writer::{
+    json::Json,
+    lane::Lane,
+    out::Out,
+    scope::{Chain, outwards},
+    timeline::Timeline,
 };
-use gpu_range_core::{Value, notice_once};
-use gpu_range_device::cupti::{Batch, Origin, Size, Stall, Untimed, Work};
+use gpu_range_core::notice_once;
+use gpu_range_device::cupti::{Batch, Origin, Size, Untimed, Work};
 use gpu_range_trace::{Losses, Pauses, Piece, Table, format};
 use std::{
     collections::{BTreeMap, HashMap},
@@ -34,94 +29,25 @@ use std::{
 
 #[derive(Default)]
 pub(crate) struct Ledger {
-    launches: Launches,
-    captures: HashMap<Origin, Chain>,
+    pub(super) launches: Launches,
+    pub(super) captures: HashMap<Origin, Chain>,
     tracks: Tracks,
     kernel_names: KernelNames,
     /// By ordinal: each device's number in the table, and its name.
     devices: BTreeMap<u32, (usize, String)>,
     outside: Outside,
-    threads: Threads,
+    pub(super) threads: Threads,
     /// The window's period when the latest work was launched.
     period: u64,
     /// How much work has come that is not recorded. The time round it is not known to be idle.
     unrecorded: u64,
-    /// What the table has been told so far.
-    dropped: u64,
-    missing: u64,
-    /// What the trace has yet to be told.
-    untold: Losses,
+    pub(crate) losses: LossLog,
 }
 
 /// Where work is written and counted, and the moment that times count from.
 type Books<'a> = (&'a mut Timeline, &'a mut Table, Instant);
 
 impl Ledger {
-    /// Reads what a thread has told of its calls of the driver.
-    pub(crate) fn read(
-        &mut self,
-        tag: Tag,
-        time: u64,
-        words: &mut Unread,
-        lane: &mut Lane,
-        members: &mut Members,
-        table: &mut Table,
-    ) -> Option<()> {
-        match tag {
-            Tag::Launch => {
-                let chain = open_chain(lane, members, table);
-                self.note_launch(LaunchCall::from_word(words.next()?), time, chain, lane);
-            }
-            Tag::Capture => {
-                _ = self.captures.insert(words.next()?, open_chain(lane, members, table))
-            }
-            Tag::Stall => {
-                let stall =
-                    [Stall::Waiting, Stall::Allocating, Stall::Loading][words.next()? as usize];
-                lane.gpu.call = Some(OpenCall::Stall { stall, begin: time, counted_until: time });
-            }
-            Tag::Returned => self.note_return(time, lane),
-            _ => self.threads.memory_changed(lane, time, [words.next()?, words.next()?]),
-        }
-        Some(())
-    }
-
-    /// Keeps a thread's open ranges for the GPU work that it launches now.
-    fn note_launch(&mut self, call: LaunchCall, time: u64, chain: Chain, lane: &mut Lane) {
-        let LaunchCall { origin, window, needs_record } = call;
-        let launch = Launch {
-            node: lane.node,
-            name: chain.is_none().then(|| lane.name.clone()).flatten(),
-            chain,
-            window,
-            thread: lane.thread,
-            time,
-            needs_arrow: true,
-            is_awaited: needs_record && window.is_some(),
-            ..Launch::default()
-        };
-        self.launches.add(origin.into(), launch);
-        lane.gpu.call = Some(OpenCall::Launch(origin.into()));
-        if window.is_some() {
-            self.threads.launched(lane, time);
-        }
-    }
-
-    fn note_return(&mut self, time: u64, lane: &mut Lane) {
-        match lane.gpu.call.take() {
-            Some(OpenCall::Stall { stall, begin, counted_until }) => {
-                let call = Call { stall, node: lane.node, span: [begin, time.max(begin)] };
-                self.threads.stalled(lane.thread, &lane.name, call, counted_until);
-            }
-            Some(OpenCall::Launch(origin)) => {
-                let Some(launch) = self.launches.get(origin) else { return };
-                launch.returned_at = Some(time.max(launch.time));
-                count_stall(launch, &mut self.threads);
-            }
-            None => {}
-        }
-    }
-
     /// Every lane has been read up to `now`.
     pub(crate) fn end_pass<'a>(
         &mut self,
@@ -167,7 +93,8 @@ impl Ledger {
             self.captures.remove(origin);
             self.launches.take(*origin);
         }
-        self.count_losses(Losses { cause: batch.stop_cause.clone(), ..losses }, table);
+        losses.cause.clone_from(&batch.stop_cause);
+        self.losses.count(losses, self.launches.awaited, table);
         self.tracks.close_idle(timeline);
     }
 
@@ -179,28 +106,6 @@ impl Ledger {
     pub(crate) fn finish(&mut self, timeline: &mut Timeline, table: &mut Table) {
         self.settle(u64::MAX, timeline, table);
         self.tracks.close_all(timeline);
-    }
-
-    /// A launch is missing until its record comes, so a trace that is cut short still counts it.
-    fn count_losses(&mut self, mut losses: Losses, table: &mut Table) {
-        self.dropped += losses.dropped;
-        let missing = self.launches.awaited.saturating_sub(self.dropped);
-        losses.missing = missing as i64 - mem::replace(&mut self.missing, missing) as i64;
-        self.untold.add(&losses);
-        table.work.add_losses(losses);
-    }
-
-    pub(crate) fn tell_losses(&mut self, out: &mut Out) {
-        let losses = mem::take(&mut self.untold);
-        if losses == Losses::default() {
-            return;
-        }
-        let text = out.metadata(format::LOST).raw(r#""dropped":"#).integer(losses.dropped);
-        text.raw(r#","unfinished":"#).integer(losses.unfinished);
-        text.raw(r#","untimed":"#).integer(losses.untimed);
-        text.raw(r#","missing":"#).integer(losses.missing);
-        losses.cause.iter().for_each(|cause| _ = text.raw(r#","cause":"#).string(cause));
-        text.raw("}}");
     }
 
     fn name_device(&mut self, ordinal: u32, name: String, out: &mut Out, table: &mut Table) {
@@ -290,16 +195,6 @@ impl Ledger {
     }
 }
 
-/// Counts a launch's call as a stall, once it is known both to have returned and to be one.
-fn count_stall(launch: &mut Launch, threads: &mut Threads) {
-    if let Some(stall) = launch.stall
-        && let Some(end) = launch.returned_at.take()
-    {
-        let call = Call { stall, node: launch.node, span: [launch.time, end] };
-        threads.stalled(launch.thread, &launch.name, call, launch.time);
-    }
-}
-
 fn write_size(size: Size, text: &mut Vec<u8>) {
     match size {
         Size::Threads { grid, block } => {
@@ -314,25 +209,4 @@ fn write_size(size: Size, text: &mut Vec<u8>) {
             text.raw(r#","cat":"memory","args":{"bytes":"#).integer(bytes).raw("}}")
         }
     };
-}
-
-/// Counts the fields of those ranges that have had no work before, and says how many they are.
-fn start_runs(chain: &Chain, timeline: &mut Timeline, table: &mut Table) -> usize {
-    let mut count = 0;
-    for scope in outwards(chain).take_while(|scope| scope.starts_running()) {
-        count += 1;
-        let amounts @ [flops, bytes] = scope.range.amounts;
-        if amounts != [0.0; 2] {
-            table.work.add_amounts(scope.node, amounts);
-        }
-        // With only some of the range's work, a rate would be wrong.
-        if amounts != [0.0; 2] && timeline.is_direct() {
-            let out = &mut timeline.out;
-            out.define_node(scope.node, table);
-            let text = out.metadata(format::AMOUNTS).raw(r#""node":"#).integer(scope.node);
-            text.raw(r#","flops":"#).value(Value::F64(flops));
-            text.raw(r#","bytes":"#).value(Value::F64(bytes)).raw("}}");
-        }
-    }
-    count
 }
