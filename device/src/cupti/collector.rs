@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{cuda::Driver, inventory::describe};
 use gpu_range_core::{
-    Named, names, os_thread,
+    Named, names, notice_once, os_thread,
     sys::{ColdLock, atexit, env, lock, terminal::notice},
     thread::unrecorded,
 };
@@ -140,9 +140,9 @@ pub fn finish() {
 
 /// Hands over the work that CUPTI has ready, and waits for no other.
 pub fn collect() {
-    if State::get().is_some_and(|state| state.is_started.load(Relaxed)) && !IS_EXITING.load(Relaxed)
-    {
-        is_done_within(ROUND_LIMIT, request(false));
+    let is_started = State::get().is_some_and(|state| state.is_started.load(Relaxed));
+    if is_started && !IS_EXITING.load(Relaxed) && !is_done_within(ROUND_LIMIT, request(false)) {
+        notice_once!("CUPTI is slow to answer, so some kernels are left to a later snapshot");
     }
 }
 

@@ -124,7 +124,9 @@ fn collect(waits_for_gpu: bool) {
     _ = mailbox.sender.send(message(token.clone()));
     while Arc::strong_count(&token) > 1 {
         if !waits_for_gpu && start.elapsed() > POLL_LIMIT {
-            return;
+            return notice_once!(
+                "the driver is slow to answer, so some GPU times are left to a later snapshot"
+            );
         }
         if start.elapsed() > DRAIN_LIMIT {
             return notice(format_args!("the GPU is still busy, so its last ranges are left out"));
