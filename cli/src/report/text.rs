@@ -1,7 +1,7 @@
 //! The report for a terminal.
 
 use super::{answers::Answers, options::Options};
-use crate::{kernels, slowest};
+use crate::{kernels, slowest, split::By};
 use gpu_range_trace::{
     Row,
     layout::{shortened, titles},
@@ -25,6 +25,9 @@ pub fn write(text: &mut String, answers: &Answers, options: &Options) -> fmt::Re
         };
         let titles = titles(&rows.iter().map(Row::key).collect::<Vec<_>>());
         Row::write_table(text, &rows, titles.into_iter().zip(values).map(title), options.wide)?;
+        if *by != By::Rank && summary.rows.iter().any(|row| row.work.is_some()) {
+            writeln!(text, "Only `--by rank` splits kernels, idle time, waits and device memory.")?;
+        }
         answers.straggler.iter().try_for_each(|straggler| write!(text, "{straggler}"))?;
     }
     let has_notes = !text.is_empty();
