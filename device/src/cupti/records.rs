@@ -14,7 +14,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// Not `OVERHEAD`: it holds a busy stream's records back, and CUPTI 13.0 names no lazy load in it.
+/// Not `OVERHEAD`: beside these alone, CUPTI 13.0 names no lazy load in it.
 pub(super) const KINDS: [u32; 4] = [
     abi::ACTIVITY_KIND_CONCURRENT_KERNEL,
     abi::ACTIVITY_KIND_MEMCPY,
