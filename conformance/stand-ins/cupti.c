@@ -4,6 +4,7 @@
 #include <cupti.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "log.h"
@@ -33,7 +34,7 @@ static Buffer* buffers;
 static _Atomic char is_enabled[8][1024], is_traced[64], is_initialized, is_torn_down, is_per_thread;
 static _Atomic char is_finalized, has_no_kernel_records, is_clock_early, is_born_traced, is_instrumented;
 static _Atomic uint32_t launches, streams, subscriber, to_drop, dropped, to_leave_untimed;
-static _Atomic uint64_t nodes;
+static _Atomic uint64_t nodes, queue_time = 1ull << 63, lock_held_at, turns;
 static __thread int in_callback;
 static __thread long lazy_load;
 static const CUcontext the_context = (CUcontext)0x1000;
@@ -186,6 +187,16 @@ static void run(Stream* stream, const Node* node, uint32_t launch) {
 
 void gpu_wait(Stream* stream) { while (now() < stream->free_at) usleep(100); }
 
+// Meanwhile it keeps any flush out, which gets its turn only if the thread sleeps between launches.
+static void wait_for_room(Stream* stream) {
+    static __thread long sleeps;
+    struct rusage usage;
+    if (stream->free_at <= now() + queue_time) return;
+    getrusage(RUSAGE_THREAD, &usage);
+    turns += usage.ru_nvcsw != sleeps, sleeps = usage.ru_nvcsw;
+    while (stream->free_at > now() + queue_time) lock_held_at = now();
+}
+
 #define CALLS(X) \
     X(cuStreamSynchronize) X(cuMemcpyDtoHAsync_v2) X(cuModuleLoadData) X(cuMemAlloc_v2) X(cuMemAllocPitch_v2) X(cuMemAllocAsync) \
     X(cuMemFree_v2) X(cuMemCreate) X(cuMemMap) X(cuMemUnmap) X(cuMemRelease) \
@@ -205,6 +216,7 @@ static void submit(CUpti_CallbackId id, Stream* stream, Node node) {
         *added = node, added->id = ++nodes;
         resource(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, NULL, added, NULL);
     } else if (stream) {
+        wait_for_room(stream);
         if (lazy_load) usleep(lazy_load / 1000), lazy_load = 0;
         run(stream, &node, launch);
         if (node.is_download) gpu_wait(stream);
@@ -233,6 +245,8 @@ void gpu_destroy_context(Stream* stream) {
     gpu_wait(stream), resource(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, NULL, NULL, NULL);
     give_back(0, 1), gpu_destroy_stream(stream);
 }
+// A launch that finds more work than this in its queue waits.
+void gpu_limit_queue(long nanoseconds) { queue_time = nanoseconds; }
 void gpu_drop_records(uint32_t count) { to_drop = count; }
 // The next work starts before the last has ended, as a programmatic dependent launch does.
 void gpu_overlap(Stream* stream, long nanoseconds) { stream->free_at -= nanoseconds; }
@@ -503,6 +517,7 @@ CUptiResult cuptiActivityGetEnabledKinds(CUpti_SubscriberHandle handle, CUpti_Ac
 // Unlike its header says, this succeeds before any client has registered buffers.
 CUptiResult cuptiActivityFlushAll(uint32_t flags) {
     if (in_callback) fail("a flush in a callback");
+    for (uint64_t turn = turns; turn == turns && now() < lock_held_at + 500000000;) usleep(100);
     return enter_cupti(), give_back(0, flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), CUPTI_SUCCESS;
 }
 

@@ -68,6 +68,7 @@ functions! {
     destroy_context(stream: Stream);
     wait(stream: Stream);
     overlap(stream: Stream, nanoseconds: i64);
+    limit_queue(nanoseconds: i64);
     drop_records(count: u32);
     leave_untimed(count: u32);
     stop_kernel_records();

@@ -4,7 +4,9 @@ use crate::gpu::{self, Report, Stream, VERSIONS, await_in_trace, install};
 use gpu_range::{recorder::Recorder, scoped_range};
 use gpu_range_conformance::scenario;
 use std::{
-    env, process, thread,
+    env, process,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
     time::{Duration, Instant},
 };
 
@@ -146,4 +148,22 @@ fn a_long_queue_loses_nothing() {
         stream.run("queued", 5000);
     });
     assert_eq!(Report::of_run(install(&mut scenario, 12)).work("queued")[0], 5000);
+}
+
+#[test]
+fn records_come_while_every_launch_waits_for_a_full_queue() {
+    let mut scenario = scenario(|| {
+        static IS_DONE: AtomicBool = AtomicBool::new(false);
+        let stream = gpu::stream(0);
+        gpu::limit_queue(10_000_000);
+        let launcher = thread::spawn(move || {
+            while !IS_DONE.load(Relaxed) {
+                stream.launch(c"queued", 2000);
+            }
+        });
+        await_in_trace(r#""name":"queued""#, 200);
+        IS_DONE.store(true, Relaxed);
+        launcher.join().unwrap();
+    });
+    assert!(Report::of_run(install(&mut scenario, 13)).0["gpu_missing"] == 0);
 }

@@ -5,6 +5,7 @@ use super::{
     allocations::Allocations,
     buffers,
     calls::{DriverCall, MemoryCall},
+    right_of_way,
     state::{STATE, State, report_loss},
     switch,
 };
@@ -154,6 +155,7 @@ fn change_memory(state: &State, change: impl FnOnce(&mut Allocations) -> u64) {
 
 #[inline]
 unsafe fn before_launch(state: &State, call: DriverCall, data: &CallbackData) {
+    right_of_way::give();
     if state.is_behind.load(Relaxed) {
         state.recipient.wait_while(&|| state.is_behind.load(Relaxed) && state.is_wanted());
     }

@@ -16,7 +16,7 @@ static ZERO: LazyLock<(Instant, u64)> = LazyLock::new(|| {
 /// Clocks that are this many nanoseconds apart still count as one.
 const TOLERANCE: u64 = 10_000_000;
 
-extern "C" fn timestamp() -> u64 {
+pub(super) extern "C" fn timestamp() -> u64 {
     let (zero, at_zero) = *ZERO;
     at_zero + zero.elapsed().as_nanos() as u64
 }

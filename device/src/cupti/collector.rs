@@ -4,6 +4,7 @@ use super::{
     abi, buffers, callbacks,
     calls::DriverCall,
     library::{self, Cupti},
+    right_of_way,
     state::{IS_FORKED, STATE, State, report_loss, say_why_not},
     switch::{self, TAKEN},
     work::Recipient,
@@ -245,8 +246,7 @@ fn run(state: &State, requests: &Receiver<Request>) {
         }
         let drains = request.as_ref().is_ok_and(|request| request.drains);
         IS_PAUSE_ASKED.store(false, Relaxed);
-        switch::turn_on(state);
-        switch::turn_off(state);
+        right_of_way::claim(|| (switch::turn_on(state), switch::turn_off(state)));
         if state.expects_records.load(Relaxed) {
             buffers::age_recent_work();
         }
@@ -276,10 +276,10 @@ fn run(state: &State, requests: &Receiver<Request>) {
 fn flush(state: &State, flags: u32) {
     let mut dropped = 0;
     // SAFETY: the buffers' callbacks are registered, and a null context means all.
-    unsafe {
+    right_of_way::claim(|| unsafe {
         (state.cupti.flush)(flags);
         (state.cupti.dropped_records)(ptr::null_mut(), 0, &mut dropped);
-    }
+    });
     lock(&state.reader).batch.dropped += dropped as u64;
 }
 
@@ -304,7 +304,8 @@ fn deliver(state: &State) {
         batch.streams.push((stream, lock(&state.streams).name(stream.id)));
         if batch.devices.last().is_none_or(|(known, _)| *known != stream.device) {
             let name = names::given(Named::Device(stream.device));
-            let name = name.unwrap_or_else(|| describe(state.driver, stream.device as i32).name);
+            let ask = || describe(state.driver, stream.device as i32).name;
+            let name = name.unwrap_or_else(|| right_of_way::claim(ask));
             batch.devices.push((stream.device, name));
         }
     }

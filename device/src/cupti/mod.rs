@@ -13,6 +13,7 @@ mod graphs;
 mod library;
 mod records;
 mod retiring;
+mod right_of_way;
 mod state;
 mod streams;
 mod switch;
