@@ -23,6 +23,7 @@ const FEWEST_RECORDS: usize = 2;
 const MOST_RECORDS: usize = 2048;
 /// More than any record that is asked for.
 const RECORD_BYTES: usize = 256;
+const SPARE_LIMIT: usize = 8;
 /// Launches that race with a buffer's return, or run no work, may seem to have gone elsewhere.
 const STRAY_LAUNCHES: isize = 16;
 /// Launches wait once this much work has not been taken.
@@ -30,6 +31,8 @@ const BACKLOG_LIMIT: usize = 1 << 16;
 
 /// By address, each with the time of its lending.
 static LENT: Mutex<BTreeMap<usize, (Layout, Instant)>> = Mutex::new(BTreeMap::new());
+/// Full-sized buffers that have come back. New memory would cost the launches its page faults.
+static SPARE: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 /// How many more launches fit before CUPTI must ask for a buffer.
 static ROOM: AtomicIsize = AtomicIsize::new(0);
 /// About how much work has finished in the last four flushes.
@@ -60,20 +63,26 @@ pub(super) fn age_recent_work() {
     RECENT_WORK.fetch_sub(RECENT_WORK.load(Relaxed).div_ceil(4), Relaxed);
 }
 
+fn bytes_for(records: usize) -> usize {
+    records * RECORD_BYTES + 1024
+}
+
 /// CUPTI keeps a buffer until all the work in it has finished, so each is for about two flushes'
 /// worth. It never declines: a null buffer crashes CUPTI before 12.9.
 pub(super) extern "C" fn lend(buffer: &mut *mut u8, size: &mut usize, record_limit: &mut usize) {
     let records = (RECENT_WORK.load(Relaxed) / 2).clamp(FEWEST_RECORDS, MOST_RECORDS);
+    let is_ours = State::get().is_some();
+    let spare = (is_ours && records == MOST_RECORDS).then(|| lock(&SPARE).pop()).flatten();
     // SAFETY: the alignment is a power of two, and the size is small and not zero. This is the
     // system's allocator, since another client that gets the buffer may call `free` on it.
     let (layout, memory) = unsafe {
-        let layout = Layout::from_size_align_unchecked(records * RECORD_BYTES + 1024, 8);
-        (layout, System.alloc(layout))
+        let layout = Layout::from_size_align_unchecked(bytes_for(records), 8);
+        (layout, spare.map_or_else(|| System.alloc(layout), ptr::with_exposed_provenance_mut))
     };
     if memory.is_null() {
         handle_alloc_error(layout);
     }
-    if State::get().is_some() {
+    if is_ours {
         unrecorded(|| {
             let mut lent = lock(&LENT);
             lent.insert(memory.addr(), (layout, Instant::now()));
@@ -114,7 +123,11 @@ pub(super) unsafe extern "C" fn take_back(
         if lent.is_empty() {
             ROOM.fetch_min(0, Relaxed);
         }
+        drop(lent);
+        if layout.size() == bytes_for(MOST_RECORDS) && lock(&SPARE).len() < SPARE_LIMIT {
+            return lock(&SPARE).push(buffer.expose_provenance());
+        }
+        // SAFETY: `lend` allocated it with this layout.
+        unsafe { System.dealloc(buffer, layout) };
     });
-    // SAFETY: `lend` allocated it with this layout.
-    unsafe { System.dealloc(buffer, layout) };
 }
