@@ -61,27 +61,23 @@ impl Lane {
     }
 
     /// Hands over the events that are whole, and moves the open ones to the front.
-    pub(crate) fn submit(&mut self, mut send: impl FnMut(&Registration, &[u64])) {
+    pub(crate) fn submit(&mut self, send: impl FnOnce(&Registration, &[u64])) {
         let Self { schema: Some(schema), event_size, words, length, innermost } = self else {
             return;
         };
-        // Turned round, the links lead from the outermost range inwards.
-        let mut next = 0;
-        while *innermost != 0 {
-            (next, *innermost) =
-                (*innermost, mem::replace(&mut words[*innermost], next as u64) as usize);
+        // The tool takes events in any order, and each call costs it microseconds.
+        let mut whole = *length;
+        while let Some(start) = innermost.checked_sub(1) {
+            (*innermost, whole) = (words[start + 1] as usize, whole - *event_size);
+            (0..*event_size).for_each(|word| words.swap(start + word, whole + word));
         }
-        let (mut sent, mut kept) = (0, 0);
-        while let Some(start) = next.checked_sub(1) {
-            send(schema, &words[sent..start]);
-            (sent, next) = (start + *event_size, words[next] as usize);
-            words.copy_within(start..sent, kept);
-            words[kept + 1] = mem::replace(innermost, kept + 1) as u64;
-            kept += *event_size;
+        send(schema, &words[..whole]);
+        words.copy_within(whole..*length, 0);
+        *length -= whole;
+        for end in (1..*length).step_by(*event_size) {
+            words[end] = mem::replace(innermost, end) as u64;
         }
-        send(schema, &words[sent..*length]);
-        *length = kept;
-        self.schema = self.schema.filter(|_| kept != 0);
+        self.schema = self.schema.filter(|_| self.length != 0);
     }
 }
 
