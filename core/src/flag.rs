@@ -19,6 +19,8 @@ pub enum Flag {
     Adopts,
     /// Its values go to a range that is open.
     AddsFields,
+    /// It wraps an iterator or a stream, so each of its ranges is a call of its own.
+    Items,
     /// Its category is its module, which tells it from other sites with its label.
     InModule,
     /// Its ranges may overlap others.

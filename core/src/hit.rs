@@ -9,7 +9,10 @@ use crate::{
     text::{CText, Text},
     value::Value,
 };
-use std::fmt::{Arguments, Write};
+use std::{
+    fmt::{Arguments, Write},
+    num::NonZeroU32,
+};
 
 /// An event, as an output gets it.
 #[derive(Clone, Copy)]
@@ -17,7 +20,8 @@ pub struct Hit<'a> {
     pub(crate) site: &'static Site,
     pub(crate) own_label: Option<&'a Text>,
     pub(crate) color: Color,
-    is_bare: bool,
+    pub(crate) is_bare: bool,
+    pub(crate) future: Option<NonZeroU32>,
     /// Never more than the site has names for.
     pub(crate) values: &'a [Option<Value<'a>>],
 }
@@ -27,7 +31,14 @@ impl<'a> Hit<'a> {
     #[inline]
     pub fn new(site: &'static Site, values: &'a [Option<Value<'a>>]) -> Self {
         let values = &values[..values.len().min(site.value_names().len())];
-        Self { site, own_label: None, color: site.color(), is_bare: values.is_empty(), values }
+        Self {
+            site,
+            own_label: None,
+            color: site.color(),
+            is_bare: values.is_empty(),
+            future: None,
+            values,
+        }
     }
 
     /// Formats the label, then calls `record`. A `Display` may panic or hit a site, so it runs
@@ -78,6 +89,11 @@ impl<'a> Hit<'a> {
     pub fn is_admitted(&self) -> bool {
         let is_by_text = self.site.has(Flag::Formatted) && self.site.has(Flag::NamedPerHit);
         self.site.is_admitted() && (!is_by_text || admits(&self.site.spec, self.label().as_str()))
+    }
+
+    /// A number that the polls of one future share, since they all bring its values.
+    pub fn future(&self) -> Option<NonZeroU32> {
+        self.future
     }
 
     /// The label, formatted.

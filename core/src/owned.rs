@@ -2,6 +2,7 @@
 
 use crate::{color::Color, hit::Hit, limits::VALUE_LIMIT, site::Site, text::Text, value::Value};
 use smallvec::SmallVec;
+use std::num::NonZeroU32;
 
 /// A value that has outlived its hit.
 #[derive(Clone, Debug)]
@@ -50,6 +51,8 @@ pub struct OwnedHit {
     pub label: Option<Box<Text>>,
     /// In place of the site's.
     pub color: Option<Color>,
+    /// For [`Hit::future`].
+    pub future: Option<NonZeroU32>,
     values: SmallVec<[Option<OwnedValue>; 4]>,
 }
 
@@ -60,6 +63,7 @@ impl OwnedHit {
         Self {
             label: hit.own_label().cloned().map(Box::new),
             color: Some(hit.color()),
+            future: hit.future,
             values: hit.values().iter().map(|value| value.map(OwnedValue::new)).collect(),
         }
     }
@@ -82,7 +86,10 @@ impl OwnedHit {
     pub fn with<R>(&self, site: &'static Site, record: impl FnOnce(&Hit) -> R) -> R {
         let values: SmallVec<[_; 8]> =
             self.values.iter().map(|value| value.as_ref().map(OwnedValue::get)).collect();
-        let hit = Hit::new(site, &values).with_label(self.label.as_deref());
+        let hit = Hit {
+            future: self.future,
+            ..Hit::new(site, &values).with_label(self.label.as_deref())
+        };
         record(&hit.with_color(self.color.unwrap_or(site.color())))
     }
 }

@@ -88,6 +88,9 @@ fn a_future_owns_what_its_polls_launch() {
     });
     let report = Report::of_run(install(&mut scenario, 13));
     assert_eq!([report.work("small"), report.work("large")], [[200, 200, 200], [200, 600, 600]]);
+    // Each future's bytes count once, not once for each poll.
+    let rate = report.row("small")["gb_per_s"].as_f64().unwrap();
+    assert!((rate - 4.0 * 1000.0 / 200_000.0).abs() < 1e-3, "{rate}");
 }
 
 #[test]

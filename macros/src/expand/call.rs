@@ -42,6 +42,7 @@ fn event(form: Form, defaults: TokenStream, arguments: TokenStream) -> Result<To
     match form {
         Form::Start => site.add_flag(Flag::StartEnd),
         Form::Mark | Form::Counter => site.add_flag(Flag::Instant),
+        Form::Items => site.add_flag(Flag::Items),
         Form::AddFields => site.add_flag(Flag::AddsFields),
         _ => {}
     }

@@ -81,7 +81,12 @@ pub(crate) fn label(words: &[u64]) -> Option<&str> {
 
 #[inline]
 pub(crate) fn correlation(words: &[u64]) -> Option<u64> {
-    each(words).find(|detail| detail.index() == CORRELATION)?.body.first().copied()
+    number(words, CORRELATION)
+}
+
+#[inline]
+pub(crate) fn number(words: &[u64], index: usize) -> Option<u64> {
+    each(words).find(|detail| detail.index() == index)?.body.first().copied()
 }
 
 /// The inverse of `text::words`, with its padding.

@@ -97,6 +97,9 @@ pub(crate) const LABEL: usize = 0xff;
 /// The index of a detail that is the correlation id.
 pub(crate) const CORRELATION: usize = 0xfe;
 
+/// The index of a detail that is the number of the future which is being polled.
+pub(crate) const FUTURE: usize = 0xfd;
+
 const TAG_MASK: u64 = (1 << SPARE_BITS) - 1;
 
 #[inline(always)]
@@ -137,6 +140,9 @@ pub(crate) fn write_hit(hit: &Hit, correlation: Option<u64>, out: &mut Cursor) {
                 value.iter().for_each(|value| write_value(index, value, out));
             }
             correlation.into_iter().for_each(|id| write_value(CORRELATION, &Value::U64(id), out));
+            if let Some(future) = hit.future().filter(|_| cfg!(feature = "work")) {
+                write_value(FUTURE, &Value::U32(future.get()), out);
+            }
         });
     }
 }
@@ -167,7 +173,7 @@ fn write_text(index: usize, text: &str, out: &mut Cursor) {
 /// The most words that `write_hit` can write.
 #[inline(always)]
 pub(crate) fn hit_bound(hit: &Hit) -> usize {
-    4 + hit.own_label().map_or(0, |label| text_size(label.as_str().len()))
+    6 + hit.own_label().map_or(0, |label| text_size(label.as_str().len()))
         + hit.values().iter().flatten().map(value_bound).sum::<usize>()
 }
 

@@ -12,8 +12,12 @@ use crate::{
     expansion::hook::PollHook,
     if_recorded::IfRecorded,
 };
-use gpu_range_core::{Hit, OwnedHit, Site, gate};
+use gpu_range_core::{Flag, Hit, OwnedHit, Site, gate};
 use gpu_range_device::profiler;
+use std::{
+    num::NonZeroU32,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+};
 
 /// What a future keeps, if something was recording when it began.
 #[derive(Clone, Default)]
@@ -81,7 +85,12 @@ impl Form for EachPoll {
 
     #[inline]
     fn record(hit: &Hit) -> Self {
-        let kept = Kept { hit: Some((hit.site(), OwnedHit::new(hit))), id: None };
+        static FUTURES: AtomicU32 = AtomicU32::new(1);
+        let mut owned = OwnedHit::new(hit);
+        if cfg!(feature = "cupti") && !hit.site().has(Flag::Items) {
+            owned.future = NonZeroU32::new(FUTURES.fetch_add(1, Relaxed));
+        }
+        let kept = Kept { hit: Some((hit.site(), owned)), id: None };
         Self { callsite: &LEFT_OUT, kept: IfRecorded::new(Some(Box::new(kept))) }
     }
 

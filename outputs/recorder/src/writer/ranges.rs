@@ -116,7 +116,7 @@ impl Reader {
                 details::joined((open.site, &lane.details[open.details..]), (site, &added));
             lane.details.splice(open.details.., joined);
             #[cfg(feature = "work")]
-            super::work::follow_added_fields(lane, &mut self.timeline, &mut self.table);
+            self.ledger.amounts.follow_added_fields(lane, &mut self.timeline, &mut self.table);
         }
         Some(())
     }

@@ -22,6 +22,8 @@ pub(crate) struct Range {
     pub(crate) begin: u64,
     /// The end of its trace event, from its name on.
     pub(crate) members: Arc<[u8]>,
+    /// The future that it is one poll of.
+    pub(crate) future: Option<u64>,
 }
 
 pub(crate) struct Scope {
@@ -107,13 +109,9 @@ impl Replay {
             if !is_shared {
                 let node =
                     table.node(chain.as_ref().map_or(ROOT, |outer| outer.node), scope.range.row);
-                chain = Some(Scope::new(
-                    chain,
-                    scope.range.clone(),
-                    *lock(&scope.amounts),
-                    scope.frame,
-                    node,
-                ));
+                // Each replay does the work again.
+                let range = Range { future: None, ..scope.range.clone() };
+                chain = Some(Scope::new(chain, range, *lock(&scope.amounts), scope.frame, node));
             }
             self.grafts
                 .insert(Arc::as_ptr(scope).addr(), (scope.clone(), chain.clone(), is_shared));

@@ -1,7 +1,7 @@
 //! Gives each piece of work to its ranges.
 
 use super::{
-    amounts::start_runs,
+    amounts::Amounts,
     driver_calls::count_stall,
     gaps::Launched,
     kernel_names::KernelNames,
@@ -41,6 +41,7 @@ pub(crate) struct Ledger {
     period: u64,
     /// How much work has come that is not recorded. The time round it is not known to be idle.
     unrecorded: u64,
+    pub(crate) amounts: Amounts,
     pub(crate) losses: LossLog,
 }
 
@@ -153,7 +154,7 @@ impl Ledger {
         let Some((device, _)) = self.devices.get(&work.stream.device) else { return };
         let (device, node) = (*device, chain.as_ref().map_or(launch.node, |scope| scope.node));
         let node = self.outside.owner(node, &launch.name, table);
-        let first_of = start_runs(chain, timeline, table);
+        let first_of = self.amounts.start_runs(chain, timeline, table);
         let begin = (work.begin - zero).as_nanos() as u64;
         let length = (work.end - work.begin).as_nanos() as u64;
         let window = self.period + self.unrecorded;

@@ -16,5 +16,4 @@ mod outside;
 mod threads;
 mod tracks;
 
-pub(super) use amounts::follow_added_fields;
 pub(super) use ledger::Ledger;

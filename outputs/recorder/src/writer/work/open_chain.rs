@@ -6,6 +6,7 @@ use crate::writer::{
     members::Members,
     scope::{Chain, Range, Scope, outwards},
 };
+use crate::{details, record};
 use gpu_range_trace::Table;
 use std::sync::Arc;
 
@@ -23,7 +24,12 @@ pub(super) fn open_chain(lane: &mut Lane, members: &mut Members, table: &Table) 
         text.clear();
         members.write(&mut text, open.site, details, false);
         let (row, amounts) = (table.place(open.node).1, amounts(open.site, details));
-        let range = Range { row, begin: frame.begin, members: text[..].into() };
+        let range = Range {
+            row,
+            begin: frame.begin,
+            members: text[..].into(),
+            future: details::number(details, record::FUTURE),
+        };
         // Work that a thread has stolen is not that of the ranges which wait for it.
         let outer = chain.filter(|outer| outer.node == open.outer);
         chain = Some(Scope::new(outer, range, amounts, depth, open.node));
