@@ -58,15 +58,17 @@ struct Evidence<'a> {
     all: GpuUsage,
 }
 
-/// The most telling first.
-pub(crate) fn of(summary: &Summary) -> Vec<Finding<'_>> {
-    let mut all = GpuUsage::default();
-    summary.rows.iter().for_each(|row| all.add(&row.usage));
-    let evidence = Evidence { summary, titles: summary.titles(), all };
-    let mut findings = evidence.idleness();
-    let lesser_causes = findings.split_off(findings.len().min(2));
-    findings.extend(evidence.memory_spike().into_iter().chain(evidence.one_call()));
-    findings.into_iter().chain(lesser_causes).take(MOST_FINDINGS).collect()
+impl Summary {
+    /// Up to three reasons why the program is slow, as they stand under the table.
+    pub fn findings(&self) -> Vec<Finding<'_>> {
+        let mut all = GpuUsage::default();
+        self.rows.iter().for_each(|row| all.add(&row.usage));
+        let evidence = Evidence { summary: self, titles: self.titles(), all };
+        let mut findings = evidence.idleness();
+        let lesser_causes = findings.split_off(findings.len().min(2));
+        findings.extend(evidence.memory_spike().into_iter().chain(evidence.one_call()));
+        findings.into_iter().chain(lesser_causes).take(MOST_FINDINGS).collect()
+    }
 }
 
 impl<'a> Evidence<'a> {

@@ -17,6 +17,7 @@ mod selection;
 mod stack;
 mod streams;
 mod summary;
+mod summary_text;
 mod table;
 mod times;
 mod tree;

@@ -49,7 +49,7 @@ impl Amounts {
     }
 
     /// The thread's innermost range has got more fields, perhaps after a launch.
-    pub(in crate::writer) fn follow_added_fields(
+    pub(crate) fn follow_added_fields(
         &mut self,
         lane: &Lane,
         timeline: &mut Timeline,

@@ -1,8 +1,6 @@
 //! Reads what a thread has told of its calls of the driver.
 
-use super::{
-    history::Call, launches::Launch, ledger::Ledger, open_chain::open_chain, threads::Threads,
-};
+use super::{history::Call, launches::Launch, ledger::Ledger, open_chain::open_chain};
 use crate::{
     record::{LaunchCall, Tag},
     ring::Unread,
@@ -70,19 +68,9 @@ impl Ledger {
             Some(OpenCall::Launch(origin)) => {
                 let Some(launch) = self.launches.get(origin) else { return };
                 launch.returned_at = Some(time.max(launch.time));
-                count_stall(launch, &mut self.threads);
+                self.threads.stalled_in(launch);
             }
             None => {}
         }
-    }
-}
-
-/// Counts a launch's call as a stall, once it is known both to have returned and to be one.
-pub(super) fn count_stall(launch: &mut Launch, threads: &mut Threads) {
-    if let Some(stall) = launch.stall
-        && let Some(end) = launch.returned_at.take()
-    {
-        let call = Call { stall, node: launch.node, span: [launch.time, end] };
-        threads.stalled(launch.thread, &launch.name, call, launch.time);
     }
 }

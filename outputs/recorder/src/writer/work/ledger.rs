@@ -2,7 +2,6 @@
 
 use super::{
     amounts::Amounts,
-    driver_calls::count_stall,
     gaps::Launched,
     kernel_names::KernelNames,
     launches::{Launch, Launches},
@@ -130,7 +129,7 @@ impl Ledger {
         if let Some(period) = launch.window {
             self.period = period;
             launch.stall = launch.stall.or(work.stall);
-            count_stall(&mut launch, &mut self.threads);
+            self.threads.stalled_in(&mut launch);
             let chain = match work.capture.and_then(|origin| self.captures.get(&origin)) {
                 Some(captured) => {
                     launch.replay.get_or_insert_default().chain(&launch.chain, captured, books.1)

@@ -23,7 +23,7 @@ impl LossLog {
         table.work.add_losses(losses);
     }
 
-    pub(in crate::writer) fn write(&mut self, out: &mut Out) {
+    pub(crate) fn write(&mut self, out: &mut Out) {
         let losses = mem::take(&mut self.unwritten);
         if losses == Losses::default() {
             return;

@@ -4,6 +4,7 @@ use super::{
     gains::Gains,
     gaps::{Gaps, Launched},
     history::{Call, History},
+    launches::Launch,
     memory::Memory,
     outside::ThreadName,
 };
@@ -123,6 +124,16 @@ impl Threads {
         usage.count(time, end - counted);
         count.into_iter().for_each(|count| usage.count(count, 1));
         self.by_id.entry(id).or_default().history.add_call(call);
+    }
+
+    /// Counts a launch's call as a stall, once it is known both to have returned and to be one.
+    pub(super) fn stalled_in(&mut self, launch: &mut Launch) {
+        if let Some(stall) = launch.stall
+            && let Some(end) = launch.returned_at.take()
+        {
+            let call = Call { stall, node: launch.node, span: [launch.time, end] };
+            self.stalled(launch.thread, &launch.name, call, launch.time);
+        }
     }
 
     /// Every lane has been read up to `now`.
