@@ -2,7 +2,7 @@
 
 use crate::{limits::TEXT_LIMIT, value::Value};
 use std::{
-    ffi::{CStr, c_char},
+    ffi::c_char,
     fmt::{self, Write},
 };
 
@@ -24,13 +24,6 @@ impl<'a> CText<'a> {
     #[inline]
     pub fn as_ptr(self) -> *const c_char {
         self.0.as_ptr().cast()
-    }
-
-    /// As a C string.
-    #[inline]
-    pub fn as_c_str(self) -> &'a CStr {
-        // SAFETY: the text has one NUL, at its end.
-        unsafe { CStr::from_bytes_with_nul_unchecked(self.0.as_bytes()) }
     }
 
     /// With the NUL.
