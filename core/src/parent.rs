@@ -8,7 +8,8 @@ use crate::{
 use std::{fmt, ptr};
 
 /// A thread's open ranges and correlation id, for work that other threads do on their behalf.
-/// A range with the option `parent` takes both in place of its own thread's.
+/// A range with the option `parent` takes both in place of its own thread's; a future, at each poll.
+/// The recorder keeps a path until at least 65,536 others have been taken or used.
 ///
 /// ```
 /// use gpu_range::{Parent, scoped_range, testing};

@@ -8,13 +8,9 @@ macro_rules! pages {
 pages! {
     readme "README.md"
     options "docs/options.md"
-    futures "docs/async.md"
-    profilers "docs/profilers.md"
-    recorder "docs/recorder.md"
+    migrating "docs/migrating.md"
     production "docs/production.md"
     gpu "docs/gpu.md"
-    kernels "docs/kernels.md"
     testing "docs/testing.md"
     library "docs/library.md"
-    architecture "docs/architecture.md"
 }

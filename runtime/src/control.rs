@@ -80,7 +80,7 @@ pub fn set_enabled(enabled: bool) {
 }
 
 /// Replaces the filter, for the whole process. It is written as `GPU_RANGE_FILTER` is, and an empty
-/// one is the default. Ranges that are open still close.
+/// one is the default. Ranges that are open still close. Each different filter is kept for good.
 ///
 /// # Errors
 /// If an entry is malformed. The filter then stays as it was.

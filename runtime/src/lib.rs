@@ -35,7 +35,7 @@
 //! rocprofv3 --marker-trace --kernel-trace -- target/release/app          # AMD
 //! unitrace --chrome-itt-logging --chrome-kernel-logging target/release/app   # Intel, with `itt`
 //!
-//! # With no profiler. The binary must depend on gpu-range itself: `cargo add gpu-range`.
+//! # With no profiler. The binary must depend on gpu-range itself.
 //! GPU_RANGE_TRACE=trace.json cargo run --release --features gpu-range/recorder
 //! ```
 //!
@@ -83,7 +83,7 @@
 //! | `GPU_RANGE_TRACE` | With the feature `recorder`, writes a trace to this file and prints a summary. |
 //! | `GPU_RANGE_WINDOW` | What the recorder keeps: `capture`, a time such as `5s..7s`, `signal` (SIGUSR2 starts and stops), `slow:50ms:LABEL` or `every:100:LABEL`. |
 //! | `GPU_RANGE_PROCESS` | The process's name in the trace. |
-//! | `GPU_RANGE_KERNELS=0` | With the feature `cupti`, records no GPU work. |
+//! | `GPU_RANGE_KERNELS` | With the feature `cupti`, `0` records no GPU work, and `late` loads CUPTI as a window first opens. |
 //! | `GPU_RANGE_BATCH` | `all` makes every outermost range a `batch`. `0` keeps every range live. |
 //! | `GPU_RANGE_ROCTX` | `sdk`, `legacy`, a library's path, or `off`. |
 //! | `GPU_RANGE_LOG=1` | Prints the [`status`], and each site's `nsys` and `ncu` filter. |
@@ -96,7 +96,7 @@
 //! | `nvtx`, `roctx` (default) | NVIDIA's and AMD's tools. |
 //! | `itt` | Intel's tools. Needs a C compiler. |
 //! | `recorder` | The built-in recorder. |
-//! | `cupti` | The recorder, with each range's time on an NVIDIA GPU. |
+//! | `cupti` | The recorder, with each range's kernels, idle time, waits and memory on an NVIDIA GPU. |
 //! | `metrics` | The recorder, whose table goes to the exporters of the `metrics` crate. |
 //! | `futures` (default) | [`item_range!`] takes a `Stream`, and [`future_range!`] keeps `FusedFuture`. |
 //! | `tracing` | `TracingLayer`, which makes ranges of spans. |
@@ -200,6 +200,40 @@ pub mod recorder {
 /// let events = testing::record(|| (Model.forward(), Model.len()));
 /// assert_eq!(events.labels(), ["Model::forward"]);
 /// ```
+///
+/// # Functions that return a future
+///
+/// The future is timed, on every path, if the return type is `impl Future`, `Pin<Box<dyn Future>>`,
+/// `BoxFuture` or `LocalBoxFuture`, or if the function returns an async block: bare, boxed, in `Ok`
+/// or `Some`, or in a variable that is used only there. A function with no async block may launch
+/// its work at once, so its call gets a range too. A boxed future is boxed again while recording.
+///
+/// Where wrapping could change what compiles, the call gets the range instead. Use
+/// [`future_range!`] for these:
+///
+/// - An async block that leaves in another way, as in a struct or another call.
+/// - `impl Future` with a bound other than an auto trait, or from a body with no async block that
+///   calls itself or another crate's macro.
+/// - A boxed future from elsewhere, whose output has a reference or a bare type name in it.
+/// - A `return` inside another macro.
+///
+/// # C functions
+///
+/// In an `extern` block, each function keeps its name, signature, ABI and `errno`, and its address
+/// becomes that of its wrapper. Pointers are recorded as addresses and never read. Structs, function
+/// pointers and arguments after the 31st are not recorded. Variadics and statics pass through. An
+/// `#[expect]` goes on the block or in it, not on its module.
+///
+/// # With modules and other macros
+///
+/// - Inside an annotated block, write the attribute as `gpu_range`, by any path, or as the block's
+///   own is written. It may be in any `cfg_attr`.
+/// - A block's attribute does not reach the items that a macro call in it writes, or the functions
+///   that an attribute macro above it adds.
+/// - On a `#[cfg(test)]` module it hides that from clippy, and Rust allows none on a module with a
+///   `mod name;` in it. Annotate their items.
+/// - With a macro that copies attributes, such as mockall's `#[automock]`, put it on the `impl`,
+///   above that macro.
 pub use gpu_range_macros::gpu_range;
 
 /// What the macros expand to. It may change in any release.

@@ -1,4 +1,4 @@
-//! What a trace adds to Chrome's trace event JSON. docs/recorder.md describes it.
+//! What a trace adds to Chrome's trace event JSON. docs/format.md describes it.
 
 /// The version that is written. A trace with no [`HEADER`] has version 1.
 pub const VERSION: u32 = 3;

@@ -25,6 +25,9 @@ mod sealed {
 
 /// A type that `fields(..)` records without `%` or `?`.
 ///
+/// A `Duration` goes in nanoseconds, and `None` is left out. Integers under 32 bits are widened. Slices
+/// of integers, and 128-bit ones that do not fit in 64, go as text.
+///
 /// ```
 /// use gpu_range::{Field, Value};
 /// struct LayerId(u32);

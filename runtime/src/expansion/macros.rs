@@ -60,6 +60,10 @@ macro_rules! start_range {
 /// assert_eq!(answer, 42);
 /// # }
 /// ```
+///
+/// The wrapper keeps the future's auto traits, `Clone`, `Debug` and `FusedFuture`. One that is
+/// cancelled after a poll gets one more range, round its clean-up. If nothing was recording as its
+/// options were due, its polls show the label's template, and have no values and no correlation id.
 #[macro_export]
 macro_rules! future_range {
     ($($options:tt)*) => { $crate::__private::future_range!($crate; $($options)*) };
@@ -79,6 +83,10 @@ macro_rules! future_range {
 ///
 /// The call that finds the end has a range too. Options are evaluated once, here, and mean what
 /// they do on a future: `start_end` gives one range from the first call to the end.
+///
+/// The wrapper keeps `Clone`, `Debug`, `len`, both ends and fusedness. `nth` and `nth_back` have one
+/// range in all. With no output attached, `fold`, `collect` and the like are the source's own, and
+/// record nothing even if one is attached meanwhile. A stream that is dropped early gets one more range.
 #[macro_export]
 macro_rules! item_range {
     ($($options:tt)*) => { $crate::__private::item_range!($crate; $($options)*) };

@@ -18,6 +18,7 @@ use std::{borrow::Cow, panic::Location};
 ///
 /// Every part is optional. Any number of distinct labels may be used. Each distinct domain,
 /// category, counter and set of field names is kept for the rest of the run, up to 4,096 in all.
+/// Further ones go under `(too many names)`, and stderr says so.
 ///
 /// ```
 /// use gpu_range::Attributes;

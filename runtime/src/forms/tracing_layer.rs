@@ -19,6 +19,14 @@ use tracing_subscriber::{
 /// event. Fields stay typed, and the target is the category. Fields called `color`, `domain` and
 /// `payload` act as the options do where their values could be those options'.
 ///
+/// - `payload` must be a number, and `color` a colour's text or a number from `0x80` up. `domain` must
+///   have no `.`, `/` or `@`, at most 64 bytes, and be among the first 16 values at its place in the code.
+/// - The first 31 fields are kept. A value that is recorded in an entered span becomes a mark, as
+///   does, with no lifetimes, one that is recorded after the last exit.
+/// - `tracing` enables a span as it is created. With the feature `recorder` every span is enabled, so
+///   that stored ones are in a later recording, unless `GPU_RANGE_FILTER=off`. Without it, spans are
+///   disabled while no output is attached, so add an observer before building a model.
+///
 /// ```
 /// use tracing_subscriber::{Layer, filter::LevelFilter, layer::SubscriberExt};
 ///

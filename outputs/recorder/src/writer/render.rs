@@ -1,4 +1,4 @@
-//! Events become JSON. docs/recorder.md describes it.
+//! Events become JSON. docs/format.md describes it.
 
 use super::{
     event::{Event, Part, Pushed, Shape, Started},
