@@ -12,7 +12,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-const OPTIONS: [&str; 9] = [
+const OPTIONS: [&str; 10] = [
     "--tree",
     "--slowest=5",
     "--explain=step {id}",
@@ -21,6 +21,7 @@ const OPTIONS: [&str; 9] = [
     "--by=tokens",
     "--from=1ms",
     "--csv",
+    "--wide",
     "--flame=flame.svg",
 ];
 
