@@ -29,7 +29,7 @@ use std::{
     time::{Instant, UNIX_EPOCH},
 };
 
-/// With its heading and notes, the table at exit fits a terminal of 24 lines.
+/// So that the table at exit is about one screen.
 const ROWS_AT_EXIT: usize = 20;
 
 static SESSION: ColdLock<Option<Session>> = ColdLock::new();
