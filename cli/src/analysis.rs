@@ -297,12 +297,15 @@ impl Analysis {
     fn count_usage(&mut self, event: &Event, process: &Process) -> Result<()> {
         let node = event.node.and_then(|node| process.nodes.get(node));
         let &node = node.filter(|node| **node != ROOT).context("the usage's node is unknown")?;
-        if self.views.slice.holds(event.ts.0, event.ts.0.saturating_add(event.dur.0)) {
-            let Usage(usage) = event.args()?;
-            self.table.work.add_usage(node, &usage);
-            if let Some(split) = &mut self.views.split {
-                split.add_usage(&process.owner, node, &usage, &self.table);
-            }
+        let (begin, end) = (event.ts.0, event.ts.0.saturating_add(event.dur.0));
+        if !self.views.slice.holds(begin, end) {
+            self.views.slice.leave_out_usage(begin, end);
+            return Ok(());
+        }
+        let Usage(usage) = event.args()?;
+        self.table.work.add_usage(node, &usage);
+        if let Some(split) = &mut self.views.split {
+            split.add_usage(&process.owner, node, &usage, &self.table);
         }
         Ok(())
     }

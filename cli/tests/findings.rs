@@ -139,3 +139,21 @@ fn what_a_view_leaves_out_is_said() {
         "{table}"
     );
 }
+
+#[test]
+fn a_slice_says_when_it_cuts_a_sum_though_no_range_crosses_it() {
+    let (folder, mut trace) = (tempfile::tempdir().unwrap(), Trace::new(0));
+    (0..4).for_each(|_| trace.leaf("wait", 1000));
+    let sum =
+        json!({ "ts": 0, "dur": 3000, "node": trace.node("wait"), "args": { "waiting": MS } });
+    trace.add("M", "gpu_range_usage", sum);
+    let path = trace.save(&folder);
+    for (slice, is_cut) in
+        [("--to 2ms", true), ("--from 1ms", true), ("--to 3ms", false), ("--from 3ms", false)]
+    {
+        let table = command(&format!("report {slice}"), &[&path]).stdout;
+        assert_eq!(table.contains("are too low"), is_cut, "{table}");
+        let report = report(slice, &path);
+        assert_eq!([&report["crossing"], &report["cuts_usage"]], [&json!(0), &json!(is_cut)]);
+    }
+}

@@ -155,6 +155,7 @@ pub fn to_json(answers: &Answers, with_tree: bool) -> Value {
     report["findings"] = summary.findings().iter().map(finding_to_json).collect();
     answers.instants.add_to(&mut report);
     report["crossing"] = json!(answers.slice.crossing);
+    report["cuts_usage"] = json!(answers.slice.cuts_usage);
     report["selections"] = summary.selections.iter().map(selection_to_json).collect();
     let gpus = table.work.gpus();
     report["devices"] = gpus.devices.iter().map(device_to_json).collect();
